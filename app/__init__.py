@@ -1,0 +1,1 @@
+"""Wingspan: a REST service that tells insects apart by their measurements."""
