@@ -1,0 +1,88 @@
+"""Files in an S3 bucket. Endpoint, region and credentials come from the usual AWS_* variables."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from obstore.exceptions import AlreadyExistsError, BaseError, PermissionDeniedError
+from obstore.store import S3Store
+
+from app.errors import Unavailable
+from app.store.files import ReadOnly
+
+PUT_ATTEMPTS = 3
+PARALLEL_READS = 16
+AWAY = "The store's bucket cannot be reached. Live versions still predict; try the rest again later."
+
+
+class Bucket:
+    remote = True
+
+    def __init__(self, location: str) -> None:
+        bucket, _, prefix = location.removeprefix("s3://").partition("/")
+        with self._asking():
+            self.client = S3Store(
+                bucket,
+                prefix=prefix.strip("/") or None,
+                # The defaults would hold a request for three minutes of an outage.
+                client_options={"connect_timeout": "2s", "read_timeout": "5s"},
+                retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=3)},
+            )
+
+    def create(self, path: str, data: bytes) -> bool:
+        # A put whose reply was lost may have landed. No two writes have the same bytes, so
+        # putting again and reading what is there tells ours from a rival's.
+        failure = None
+        for _ in range(PUT_ATTEMPTS):
+            try:
+                self.client.put(path, data, mode="create", use_multipart=False)
+                return True
+            except AlreadyExistsError:
+                with suppress(Unavailable):
+                    if (found := self.read(path)) is not None:  # None: a rival's put is still under way
+                        return found == data
+            except PermissionDeniedError as error:
+                raise ReadOnly from error
+            except (BaseError, OSError) as error:
+                failure = error
+        raise Unavailable(
+            "The store's bucket did not confirm the change, which may or may not have been made. "
+            "Once the bucket is back, list the versions before you try again."
+        ) from failure
+
+    def replace(self, path: str, data: bytes) -> None:
+        with self._asking():
+            self.client.put(path, data)
+
+    def remove(self, path: str) -> None:
+        with self._asking(), suppress(FileNotFoundError):
+            self.client.delete(path)
+
+    def exists(self, path: str) -> bool:
+        with self._asking(), suppress(FileNotFoundError):
+            self.client.head(path)
+            return True
+        return False
+
+    def read(self, path: str) -> bytes | None:
+        with self._asking(), suppress(FileNotFoundError):
+            return bytes(self.client.get(path).bytes())
+        return None
+
+    def read_many(self, paths: Sequence[str]) -> list[bytes | None]:
+        with ThreadPoolExecutor(PARALLEL_READS) as pool:
+            return list(pool.map(self.read, paths))
+
+    def children(self, folder: str) -> list[str]:
+        with self._asking():
+            found = self.client.list_with_delimiter(folder or None)
+        paths = [*found["common_prefixes"], *(item["path"] for item in found["objects"])]
+        return [path.rpartition("/")[2] for path in paths]
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            yield
+        except (BaseError, OSError, ValueError) as error:
+            raise Unavailable(AWAY) from error

@@ -1,0 +1,56 @@
+"""Verify every file of a store, writing nothing."""
+
+from dataclasses import dataclass, field
+
+from app.errors import NotFound, Unavailable, WingspanError
+from app.store import layout
+from app.store.files import Files
+from app.store.log import Log
+from app.store.opening import explain, files_at
+
+
+@dataclass
+class Report:
+    versions: int = 0
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # harmless, but worth knowing
+
+
+def check_store(location: str) -> Report:
+    report = Report()
+    try:
+        files = files_at(location)
+        if not files.remote and not files.exists("."):
+            raise NotFound("There is no such folder.")
+        names = sorted(filter(layout.MODEL_NAME.fullmatch, files.children("")))
+    except WingspanError as error:
+        raise type(error)(explain("checked", location, error)) from error
+    for name in names:
+        try:
+            _check_model(files, name, report)
+        except Unavailable as error:
+            report.problems.append(f"{name}: {error}")
+    return report
+
+
+def _check_model(files: Files, name: str, report: Report) -> None:
+    stored = layout.numbers_in(files.children(f"{name}/versions"))
+    log = Log(files, name)
+    log.catch_up()
+    for position, problem in sorted(log.unreadable.items()):
+        report.problems.append(f"{layout.entry_path(name, position)}: {problem}")
+    for number in list(log.numbers):
+        path = layout.version_path(name, number)
+        try:
+            log.verified(number, files.read(path))
+        except NotFound:  # a running server has just deleted it
+            continue
+        except Unavailable as problem:
+            report.problems.append(f"{path}: {problem}")
+        report.versions += 1
+    report.notes += [
+        f"{layout.version_path(name, number)}: The log does not list it, so it is never served. "
+        "An interrupted training or deletion leaves such a file."
+        for number in stored
+        if number not in log.versions
+    ]

@@ -1,0 +1,90 @@
+"""Format 1: where each file lies, and how its bytes are checked.
+
+A file is one JSON object. Its first line holds the format and the SHA-256 of all the other lines.
+Hashing bytes, not parsed values, keeps a checksum valid however a JSON library spells its numbers.
+"""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Iterable
+from typing import Any
+
+import orjson
+
+from app.errors import Damaged, Unavailable
+
+FORMAT = 1
+MODEL_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+NUMBERED_FILE = re.compile(r"([0-9]{6}|[1-9][0-9]{6,})\.json")
+
+Document = dict[str, Any]
+
+
+class NewerFormat(Unavailable):
+    title = "Newer store format"
+
+
+def version_path(name: str, number: int) -> str:
+    return f"{name}/versions/{number:06}.json"
+
+
+def entry_path(name: str, position: int) -> str:
+    return f"{name}/log/{position:06}.json"
+
+
+def head_path(name: str) -> str:
+    return f"{name}/head.json"
+
+
+def numbers_in(file_names: Iterable[str]) -> list[int]:
+    return sorted(int(match[1]) for match in map(NUMBERED_FILE.fullmatch, file_names) if match)
+
+
+def encode(content: Document) -> bytes:
+    # The random id lets a writer tell its own file from a rival's that has the same content.
+    body = f'"write_id": "{secrets.token_hex(8)}",\n"content": {_spread(content)}}}\n'.encode()
+    return _first_line(hashlib.sha256(body).hexdigest()) + b"\n" + body
+
+
+def verify(data: bytes | None, what: str) -> str:
+    """The checksum of a sound file. `what` names the file in the error about any other."""
+    if data is None:
+        raise Damaged(f"{what} is missing.")
+    first_line, _, body = data.partition(b"\n")
+    checksum = hashlib.sha256(body).hexdigest()
+    if first_line == _first_line(checksum):
+        return checksum
+    try:
+        found = orjson.loads(data)["format"]
+    except (orjson.JSONDecodeError, KeyError, TypeError):
+        found = None
+    if isinstance(found, int) and found > FORMAT:
+        raise NewerFormat(
+            f"{what} is in store format {found}, and this Wingspan reads format {FORMAT}. Upgrade Wingspan."
+        )
+    raise Damaged(f"{what} is damaged: it was cut short or edited.")
+
+
+def content_of(data: bytes) -> Document:
+    content: Document = orjson.loads(data)["content"]
+    return content
+
+
+def _first_line(checksum: str) -> bytes:
+    return f'{{"format": {FORMAT}, "sha256": "{checksum}",'.encode()
+
+
+def _spread(value: object, indent: str = "") -> str:
+    """JSON with a line for each field and for each row of a table, but not for each number."""
+    inner = indent + "  "
+    if isinstance(value, dict) and value:
+        lines = [f"{inner}{_compact(str(key))}: {_spread(item, inner)}" for key, item in value.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if isinstance(value, list) and value and isinstance(value[0], dict | list):
+        return "[\n" + ",\n".join(inner + _compact(item) for item in value) + f"\n{indent}]"
+    return _compact(value)
+
+
+def _compact(value: object) -> str:
+    return orjson.dumps(value).decode()

@@ -1,0 +1,199 @@
+"""One model's log: the only record of which versions exist and which one is live.
+
+A change happens at the moment its entry is created under the next free position. Whoever loses that
+race reads the winner's entry and decides again, so processes need no lock between them.
+"""
+
+import bisect
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Literal, NamedTuple
+
+from app.errors import Damaged, NotFound, WingspanError
+from app.store import layout
+from app.store.files import Files
+from app.store.layout import Document, NewerFormat
+
+HEAD_CHECK_SECONDS = 1.0
+RETRIED_ENTRIES = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    position: int
+    event: Literal["added", "promoted", "deleted"]
+    version: int
+    live: int | None  # in every entry, so that damage to older ones cannot change what is served
+    at: str
+    version_sha256: str | None = None
+    summary: Document | None = None
+
+
+class Tip(NamedTuple):
+    """The end of the log. It is replaced whole, so that readers need no lock."""
+
+    position: int = 0
+    live: int | None = None
+    problem: WingspanError | None = None
+
+    def known_live(self) -> int | None:
+        if isinstance(self.problem, Damaged):
+            raise Damaged(
+                f"{self.problem} So the live version is not known. Restore the file from a backup, "
+                "promote a version, or train with promote=true."
+            )
+        if self.problem:
+            raise NewerFormat(str(self.problem))
+        return self.live
+
+
+class Log:
+    def __init__(self, files: Files, name: str) -> None:
+        self.files = files
+        self.name = name
+        self.tip = Tip()
+        self.entries: dict[int, Entry] = {}
+        self.unreadable: dict[int, WingspanError] = {}
+        self.versions: dict[int, Entry] = {}  # those that exist, each with the entry that added it
+        self.numbers: list[int] = []  # the same, in order
+        self.deleted: set[int] = set()
+        self.highest = 0
+        self.held: dict[int, bytes] = {}  # on a bucket, the files of the last two live versions
+        self._head_check_due = 0.0
+        self._lock = threading.Lock()  # never held across I/O
+
+    def refresh(self) -> None:
+        """Catch up if there is news, for the price of one look at the folder when there is none."""
+        next_entry = layout.entry_path(self.name, self.tip.position + 1)
+        if self.files.exists(next_entry) or time.monotonic() > self._head_check_due:
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        known = self.tip.position
+        last = max(known, self._last_position_promised())
+        with self._lock:
+            retried = sorted(self.unreadable)[-RETRIED_ENTRIES:]  # they may have been restored
+        positions = [*retried, *range(known + 1, last + 1)]
+        paths = [layout.entry_path(self.name, position) for position in positions]
+        found = dict(zip(positions, self.files.read_many(paths), strict=True))
+        while (data := self.files.read(layout.entry_path(self.name, last + 1))) is not None:
+            last += 1
+            found[last] = data
+        news = {position: self._parse(position, data) for position, data in found.items()}
+
+        newest = news.get(last)
+        if self.files.remote and isinstance(newest, Entry) and newest.live and newest.live not in self.held:
+            self._hold(newest.live, self.files.read(layout.version_path(self.name, newest.live)))
+        self._apply(news)
+        self._head_check_due = time.monotonic() + HEAD_CHECK_SECONDS
+
+    def append(self, decide: Callable[[Tip], Entry], version_file: bytes | None = None) -> None:
+        """Write the entry that `decide` makes for the end of the log, asking again after each lost race."""
+        while True:
+            self.catch_up()
+            self.require_known_format()
+            entry = decide(self.tip)
+            fields = {key: value for key, value in asdict(entry).items() if value or key == "live"}
+            if self.files.create(layout.entry_path(self.name, entry.position), layout.encode(fields)):
+                break
+        if self.files.remote and entry.live == entry.version:
+            self._hold(entry.version, version_file)
+        self._apply({entry.position: entry})
+        with suppress(WingspanError):  # the change is made; the head is only a witness to it
+            self.files.replace(layout.head_path(self.name), layout.encode({"position": entry.position}))
+
+    def require_known_format(self) -> None:
+        for problem in list(self.unreadable.values()):
+            if isinstance(problem, NewerFormat):
+                raise NewerFormat(str(problem))
+
+    def added(self, number: int) -> Entry:
+        """The entry that added a version which still exists."""
+        if entry := self.versions.get(number):
+            return entry
+        if number in self.deleted:
+            raise NotFound(f"Version {number} of '{self.name}' was deleted.")
+        for problem in list(self.unreadable.values()):
+            raise Damaged(f"{problem} It may be the record of version {number}. Restore it from a backup.")
+        raise NotFound(
+            f"Model '{self.name}' has no version {number}. GET /models/{self.name}/versions lists them."
+        )
+
+    def verified(self, number: int, data: bytes | None) -> bytes:
+        """`data`, if it is the very file that was stored as this version."""
+        what = f"Version {number} of '{self.name}'"
+        try:
+            if layout.verify(data, what) != self.added(number).version_sha256 or data is None:
+                raise Damaged(f"{what} is damaged: another file has taken its place.")
+        except Damaged as error:
+            self.catch_up()
+            self.added(number)  # deleted a moment ago is not damaged
+            raise Damaged(f"{error} Restore it from a backup, promote another or train again.") from None
+        return data
+
+    def page(self, limit: int, before: int | None) -> list[Entry]:
+        with self._lock:
+            end = len(self.numbers) if before is None else bisect.bisect_left(self.numbers, before)
+            return [self.versions[number] for number in reversed(self.numbers[max(0, end - limit) : end])]
+
+    def _last_position_promised(self) -> int:
+        """How long the log is at least. Without this, a lost entry would pass for the end of the log."""
+        last = 0
+        with suppress(Damaged):
+            data = self.files.read(layout.head_path(self.name))
+            layout.verify(data, f"The head of '{self.name}'")
+            last = layout.content_of(data or b"")["position"]
+        if self.tip.position == 0:
+            return max([last, *layout.numbers_in(self.files.children(f"{self.name}/log"))])
+        return last
+
+    def _parse(self, position: int, data: bytes | None) -> Entry | WingspanError:
+        what = f"Log entry {position} of '{self.name}'"
+        try:
+            layout.verify(data, what)
+        except (Damaged, NewerFormat) as problem:
+            return problem.with_traceback(None)
+        entry = Entry(**layout.content_of(data or b""))
+        if entry.position != position:
+            return Damaged(f"{what} is damaged: another file has taken its place.")
+        return entry
+
+    def _hold(self, number: int, data: bytes | None) -> None:
+        # The outgoing version stays too, for requests that have already been given its number.
+        with self._lock:
+            self.held = {kept: file for kept, file in self.held.items() if kept == self.tip.live}
+            if data is not None:
+                self.held[number] = data
+
+    def _apply(self, news: dict[int, Entry | WingspanError]) -> None:
+        """Take in entries, in any order and any number of times."""
+        with self._lock:
+            tip = self.tip
+            for position, entry in news.items():
+                if position in self.entries:
+                    continue
+                if isinstance(entry, Entry):
+                    self._record(entry)
+                    seen = Tip(position, entry.live)
+                else:
+                    self.unreadable[position] = entry
+                    seen = Tip(position, problem=entry)
+                if position >= tip.position:
+                    tip = seen
+            self.tip = tip
+
+    def _record(self, entry: Entry) -> None:
+        number = entry.version
+        self.entries[entry.position] = entry
+        self.unreadable.pop(entry.position, None)
+        self.highest = max(self.highest, number)
+        if entry.event == "added" and number not in self.deleted:
+            self.versions[number] = entry
+            bisect.insort(self.numbers, number)
+        elif entry.event == "deleted":
+            self.deleted.add(number)
+            if self.versions.pop(number, None):
+                self.numbers.remove(number)

@@ -1,0 +1,54 @@
+"""From a location to a working store. These messages are for the operator, so they name path and user."""
+
+import os
+import pwd
+
+from app.errors import Unavailable, WingspanError
+from app.store.files import Files
+from app.store.folder import Folder
+from app.store.store import Store, UnsafeStore
+
+
+def open_store(location: str) -> Store:
+    try:
+        files = files_at(location)
+        if isinstance(files, Folder):
+            files.make_root()
+        store = Store(files)
+        store.start()  # before the probe, which writes: a store of a newer format stays untouched
+    except WingspanError as error:
+        raise type(error)(explain("opened", location, error)) from error
+    try:
+        store.probe()
+    except UnsafeStore as error:
+        store.close()
+        raise UnsafeStore(explain("used", location, error)) from error
+    except WingspanError as error:
+        store.write_problem = explain("written", location, error) + " Stored models still predict."
+    return store
+
+
+def files_at(location: str) -> Files:
+    if "://" not in location:
+        return Folder(location)
+    if not location.startswith("s3://"):
+        raise Unavailable("A store is either a folder or s3://bucket/prefix.")
+    try:
+        from app.store.bucket import Bucket
+    except ImportError:
+        raise Unavailable("A bucket needs Wingspan's s3 extra: pip install '.[s3]' in a checkout.") from None
+    return Bucket(location)
+
+
+def explain(verb: str, location: str, error: WingspanError) -> str:
+    place = location if "://" in location else Folder(location).root
+    cause = error.__cause__
+    reason = getattr(cause, "strerror", None) or str(cause or error).partition("\n")[0]
+    return f"The store at {place} cannot be {verb} by user {_user()}: {reason.rstrip('.')}."
+
+
+def _user() -> str:
+    try:
+        return f"{pwd.getpwuid(os.geteuid()).pw_name} (uid {os.geteuid()})"
+    except KeyError:  # containers often run under a number that has no name
+        return f"uid {os.geteuid()}"
