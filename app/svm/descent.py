@@ -1,0 +1,28 @@
+"""The textbook trainer: full-batch subgradient descent with a fixed step, from 0.01 × N(0, 1)."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from app.errors import InvalidInput
+from app.svm.loss import Problem, Solution
+from app.svm.options import Options
+
+SETTLED = 1e-6  # the relative change of loss, over the last ten steps, that counts as converged
+
+
+def descend(problem: Problem, options: Options, progress: Callable[[float], None]) -> Solution:
+    theta = 0.01 * np.random.default_rng(options.seed).standard_normal(problem.shape)
+    history = [problem.loss(theta)]
+    for step in range(1, options.iterations + 1):
+        theta = theta - options.step_size * problem.subgradient(theta)
+        history.append(problem.loss(theta))
+        if not math.isfinite(history[-1].total):
+            raise InvalidInput(
+                f"Gradient descent diverged at step {step}. Lower step_size, or use solver=exact."
+            )
+        progress(step / options.iterations)
+    recent = [loss.total for loss in history[-11:]]
+    settled = len(recent) > 10 and max(recent) - min(recent) <= SETTLED * recent[-1]
+    return Solution(theta, history, settled, gap=None)

@@ -1,0 +1,127 @@
+"""Mehrotra's interior point method on a list of pairs, and the dual bound that certifies it.
+
+    primal   minimise λ/2 |theta[:-1]|² + Σ cost × hinge,   hinge ≥ 0,  room = hinge − margin ≥ 0
+    dual     maximise Δ Σ α − |(Aᵀα)[:-1]|² / 2λ,           0 ≤ α ≤ cost,  (Aᵀα)[-1] = 0
+
+`slack` stacks (room, hinge) and `dual` stacks (α, cost − α), both (2, pairs). At the optimum their
+product is zero. Each Newton step is one positive definite system of size terms × classes.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from app.svm.loss import Problem
+from app.svm.pairs import Pairs
+from app.svm.rows import Floats
+
+MAX_ITERATIONS = 150
+SIGNS = np.array([[1.0], [-1.0]])
+
+
+def minimise(problem: Problem, pairs: Pairs, theta: Floats, blur: float, gap: float) -> tuple[Floats, float]:
+    """A theta within `gap` of the optimum over `pairs`, and a lower bound on that optimum.
+
+    The search starts at `theta`, whose margins are trusted to within about `blur`.
+    """
+    slack, dual = _centred_start(pairs.times(theta) + problem.delta, pairs.costs, blur)
+    ridge = np.full((len(theta), 1), problem.regularization)
+    ridge[-1] = 0
+    bound = 0.0
+    for _ in range(MAX_ITERATIONS):
+        loss = problem.penalty(theta) + pairs.costs @ np.maximum(slack[1] - slack[0], 0)
+        product = float(np.vdot(slack, dual))
+        if product < 2 * gap * loss:
+            bound = max(bound, lower_bound(problem, pairs, dual))
+            if loss - bound <= gap * loss or product < 1e-6 * gap * loss:
+                break
+        try:
+            d_theta, d_slack, d_dual = _direction(pairs, ridge, theta, slack, dual)
+        except np.linalg.LinAlgError:
+            break
+        step = min(1.0, 0.995 * _longest_step(slack, d_slack, dual, d_dual))
+        if not np.isfinite(d_theta).all():
+            break
+        theta, slack, dual = theta + step * d_theta, slack + step * d_slack, dual + step * d_dual
+    return theta, bound
+
+
+def lower_bound(problem: Problem, pairs: Pairs, dual: Floats) -> float:
+    """The dual objective at a feasible point near `dual`, or 0, its value at α = 0, if none is found.
+
+    The biases are free, so α must flow into each class as much as it flows out. Iterates meet that only in
+    the limit; the rest is moved along the pairs that have room on both sides.
+    """
+    alpha = dual[0]
+    freedom = alpha * dual[1] / pairs.costs
+    laplacian = pairs.laplacian(np.add.reduceat(freedom, pairs.starts))
+    laplacian += np.diag(1e-13 * laplacian.diagonal() + 1e-300)
+    potential = np.linalg.solve(laplacian, pairs.transposed_times(alpha)[-1])
+    shift = (potential[pairs.rival] - potential[pairs.own]).repeat(pairs.sizes)
+    alpha = np.clip(alpha - freedom * shift, 0, pairs.costs)
+    pull = pairs.transposed_times(alpha)
+    if not np.abs(pull[-1]).sum() <= 1e-12 * alpha.sum():
+        return 0.0
+    return float(problem.delta * alpha.sum() - np.vdot(pull[:-1], pull[:-1]) / (2 * problem.regularization))
+
+
+def _centred_start(margins: Floats, costs: Floats, blur: float) -> tuple[Floats, Floats]:
+    """The slacks and multipliers that fit these margins and all have the same product."""
+    product = blur * costs.min()
+    width = product / costs
+    smaller = width + 2 * width**2 / (np.hypot(margins, 2 * width) + np.abs(margins))
+    slack = smaller + np.maximum(-SIGNS * margins, 0)
+    return slack, product / slack
+
+
+def _direction(
+    pairs: Pairs, ridge: Floats, theta: Floats, slack: Floats, dual: Floats
+) -> tuple[Floats, Floats, Floats]:
+    ratio = slack / dual
+    curvature = 1 / (ratio[0] + ratio[1])
+    solve = _factorise(pairs.gram(curvature), ridge)
+
+    def newton(wanted: Floats) -> tuple[Floats, Floats, Floats]:
+        """The step along which slack × dual changes by wanted × dual."""
+        push = curvature * (wanted[0] - wanted[1])
+        d_theta = solve(-ridge * theta - pairs.transposed_times(dual[0] + push))
+        d_dual = SIGNS * (curvature * pairs.times(d_theta) + push)
+        return d_theta, wanted - ratio * d_dual, d_dual
+
+    # Aim at zero first. How far that gets sets the target of the real step.
+    _, d_slack, d_dual = newton(-slack)
+    step = min(1.0, _longest_step(slack, d_slack, dual, d_dual))
+    product = np.vdot(slack, dual)
+    reached = (1 - step) * product + step**2 * np.vdot(d_slack, d_dual)
+    target = (reached / product) ** 3 * product / slack.size
+    return newton((target - d_slack * d_dual) / dual - slack)
+
+
+def _longest_step(slack: Floats, d_slack: Floats, dual: Floats, d_dual: Floats) -> float:
+    return -1 / float(min((d_slack / slack).min(), (d_dual / dual).min(), -1e-9))
+
+
+def _factorise(gram: Floats, ridge: Floats) -> Callable[[Floats], Floats]:
+    """A function that solves (gram + ridge) · x = b, by Cholesky."""
+    terms, classes = gram.shape[:2]
+    size = terms * classes
+    # Adding one vector to every class changes no margin. Stiffen those directions, which the optimum lacks.
+    own_term = np.einsum("titj->tij", gram)
+    own_term += np.einsum("tii->ti", own_term).min(axis=1)[:, None, None] / classes
+    matrix = gram.reshape(size, size)
+    diagonal = np.einsum("ii->i", matrix)
+    diagonal += 1e-13 * diagonal + ridge.repeat(classes)
+    lower = np.linalg.cholesky(matrix)
+    # numpy has no triangular solve, so substitute a block at a time.
+    blocks = [slice(start, start + 48) for start in range(0, size, 48)]
+    inverses = [np.linalg.inv(lower[block, block]) for block in blocks]
+
+    def solve(right: Floats) -> Floats:
+        x = right.flatten()
+        for block, inverse in zip(blocks, inverses, strict=True):
+            x[block] = inverse @ (x[block] - lower[block, : block.start] @ x[: block.start])
+        for block, inverse in zip(blocks[::-1], inverses[::-1], strict=True):
+            x[block] = (x[block] - x[block.stop :] @ lower[block.stop :, block]) @ inverse
+        return x.reshape(right.shape)
+
+    return solve

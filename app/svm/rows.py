@@ -1,0 +1,78 @@
+"""Labelled rows in the one layout that the package uses.
+
+Rows are sorted by class and stored a column at a time, so that a class is a slice and a pass over it
+reads memory in order.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+
+CACHED_CELLS = 32_768  # a temporary array of this many numbers stays in the processor's cache
+
+
+@dataclass(frozen=True)
+class Rows:
+    columns: Floats  # (columns, rows)
+    counts: Ints  # (classes,) rows in each class, at least one
+
+    @classmethod
+    def sort(cls, values: Floats, labels: Ints) -> tuple[Self, Ints]:
+        """The rows of `values` by class, and where each one came from."""
+        counts = np.bincount(labels)
+        # numpy sorts narrow integers in linear time.
+        order = labels.astype(np.min_scalar_type(len(counts))).argsort(kind="stable")
+        columns = np.empty(values.shape[::-1])
+        for source, column in zip(values.T, columns, strict=True):
+            source.take(order, out=column, mode="clip")  # the default mode copies twice
+        return cls(columns, counts), order
+
+    def __len__(self) -> int:
+        return int(self.columns.shape[1])
+
+    @property
+    def starts(self) -> Ints:
+        return np.cumsum(self.counts, dtype=np.intp) - self.counts
+
+    @property
+    def labels(self) -> Ints:
+        return np.arange(len(self.counts)).repeat(self.counts)
+
+    def weights(self, class_weight: str) -> Floats:
+        """The weight of one row of each class. Over all rows they sum to 1."""
+        if class_weight == "balanced":
+            return 1 / (len(self.counts) * self.counts)
+        return np.full(len(self.counts), 1 / len(self))
+
+    def blocks(self, width: int) -> Iterator[tuple[int, slice]]:
+        """Runs of rows of one class, short enough for `width` numbers a row to stay in cache."""
+        length = max(CACHED_CELLS // width, 256)
+        start = 0
+        for label, end in enumerate(self.counts.cumsum().tolist()):
+            for first in range(start, end, length):
+                yield label, slice(first, min(first + length, end))
+            start = end
+
+    def take(self, index: Ints) -> Self:
+        """The rows at ascending positions `index`. A class left with no row is dropped."""
+        counts = np.diff(index.searchsorted(self.counts.cumsum()), prepend=0)
+        return type(self)(self.columns.take(index, axis=1), counts[counts > 0])
+
+    def sample(self, size: int, seed: int, at_least: int = 1) -> Ints:
+        """Ascending positions of about `size` rows: a like share of each class, or `at_least` of its rows."""
+        quotas = np.minimum(self.counts, np.maximum(self.counts * size // len(self), at_least))
+        # One row from each of `quota` equal stretches of the class, which needs no shuffle of all rows.
+        stretch = np.arange(quotas.sum()) - (quotas.cumsum() - quotas).repeat(quotas)
+        count, quota = self.counts.repeat(quotas), quotas.repeat(quotas)
+        within = np.random.default_rng(seed).integers(
+            stretch * count // quota, (stretch + 1) * count // quota
+        )
+        positions: Ints = self.starts.repeat(quotas) + within
+        return positions
