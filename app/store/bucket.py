@@ -1,5 +1,6 @@
 """Files in an S3 bucket. Endpoint, region and credentials come from the usual AWS_* variables."""
 
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -21,12 +22,14 @@ class Bucket:
 
     def __init__(self, location: str) -> None:
         bucket, _, prefix = location.removeprefix("s3://").partition("/")
+        # obstore no longer reads this variable once it is given any client option.
+        allow_http = os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("1", "true", "yes", "on")
         with self._asking():
             self.client = S3Store(
                 bucket,
                 prefix=prefix.strip("/") or None,
                 # The defaults would hold a request for three minutes of an outage.
-                client_options={"connect_timeout": "2s", "read_timeout": "5s"},
+                client_options={"connect_timeout": "2s", "read_timeout": "5s", "allow_http": allow_http},
                 retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=3)},
             )
 

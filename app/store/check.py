@@ -24,7 +24,7 @@ def check_store(location: str) -> Report:
             raise NotFound("There is no such folder.")
         names = sorted(filter(layout.MODEL_NAME.fullmatch, files.children("")))
     except WingspanError as error:
-        raise type(error)(explain("checked", location, error)) from error
+        raise Unavailable(explain("checked", location, error)) from error
     for name in names:
         try:
             _check_model(files, name, report)

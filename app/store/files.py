@@ -1,9 +1,11 @@
 """What the store asks of a folder or a bucket."""
 
+import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Protocol
 
-from app.errors import Unavailable
+from app.errors import Unavailable, WingspanError
 
 
 class ReadOnly(Unavailable):
@@ -12,6 +14,10 @@ class ReadOnly(Unavailable):
             "The store is read-only for this server, so it can predict but not change models. "
             "Give it write access, or send changes to a server that has it."
         )
+
+
+class UnsafeStore(Unavailable):
+    """It would let two writers overwrite each other."""
 
 
 class Files(Protocol):
@@ -34,3 +40,23 @@ class Files(Protocol):
     def read_many(self, paths: Sequence[str]) -> list[bytes | None]: ...
 
     def children(self, folder: str) -> list[str]: ...
+
+
+def probe(files: Files) -> None:
+    """Prove that a file can be created, and that a second creator of its name is refused."""
+    path = f".probe-{secrets.token_hex(8)}"
+    try:
+        if not files.create(path, b"first") or files.create(path, b"second"):
+            raise UnsafeStore(
+                "It does not refuse a second creator of one name, so versions could overwrite each other. "
+                "A bucket must honour conditional puts (If-None-Match: *)."
+            )
+    finally:
+        with suppress(WingspanError):
+            files.remove(path)
+
+
+def reason(error: Exception) -> str:
+    """What lay under a failure, in one line. It may hold a path or an address: not for API clients."""
+    cause = error.__cause__ or error
+    return (getattr(cause, "strerror", None) or str(cause)).partition("\n")[0].rstrip(".")

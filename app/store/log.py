@@ -83,11 +83,7 @@ class Log:
             last += 1
             found[last] = data
         news = {position: self._parse(position, data) for position, data in found.items()}
-
-        newest = news.get(last)
-        if self.files.remote and isinstance(newest, Entry) and newest.live and newest.live not in self.held:
-            self._hold(newest.live, self.files.read(layout.version_path(self.name, newest.live)))
-        self._apply(news)
+        self._apply(news, self._fetch_live(news.get(last)) if self.files.remote else {})
         self._head_check_due = time.monotonic() + HEAD_CHECK_SECONDS
 
     def append(self, decide: Callable[[Tip], Entry], version_file: bytes | None = None) -> None:
@@ -99,9 +95,8 @@ class Log:
             fields = {key: value for key, value in asdict(entry).items() if value or key == "live"}
             if self.files.create(layout.entry_path(self.name, entry.position), layout.encode(fields)):
                 break
-        if self.files.remote and entry.live == entry.version:
-            self._hold(entry.version, version_file)
-        self._apply({entry.position: entry})
+        hold = {entry.version: version_file} if self.files.remote and version_file else {}
+        self._apply({entry.position: entry}, hold)
         with suppress(WingspanError):  # the change is made; the head is only a witness to it
             self.files.replace(layout.head_path(self.name), layout.encode({"position": entry.position}))
 
@@ -161,14 +156,15 @@ class Log:
             return Damaged(f"{what} is damaged: another file has taken its place.")
         return entry
 
-    def _hold(self, number: int, data: bytes | None) -> None:
-        # The outgoing version stays too, for requests that have already been given its number.
-        with self._lock:
-            self.held = {kept: file for kept, file in self.held.items() if kept == self.tip.live}
-            if data is not None:
-                self.held[number] = data
+    def _fetch_live(self, newest: Entry | WingspanError | None) -> dict[int, bytes]:
+        """The file of the version that is about to be live, so that no prediction waits for it."""
+        end = newest if isinstance(newest, Entry) else self.tip
+        if end.live is None or end.live in self.held:
+            return {}
+        data = self.files.read(layout.version_path(self.name, end.live))
+        return {end.live: data} if data else {}
 
-    def _apply(self, news: dict[int, Entry | WingspanError]) -> None:
+    def _apply(self, news: dict[int, Entry | WingspanError], version_files: dict[int, bytes]) -> None:
         """Take in entries, in any order and any number of times."""
         with self._lock:
             tip = self.tip
@@ -183,7 +179,15 @@ class Log:
                     seen = Tip(position, problem=entry)
                 if position >= tip.position:
                     tip = seen
+            if tip.live in version_files:
+                self._hold(tip.live, version_files[tip.live])
             self.tip = tip
+
+    def _hold(self, number: int, data: bytes) -> None:
+        with suppress(NotFound, Damaged, NewerFormat):  # reading such a version will say what is wrong
+            if layout.verify(data, "It") == self.added(number).version_sha256:
+                # The outgoing version stays too, for requests that have already been given its number.
+                self.held = {n: file for n, file in self.held.items() if n == self.tip.live} | {number: data}
 
     def _record(self, entry: Entry) -> None:
         number = entry.version

@@ -4,9 +4,9 @@ import os
 import pwd
 
 from app.errors import Unavailable, WingspanError
-from app.store.files import Files
+from app.store.files import Files, UnsafeStore, probe, reason
 from app.store.folder import Folder
-from app.store.store import Store, UnsafeStore
+from app.store.store import Store
 
 
 def open_store(location: str) -> Store:
@@ -14,12 +14,11 @@ def open_store(location: str) -> Store:
         files = files_at(location)
         if isinstance(files, Folder):
             files.make_root()
-        store = Store(files)
-        store.start()  # before the probe, which writes: a store of a newer format stays untouched
+        store = Store(files)  # before the probe, which writes: a store of a newer format stays untouched
     except WingspanError as error:
-        raise type(error)(explain("opened", location, error)) from error
+        raise Unavailable(explain("opened", location, error)) from error
     try:
-        store.probe()
+        probe(files)
     except UnsafeStore as error:
         store.close()
         raise UnsafeStore(explain("used", location, error)) from error
@@ -42,9 +41,7 @@ def files_at(location: str) -> Files:
 
 def explain(verb: str, location: str, error: WingspanError) -> str:
     place = location if "://" in location else Folder(location).root
-    cause = error.__cause__
-    reason = getattr(cause, "strerror", None) or str(cause or error).partition("\n")[0]
-    return f"The store at {place} cannot be {verb} by user {_user()}: {reason.rstrip('.')}."
+    return f"The store at {place} cannot be {verb} by user {_user()}: {reason(error)}."
 
 
 def _user() -> str:

@@ -1,88 +1,60 @@
 """The store's operations. Any thread may call them, and other processes may share the same files."""
 
-import logging
-import secrets
-import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count
 
 from app.errors import Conflict, Damaged, InvalidInput, NotFound, Unavailable, WingspanError, quote
 from app.store import layout
-from app.store.files import Files
+from app.store.catalog import Catalog
+from app.store.files import Files, probe
 from app.store.layout import MODEL_NAME, Document, NewerFormat
 from app.store.log import Entry, Log, Tip
-
-FOLLOW_SECONDS = 0.4
-PARALLEL_MODELS = 16
-
-logger = logging.getLogger("wingspan.store")
-
-
-class UnsafeStore(Unavailable):
-    """The files would let two writers overwrite each other."""
 
 
 class Store:
     def __init__(self, files: Files) -> None:
         self.files = files
         self.remote = files.remote
-        self.reachable = True
         self.write_problem: str | None = None
-        self._logs: dict[str, Log] = {}
-        self._closed = threading.Event()
-        self._follower = threading.Thread(target=self._follow, name="store-follower", daemon=True)
-
-    def start(self) -> None:
-        """Read every log, refuse a newer format, and on a bucket keep following in the background."""
-        self._catch_up_all()
-        for log in self._logs.values():
+        self.catalog = Catalog(files)
+        self.catalog.load_all()
+        for log in self.catalog.logs.values():
             log.require_known_format()
             if log.tip.live:
-                with suppress(Damaged):  # other versions still serve
+                with suppress(Damaged):  # other versions still serve; only a newer format stops us
                     self.read(log.name, log.tip.live)
         if self.remote:
-            self._follower.start()
+            self.catalog.follower.start()
 
     def close(self) -> None:
-        self._closed.set()
-        if self._follower.is_alive():
-            self._follower.join()
+        self.catalog.close()
 
-    def probe(self) -> None:
-        """Prove that a file can be created, and that a second creator of its name is refused."""
-        path = f".probe-{secrets.token_hex(8)}"
-        try:
-            if not self.files.create(path, b"first") or self.files.create(path, b"second"):
-                raise UnsafeStore(
-                    "The store does not refuse a second creator of one name, so versions could overwrite "
-                    "each other. A bucket must honour conditional puts (If-None-Match: *)."
-                )
-        finally:
-            with suppress(WingspanError):
-                self.files.remove(path)
+    @property
+    def reachable(self) -> bool:
+        return self.catalog.reachable
 
     def require_writable(self) -> None:
         """Refuse early what could not be stored. Does I/O only while `write_problem` is set."""
         if not self.reachable:
             raise Unavailable("The store's bucket cannot be reached, so nothing can change. Try again later.")
         if self.write_problem:
-            self.probe()
+            probe(self.files)
             self.write_problem = None
 
     def names(self) -> list[str]:
-        candidates = list(self._logs) if self.remote else self.files.children("")
-        return sorted(name for name in candidates if (log := self._find(name)) and _has_versions(log))
+        candidates = list(self.catalog.logs) if self.remote else self.files.children("")
+        logs = filter(None, map(self.catalog.find, candidates))
+        return sorted(log.name for log in logs if log.versions or log.unreadable)
 
     def live(self, name: str) -> int | None:
         """None also where damage hides the live version; `resolve` then says so."""
-        log = self._find(name)
+        log = self.catalog.find(name)
         return log.tip.live if log else None
 
     def resolve(self, name: str, version: int | None) -> int:
-        log = self._require(name)
+        log = self.catalog.require(name)
         number = log.tip.known_live() if version is None else version
         if number is None:
             raise NotFound(
@@ -92,16 +64,13 @@ class Store:
         return log.added(number).version
 
     def read(self, name: str, number: int) -> Document:
-        log = self._require(name)
+        log = self.catalog.require(name)
         log.added(number)
-        data = None
-        if held := log.held.get(number):
-            with suppress(Damaged):  # the bucket's copy may have been restored since
-                data = log.verified(number, held)
-        return layout.content_of(data or self._fetch(log, number)) | {"model": name}
+        data = log.held.get(number) or self._fetch(log, number)
+        return layout.content_of(data) | {"model": name}  # a copy of a model's folder may have a new name
 
     def versions(self, name: str, limit: int, before: int | None = None) -> list[Document]:
-        log = self._require(name)
+        log = self.catalog.require(name)
         live, page = log.tip.live, log.page(limit, before)
         files = self.files.read_many([layout.version_path(name, entry.version) for entry in page])
         listed = []
@@ -118,7 +87,7 @@ class Store:
         return listed
 
     def live_history(self, name: str) -> list[Document]:
-        log = self._require(name)
+        log = self.catalog.require(name)
         log.tip.known_live()
         history: list[Document] = []
         for _, entry in sorted(log.entries.copy().items()):
@@ -139,7 +108,7 @@ class Store:
         if not MODEL_NAME.fullmatch(name):
             raise InvalidInput(f"{quote(name)} is not a model name: it must match {MODEL_NAME.pattern}.")
         self.require_writable()
-        log = self._logs.setdefault(name, Log(self.files, name))
+        log = self.catalog.logs.setdefault(name, Log(self.files, name))
 
         def live_afterwards(tip: Tip, number: int) -> int | None:
             if not promote:
@@ -222,66 +191,14 @@ class Store:
     def _fetch(self, log: Log, number: int) -> bytes:
         return log.verified(number, self.files.read(layout.version_path(log.name, number)))
 
-    def _find(self, name: str) -> Log | None:
-        """A model's log: up to date on a folder, and as the follower left it on a bucket."""
-        log = self._logs.get(name)
-        if self.remote:
-            return log
-        if log:
-            log.refresh()
-            return log
-        return self._load(name) if MODEL_NAME.fullmatch(name) and self.files.exists(name) else None
-
-    def _require(self, name: str) -> Log:
-        log = self._find(name)
-        if not log or not log.tip.position:
-            raise NotFound(
-                f"There is no model {quote(name, 66)} yet. Train one by sending labelled samples to "
-                f"POST /train{f'?model={name}' if MODEL_NAME.fullmatch(name) else ''}."
-            )
-        return log
-
     def _log_to_change(self, name: str) -> Log:
         self.require_writable()
-        if MODEL_NAME.fullmatch(name):
-            self._load(name)
-        return self._require(name)
-
-    def _load(self, name: str) -> Log | None:
-        """Catch up with one log. Only a model that exists is remembered."""
-        log = self._logs.get(name) or Log(self.files, name)
-        log.catch_up()
-        if not log.tip.position:
-            return None
-        remembered = self._logs.setdefault(name, log)
-        if remembered is not log:  # another thread came first, perhaps with an older view
-            remembered.catch_up()
-        return remembered
-
-    def _catch_up_all(self) -> None:
-        with ThreadPoolExecutor(PARALLEL_MODELS) as pool:
-            loads = [pool.submit(self._load, n) for n in self.files.children("") if MODEL_NAME.fullmatch(n)]
-        for load in loads:
-            load.result()
-
-    def _follow(self) -> None:
-        while not self._closed.wait(FOLLOW_SECONDS):
-            try:
-                self._catch_up_all()
-            except Exception as error:  # whatever went wrong, a replica must not stop following
-                if self.reachable:
-                    logger.warning("The bucket cannot be followed: %s", error.__cause__ or error)
-                self.reachable = False
-            else:
-                self.reachable = True
+        self.catalog.load(name)
+        return self.catalog.require(name)
 
 
 class _NumberUsed(Exception):
     """The file's name was free only because the version that had this number is gone."""
-
-
-def _has_versions(log: Log) -> bool:
-    return bool(log.versions or log.unreadable)
 
 
 def _now() -> str:
