@@ -1,0 +1,26 @@
+"""JSON, CSV, xlsx and Parquet in, arrays out, under one set of rules (docs/files.md).
+
+`formats` picks a reader, which gives a `Table`. `reading` turns that into arrays by the rules in
+`names`, `numbers` and `labels`. Modules that need polars are imported on first use, so that a process
+that only predicts from JSON stays small.
+"""
+
+from app.tables.answers import answers_csv
+from app.tables.formats import MEDIA_TYPES, Upload, media_type
+from app.tables.names import Feature, match_columns, same_features
+from app.tables.reading import Queries, Specimens, describe, read_queries, read_specimens
+
+__all__ = [
+    "MEDIA_TYPES",
+    "Feature",
+    "Queries",
+    "Specimens",
+    "Upload",
+    "answers_csv",
+    "describe",
+    "match_columns",
+    "media_type",
+    "read_queries",
+    "read_specimens",
+    "same_features",
+]

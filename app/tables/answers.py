@@ -1,0 +1,68 @@
+"""The caller's rows with the answers beside them, as a CSV that Excel opens correctly."""
+
+import io
+from codecs import BOM_UTF8
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.tables.names import name_key
+from app.tables.numbers import NUMBER
+from app.tables.reading import Queries
+
+_FORMULA = r"^(\s*[-=+@＝＋－＠]\s*\S|[\t\r])"
+
+
+def answers_csv(queries: Queries, added: Mapping[str, Sequence[Any] | NDArray[Any]]) -> bytes:
+    """`queries` must have been read with `keep_cells`. None and NaN in `added` become empty cells."""
+    import polars as pl
+
+    def as_text(cells: pl.Series) -> pl.Series:
+        is_number = cells.str.contains("|".join(NUMBER.values()))
+        guarded = pl.when(cells.str.contains(_FORMULA) & ~is_number).then("'" + cells).otherwise(cells)
+        return pl.select(guarded.replace("", None)).to_series()
+
+    table = queries.table
+    if table is None:
+        raise ValueError("The queries were read without keep_cells.")
+    columns = []
+    for index in range(len(table.header)):
+        texts, which = table.column(index).distinct()
+        columns.append(as_text(pl.Series(texts, dtype=pl.String)).gather(which))
+    for answers in added.values():
+        is_numeric = isinstance(answers, np.ndarray) and answers.dtype != object
+        items = answers if is_numeric else [None if item != item else item for item in answers]
+        cells = pl.Series(items, nan_to_null=True, strict=False)
+        columns.append(as_text(cells) if cells.dtype == pl.String else cells)
+
+    header = as_text(pl.Series([*table.header, *_free_names(list(added), table.header)], dtype=pl.String))
+    # Excel splits on semicolons wherever it expects decimal commas.
+    decimal_comma = queries.decimal_mark == ","
+    separator = ";" if decimal_comma or table.separator == ";" else ","
+    output = io.BytesIO()
+    output.write(BOM_UTF8)  # Without it Excel reads the text as Windows-1252.
+    for part in ([header.slice(index, 1) for index in range(len(header))], columns):
+        pl.DataFrame({str(index): cells for index, cells in enumerate(part)}).write_csv(
+            output,
+            include_header=False,
+            separator=separator,
+            line_terminator="\r\n",
+            decimal_comma=decimal_comma,
+        )
+    return output.getvalue()
+
+
+def _free_names(added: list[str], header: list[str]) -> list[str]:
+    """Names for the added columns that cannot be taken for the caller's own."""
+    own = set(map(name_key, header))
+    taken = own | set(map(name_key, added))
+    names = []
+    for name in added:
+        if name_key(name) in own:
+            while name_key(name) in taken:
+                name = f"predicted_{name}"
+            taken.add(name_key(name))
+        names.append(name)
+    return names

@@ -1,0 +1,193 @@
+"""JSON samples. This runs in the serving process, so it does without polars."""
+
+import json
+import re
+from codecs import BOM_UTF8
+from collections.abc import Sequence
+from functools import lru_cache
+from math import nan
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+import orjson
+
+from app.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
+from app.settings import Limits
+from app.tables.names import (
+    Feature,
+    find_columns,
+    find_label,
+    header_key,
+    match_columns,
+    name_key,
+    split_unit,
+)
+from app.tables.table import Floats, Integers, Mask, Table, Wanted, bad_cells, check_rows
+
+Sample = dict[str, Any]
+
+_NUMBER_TYPES = {float, int}  # Exact types, since a bool is an int too.
+_SHAPE = 'Send {"samples": [{"wing_span": 5.1, …}, …]}: one object for each specimen, with named values.'
+_OPTIONS = "Options go in the query string, as in ?model=insects."
+_MAX_CACHED_CHARACTERS = 10_000
+
+
+def parse(body: bytes, wanted: Wanted, limits: Limits) -> list[Sample]:
+    try:
+        document = orjson.loads(body.removeprefix(BOM_UTF8))
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg or "recursion" in error.msg:
+            raise _too_deep(limits) from None
+        raise InvalidInput(
+            f"The body is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}. "
+            "It must be UTF-8, with finite numbers, and null for a missing value."
+        ) from None
+    samples = _unwrap(document, wanted)
+    check_rows(len(samples), limits)
+    try:
+        keys = sum(map(dict.__len__, samples))
+    except TypeError:
+        position = next(i for i, sample in enumerate(samples, 1) if type(sample) is not dict)
+        raise InvalidInput(f"Sample {position} is not an object. {_SHAPE}") from None
+    # With one colon for each key and no second list, nothing is nested and no key is repeated.
+    wrapped = samples is not document and samples[0] is not document
+    keys += wrapped
+    one_colon_each = body.count(b":") == keys or body.count(b'":') == keys
+    lists_start = 0 if samples[0] is document else body.find(b"[") + 1
+    if not one_colon_each or body.find(b"[", lists_start) >= 0 or limits.max_json_depth < 4:
+        _check_depth(document, limits)
+        json.loads(body, object_pairs_hook=_check_keys)
+    return samples
+
+
+def plain_values(samples: list[Sample], features: Sequence[Feature]) -> Floats | None:
+    """The features of samples that all have the same keys and hold numbers. None for anything else."""
+    keys = tuple(samples[0])
+    if len(samples) > 1 and len(set().union(*samples)) > len(keys):
+        return None
+    if len("".join(keys)) > _MAX_CACHED_CHARACTERS:
+        return None
+    getters, factors = _plan(keys, tuple(features))
+    cells: list[Any] = []
+    try:
+        for getter in getters:
+            cells += map(getter, samples)
+    except KeyError:
+        return None
+    if not _NUMBER_TYPES.issuperset(map(type, cells)):
+        return None
+    values = np.fromiter(cells, np.float64, len(cells)).reshape(len(getters), -1).T
+    if factors is None:
+        return values
+    with np.errstate(over="ignore"):
+        values *= factors
+    return values if np.isfinite(values).all() else None
+
+
+@lru_cache(maxsize=256)
+def _plan(keys: tuple[str, ...], features: tuple[Feature, ...]) -> tuple[list[Any], Floats | None]:
+    indices, factors = zip(*match_columns(keys, features), strict=True)
+    return [itemgetter(keys[i]) for i in indices], None if set(factors) == {1} else np.array(factors)
+
+
+def to_table(samples: list[Sample], wanted: Wanted) -> Table:
+    header = list(dict.fromkeys(key for sample in samples for key in sample))
+    needed = {name_key(name) for name, _ in wanted.features} | set(map(header_key, wanted.label_choices))
+    spellings: dict[str, list[str]] = {}
+    for key in header:
+        spellings.setdefault(header_key(key), []).append(key)
+    for name, keys in spellings.items():
+        if name in needed and len(keys) > 1 and _respell(samples, keys):
+            dropped = set(keys[1:])
+            header = [key for key in header if key not in dropped]
+
+    def column(index: int) -> JsonColumn:
+        return JsonColumn([sample.get(header[index]) for sample in samples])
+
+    if wanted.label_choices:
+        find_columns(header, wanted.features)  # As in a file, an absent feature is reported first.
+        label = find_label(header, wanted.label_choices)
+        _check_labels(header[label], column(label).cells)
+    return Table(header, column, np.arange(1, len(samples) + 1), from_file=False)
+
+
+class JsonColumn:
+    def __init__(self, cells: list[Any]) -> None:
+        self.cells = cells
+
+    def floats(self, decimal_mark: str = ".") -> Floats:
+        return np.array([cell if type(cell) in _NUMBER_TYPES else nan for cell in self.cells], np.float64)
+
+    def matching(self, pattern: str) -> Mask:
+        search = re.compile(pattern).search
+        return np.array([type(cell) is str and bool(search(cell)) for cell in self.cells], np.bool_)
+
+    def distinct(self, rows: Integers | None = None) -> tuple[Sequence[str], Integers]:
+        cells = self.cells if rows is None else [self.cells[row] for row in rows.tolist()]
+        codes: dict[str, int] = {}
+        texts = (cell if type(cell) is str else _as_text(cell) for cell in cells)
+        which = np.array([codes.setdefault(text, len(codes)) for text in texts], np.intp)
+        return list(codes), which
+
+
+def _check_labels(name: str, cells: list[Any]) -> None:
+    if rows := [row for row, cell in enumerate(cells, 1) if type(cell) in (bool, list, dict)]:
+        message = "A label is text or a number. Put it in quotes."
+        raise bad_cells([BadCell(row, name, message) for row in rows[:MAX_LISTED_CELLS]], len(rows))
+
+
+def _as_text(cell: object) -> str:
+    return "" if cell is None else json.dumps(cell, ensure_ascii=False)
+
+
+def _respell(samples: list[Sample], keys: list[str]) -> bool:
+    """Give keys that are spelled differently from row to row one spelling. Keys that meet stay apart."""
+    spellings = set(keys)
+    if any(len(spellings.intersection(sample)) > 1 for sample in samples):
+        return False
+    for key in keys:
+        if split_unit(key).unit != split_unit(keys[0]).unit:
+            raise InvalidInput(f"Some samples have {quote(keys[0])} and others {quote(key)}. Use one unit.")
+    for sample in samples:
+        for key in spellings.intersection(sample):
+            sample[keys[0]] = sample.pop(key)
+    return True
+
+
+def _unwrap(document: Any, wanted: Wanted) -> list[Any]:
+    if type(document) is dict and "samples" in document:
+        if len(document) > 1:
+            extra = next(key for key in document if key != "samples")
+            raise InvalidInput(f'The body may hold only "samples", but has {quote(extra)} too. {_OPTIONS}')
+        document = document["samples"]
+    elif type(document) is dict and document and not wanted.label_choices:
+        for option in ("model", "version"):
+            if option in document and all(name_key(name) != option for name, _ in wanted.features):
+                raise InvalidInput(f"The sample holds {quote(option)}, which is an option. {_OPTIONS}")
+        return [document]
+    if type(document) is not list or not document:
+        raise InvalidInput(f"The body holds no list of samples. {_SHAPE} {_OPTIONS}")
+    return document
+
+
+def _check_depth(document: object, limits: Limits) -> None:
+    level: list[Any] = [document]
+    for _ in range(limits.max_json_depth):
+        children = (child for item in level for child in (item.values() if type(item) is dict else item))
+        level = [child for child in children if type(child) in (dict, list)]
+        if not level:
+            return
+    raise _too_deep(limits)
+
+
+def _too_deep(limits: Limits) -> InvalidInput:
+    return InvalidInput(f"The JSON is nested deeper than {limits.naming('max_json_depth')}. {_SHAPE}")
+
+
+def _check_keys(pairs: list[tuple[str, Any]]) -> None:
+    seen = set()
+    for key, _ in pairs:
+        if key in seen:
+            raise InvalidInput(f"The key {quote(key)} occurs twice in one object. Remove one of them.")
+        seen.add(key)
