@@ -114,7 +114,7 @@ class Store:
             if not promote:
                 return tip.known_live()
             if guard and (live := tip.known_live()):
-                guard(live)
+                guard(log.added(live).version)
             return max(number, tip.live or 0)  # of two trainings that finish together, the higher wins
 
         log.catch_up()
