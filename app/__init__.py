@@ -1,1 +1,10 @@
 """Wingspan: a REST service that tells insects apart by their measurements."""
+
+import os
+
+__version__ = "0.1.0"
+
+# One thread for each process, so that workers and trainings never fight for cores and results repeat.
+# The libraries read these as they load, which is why this comes before any other import.
+for _library in ("OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "POLARS_MAX"):
+    os.environ.setdefault(f"{_library}_THREADS", "1")

@@ -34,6 +34,7 @@ class Settings(Limits, BaseSettings):
     store: str = "./model_store"
     workers: PositiveInt = 1
     demo: bool = False
+    root_path: str = Field("", pattern=r"^(/[A-Za-z0-9._~-]+)*$")
     api_key: SecretStr | None = None
     read_key: SecretStr | None = None
     open_hosts: str = ""

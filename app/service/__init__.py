@@ -1,0 +1,1 @@
+"""Train, predict, promote: what every entry point calls."""

@@ -1,0 +1,79 @@
+"""A stored version, ready to answer."""
+
+from collections.abc import Iterable
+from typing import IO, Any, NamedTuple, Protocol
+
+import numpy as np
+
+from app import svm
+from app.errors import InvalidInput
+from app.service.spool import temporary_space
+from app.service.workers import Progress
+from app.settings import Limits
+from app.tables import Feature, Queries
+
+
+class Predictor:
+    def __init__(self, document: dict[str, Any]) -> None:
+        self.name: str = document["model"]
+        self.version: int = document["version"]
+        self.synthetic: bool = document["synthetic"]
+        self.classes: list[str] = document["classes"]
+        self.features = tuple(Feature(**feature) for feature in document["features"])
+        self.calibrated = document["temperature"] is not None
+        self.model = svm.Model.from_dict(document)
+
+    def predict(self, queries: Queries) -> svm.Prediction:
+        prediction = self.model.predict(queries.values)
+        if not np.isfinite(prediction.scores).all():
+            first = np.isfinite(prediction.scores).all(axis=1).argmin()
+            raise InvalidInput(f"Row {queries.row_numbers[first]} holds a value too large to score.")
+        if queries.errors:
+            prediction.unfamiliar[list(queries.errors)] = False
+        return prediction
+
+
+class Reply(NamedTuple):
+    headers: dict[str, str]
+    chunks: Iterable[bytes]
+
+
+class Dialect(Protocol):
+    """How one kind of request is read and answered. It is pickled on its way to a worker."""
+
+    @property
+    def light(self) -> bool:
+        """Whether it does without the file libraries, which the serving process never loads."""
+
+    def read(self, body: bytes, predictor: Predictor, limits: Limits) -> Queries: ...
+
+    def write(self, predictor: Predictor, queries: Queries, prediction: svm.Prediction) -> Reply: ...
+
+
+class Tally(NamedTuple):
+    rows: int
+    unfamiliar: int
+
+
+def answer(dialect: Dialect, predictor: Predictor, queries: Queries) -> tuple[Reply, Tally]:
+    prediction = predictor.predict(queries)
+    tally = Tally(len(queries.values) - len(queries.errors), int(np.count_nonzero(prediction.unfamiliar)))
+    return dialect.write(predictor, queries, prediction), tally
+
+
+def answer_in_file(
+    file: IO[bytes], progress: Progress, *, dialect: Dialect, predictor: Predictor, limits: Limits
+) -> tuple[dict[str, str], Tally]:
+    """A worker's job: replaces the request in `file` with the reply."""
+    queries = dialect.read(file.read(), predictor, limits)
+    if len(queries.values) * len(predictor.classes) > limits.max_scores:
+        raise InvalidInput(
+            f"{len(queries.values):,} rows × {len(predictor.classes):,} classes is past "
+            f"{limits.naming('max_scores')}. Send the rows in several requests."
+        )
+    reply, tally = answer(dialect, predictor, queries)
+    with temporary_space():
+        file.seek(0)
+        file.writelines(reply.chunks)
+        file.truncate()
+    return reply.headers, tally

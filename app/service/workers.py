@@ -1,0 +1,140 @@
+"""Worker processes, which keep heavy work and its failures out of the serving process.
+
+A job gets the request's body as an open, nameless file, so no large body passes through the server's
+memory. Unlike the standard pools, these can end one job: its worker is killed and later replaced.
+"""
+
+import asyncio
+import os
+import subprocess
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection, Pipe
+from multiprocessing.reduction import recv_handle, send_handle
+from pathlib import Path
+from typing import IO, TypeVar, cast
+
+from app.errors import Busy, Unavailable, WingspanError
+
+T = TypeVar("T")
+Progress = Callable[[str, float], None]
+Job = Callable[[IO[bytes], Progress], T]
+
+
+def ignore_progress(stage: str, fraction: float) -> None:
+    pass
+
+
+class Pool:
+    """Up to `size` workers, started on first use, with `waiting` places in line behind them."""
+
+    def __init__(self, size: int, waiting: int, when_full: str) -> None:
+        self._places = size + waiting
+        self._when_full = when_full
+        self._turns = asyncio.Semaphore(size)
+        self._idle: list[Worker] = []
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        if not self._places:
+            raise Busy(self._when_full)
+        self._places -= 1
+        try:
+            yield
+        finally:
+            self._places += 1
+
+    async def run(
+        self, job: Job[T], file: IO[bytes], seconds: float, progress: Progress = ignore_progress
+    ) -> T:
+        """Raises TimeoutError after `seconds` of work. `progress` is called from another thread."""
+        async with self._turns:
+            self._idle = [worker for worker in self._idle if worker.alive()]
+            worker = self._idle.pop() if self._idle else Worker()
+            try:
+                async with asyncio.timeout(seconds):
+                    outcome = await asyncio.to_thread(worker.run, job, file, progress)
+            except BaseException:
+                worker.stop()
+                raise
+            self._idle.append(worker)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().stop()
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._connection, theirs = Pipe()
+        with theirs:
+            self._process = subprocess.Popen(
+                # -P: a folder named `app` where the server was started must not shadow this package.
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.PIPE,
+                start_new_session=True,  # Ctrl-C is for the server, which then ends its workers
+            )
+
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def run(self, job: Job[T], file: IO[bytes], progress: Progress) -> T | Exception:
+        try:
+            self._connection.send(job)
+            send_handle(self._connection, file.fileno(), self._process.pid)
+            while True:
+                finished, message = self._connection.recv()
+                if finished:
+                    return cast(T | Exception, message)
+                progress(*message)
+        except (EOFError, OSError):
+            raise Unavailable(
+                "The process that worked on this request died, most likely for lack of memory. "
+                "Nothing was changed. Send less data, or give the server more memory."
+            ) from None
+
+    def stop(self) -> None:
+        self._process.kill()
+        # Reaping a large process takes a while, and the caller is the event loop.
+        threading.Thread(target=self._process.communicate).start()
+
+
+def _exit_with_server() -> None:
+    os.read(0, 1)  # returns when the server's end closes, however the server ended
+    os._exit(0)
+
+
+def _attempt(job: Job[object], connection: Connection) -> object:
+    with os.fdopen(recv_handle(connection), "r+b") as file:
+        file.seek(0)
+        try:
+            return job(file, lambda stage, fraction: connection.send((False, (stage, fraction))))
+        except WingspanError as error:
+            return error.with_traceback(None)  # its frames hold the whole table
+        except MemoryError:
+            return Unavailable("This request ran out of memory. Send less data, or give the server more.")
+        except Exception:
+            return RuntimeError(traceback.format_exc())
+
+
+def _work(connection: Connection) -> None:
+    threading.Thread(target=_exit_with_server, daemon=True).start()
+    # When cores or memory run short, the server comes first.
+    os.nice(10)
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    with suppress(EOFError, ConnectionError):
+        while True:
+            connection.send((True, _attempt(connection.recv(), connection)))
+
+
+if __name__ == "__main__":
+    _work(Connection(int(sys.argv[1])))
