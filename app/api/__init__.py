@@ -1,0 +1,1 @@
+"""HTTP only: routes and guards, as thin adapters over the service."""

@@ -1,0 +1,39 @@
+// A colour and a symbol for each class, so that colour is never the only difference.
+
+// Okabe and Ito's colours for colour-blind readers, with a darker yellow and a grey for their black.
+export const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#4d4d4d", "#b8ab12"];
+const SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "star", "hexagon", "pentagon"];
+const SYMBOLS = [...SHAPES, ...SHAPES.map((shape) => `${shape}-open`)];
+const GLYPHS = [..."●■▲◆▼★⬢⬟○□△◇▽☆⬡⬠"];
+
+/** `order` lists the classes, the most important first. Regions that touch get different colours. */
+export function marksFor(order, regions) {
+  const neighbours = order.map(() => new Set());
+  regions.forEach((row, y) =>
+    row.forEach((here, x) => {
+      for (const there of [row[x + 1], regions[y + 1]?.[x]]) {
+        if (there === undefined || there === here) continue;
+        neighbours[here].add(there);
+        neighbours[there].add(here);
+      }
+    }),
+  );
+
+  const marks = [];
+  const uses = COLOURS.map(() => 0);
+  for (const index of order) {
+    const taken = new Set([...neighbours[index]].map((neighbour) => marks[neighbour]?.shade));
+    const costs = uses.map((count, shade) => count + (taken.has(shade) ? order.length : 0));
+    const shade = costs.indexOf(Math.min(...costs));
+    const turn = uses[shade]++;
+    // Every shape is used once with a colour before any is drawn open.
+    const shape = ((shade + turn) % SHAPES.length) + (turn % SYMBOLS.length < SHAPES.length ? 0 : SHAPES.length);
+    marks[index] = { shade, colour: COLOURS[shade], symbol: SYMBOLS[shape], glyph: GLYPHS[shape] };
+  }
+  return marks;
+}
+
+export function paler(colour, strength) {
+  const channels = colour.match(/\w\w/g).map((hex) => Math.round(255 - (255 - parseInt(hex, 16)) * strength));
+  return `rgb(${channels})`;
+}

@@ -1,0 +1,31 @@
+// What all plots share.
+
+/** Plotly reads markup in any text that it is given. */
+export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+/** Cut in the middle, since names of one genus differ at the end. */
+export function shortened(text, length) {
+  const letters = [...text];
+  if (letters.length <= length) return text;
+  const head = Math.floor(length / 3);
+  return `${letters.slice(0, head).join("")}…${letters.slice(head + 1 - length).join("")}`;
+}
+
+export const axis = (title, more) => ({
+  title: { text: plain(title), standoff: 8 },
+  automargin: true,
+  zeroline: false,
+  gridcolor: "#eceeef",
+  ...more,
+});
+
+export function draw(target, traces, layout) {
+  const common = {
+    margin: { l: 8, r: 8, t: 8, b: 8 },
+    font: { family: "system-ui, sans-serif", size: 12, color: "#1f2933" },
+    hoverlabel: { bgcolor: "white", font: { color: "#1f2933" } },
+    showlegend: false,
+    dragmode: false, // a finger on a plot scrolls the page
+  };
+  return Plotly.react(target, traces, { ...common, ...layout }, { displayModeBar: false, responsive: true });
+}

@@ -1,0 +1,39 @@
+"""Writing replies."""
+
+import os
+from collections.abc import Iterator
+from typing import IO
+
+import orjson
+from starlette.background import BackgroundTask
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+
+from app.api.metrics import count_rows
+from app.api.requests import read_body, service_of, unless_client_leaves
+from app.service.predictor import Dialect, Predictor
+
+CHUNK_BYTES = 1024 * 1024
+
+
+def json_response(content: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(orjson.dumps(content), status, headers, "application/json")
+
+
+async def prediction_response(request: Request, predictor: Predictor, dialect: Dialect) -> Response:
+    service, body = service_of(request), await read_body(request)
+    answer = service.predict_at_once(predictor, dialect, body)
+    if answer is None:
+        answer = await unless_client_leaves(request, service.predict_in_worker(predictor, dialect, body))
+    headers, content, tally = answer
+    count_rows(predictor.name, tally)
+    if isinstance(content, bytes):
+        return Response(content, headers=headers)
+    headers = headers | {"content-length": str(content.seek(0, os.SEEK_END))}
+    return StreamingResponse(_chunks(content), headers=headers, background=BackgroundTask(content.close))
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    while chunk := file.read(CHUNK_BYTES):
+        yield chunk

@@ -1,0 +1,90 @@
+"""The protocol's messages. Clients add fields of their own, which are ignored."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeInt
+
+from app.schemas import Schema
+
+Datatype = Literal[
+    "FP16", "FP32", "FP64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64"
+]
+OutputName = Literal["label", "scores", "probabilities", "unfamiliar"]
+
+
+class InputParameters(Schema):
+    binary_data_size: NonNegativeInt | None = None
+
+
+class Input(Schema):
+    name: str
+    shape: list[Annotated[int, Field(ge=1, strict=True)]] = Field(min_length=1, max_length=2)
+    datatype: Datatype
+    parameters: InputParameters | None = None
+    # Any, so that pydantic does not copy what numpy checks much faster.
+    data: Any = Field(None, description="Row-major numbers, flat or nested.")
+
+
+class OutputParameters(Schema):
+    binary_data: bool | None = None
+    classification: Literal[0] = Field(0, description="Triton's extension of this name is not offered.")
+
+
+class RequestedOutput(Schema):
+    name: OutputName
+    parameters: OutputParameters | None = None
+
+
+class RequestParameters(Schema):
+    binary_data_output: bool = False
+
+
+class InferenceRequest(Schema):
+    id: str | None = None
+    parameters: RequestParameters | None = None
+    inputs: list[Input] = Field(min_length=1, fail_fast=True)
+    outputs: list[RequestedOutput] | None = Field(None, max_length=4)
+
+
+class TensorMetadata(Schema):
+    name: str
+    datatype: str
+    shape: list[int]
+
+
+class Output(TensorMetadata):
+    data: list[str] | list[float] | list[bool]
+
+
+class InferenceResponse(Schema):
+    model_name: str
+    model_version: str
+    id: str | None = None
+    parameters: dict[str, Any]
+    outputs: list[Output]
+
+
+class ModelParameters(Schema):
+    features: list[str] = Field(description="The order of a tensor's columns.")
+    units: list[str | None]
+    classes: list[str] = Field(description="The order of the columns of `scores` and `probabilities`.")
+
+
+class ModelMetadata(Schema):
+    name: str
+    versions: list[str]
+    platform: str
+    inputs: list[TensorMetadata]
+    outputs: list[TensorMetadata]
+    parameters: ModelParameters
+
+
+class ModelReadiness(Schema):
+    name: str
+    ready: bool
+
+
+class ServerMetadata(Schema):
+    name: str
+    version: str
+    extensions: list[str]
