@@ -1,0 +1,35 @@
+"""The `wingspan` command: arguments in, text out."""
+
+import sys
+
+import typer
+
+from app.cli import remote, serving
+from app.errors import WingspanError
+
+commands = typer.Typer(
+    help="Tell insects apart by their measurements.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    serving.serve,
+    remote.train,
+    remote.predict,
+    remote.loss,
+    remote.versions,
+    remote.promote,
+    serving.check,
+):
+    commands.command()(command)
+
+
+def main() -> None:
+    # A terminal that cannot show a label's letters should still get the rest.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        commands(prog_name="wingspan")
+    except (WingspanError, OSError) as error:
+        sys.exit(f"wingspan: {' '.join(str(error).split())}")

@@ -1,0 +1,153 @@
+"""The commands that talk to a running server."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from app.cli import reports
+from app.cli.client import Client, file_request
+from app.errors import InvalidInput, quote
+from app.schemas import DEFAULT_MODEL, MODEL_NAME, Basis, ClassWeight, Solver, TrainOptions
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+Url = Annotated[str, Option(envvar="WINGSPAN_URL", help="The server.")]
+Key = Annotated[str | None, Option(envvar=["WINGSPAN_API_KEY", "WINGSPAN_READ_KEY"], help="Its key.")]
+Model = Annotated[str, Option(help="The model's name.")]
+Version = Annotated[int | None, Option(help="Default: the live one.")]
+Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
+Format = Annotated[str | None, Option("--format", help="csv, tsv, xlsx, parquet or json. Default: by name.")]
+AsJson = Annotated[bool, Option("--json", help="Print the server's reply, for scripts.")]
+
+
+def train(
+    file: Annotated[str, Argument(metavar="FILE", help="Labelled specimens, or - for standard input.")],
+    model: Model = DEFAULT_MODEL,
+    features: Annotated[
+        list[str] | None,
+        Option("--features", "-f", help="A numeric column; repeat it for each. Default: wing_span, weight."),
+    ] = None,
+    label: Annotated[str | None, Option(help="The class column. Default: label, else species.")] = None,
+    sheet: Sheet = None,
+    solver: Annotated[Solver | None, Option(help="Default: exact.")] = None,
+    regularization: Annotated[float | None, Option(help="Default: chosen by cross-validation.")] = None,
+    basis: Annotated[Basis | None, Option(help="Default: chosen by cross-validation.")] = None,
+    standardize: Annotated[bool | None, Option(help="Default: scale the columns for the fit.")] = None,
+    delta: Annotated[float | None, Option(help="The margin. Default: 1.")] = None,
+    step_size: Annotated[float | None, Option(help="For gradient_descent. Default: 0.1.")] = None,
+    iterations: Annotated[int | None, Option(help="For gradient_descent. Default: 500.")] = None,
+    seed: Annotated[int | None, Option(help="Default: 0.")] = None,
+    folds: Annotated[int | None, Option(help="0 turns cross-validation off. Default: 5.")] = None,
+    class_weight: Annotated[ClassWeight | None, Option(help="Default: none.")] = None,
+    promote: Annotated[bool | None, Option(help="Default: go live, unless the features differ.")] = None,
+    file_format: Format = None,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Train a new version on a file."""
+    options = {name: value for name, value in locals().items() if name in TrainOptions.model_fields}
+    with reports.progress_bar() as show:
+        for event, data in Client(url, key).events(
+            "/train", options=options, **file_request(file, file_format)
+        ):
+            if event == "progress":
+                show(data["stage"], data["fraction"])
+    _print(data, reports.training, as_json)
+
+
+def predict(
+    inputs: Annotated[
+        list[str],
+        Argument(metavar="FILE | NAME=VALUE...", help="A file, - for standard input, or one specimen."),
+    ],
+    output: Annotated[Path | None, Option("--output", "-o", help="Write to this file.")] = None,
+    model: Model = DEFAULT_MODEL,
+    version: Version = None,
+    sheet: Sheet = None,
+    file_format: Format = None,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Name one specimen, or give a file's rows back as CSV with the answers added."""
+    from_file = len(inputs) == 1 and ("=" not in inputs[0] or Path(inputs[0]).exists())
+    if output and from_file and output.exists() and inputs[0] != "-" and output.samefile(inputs[0]):
+        raise InvalidInput("The answers would overwrite the file of specimens. Give -o another name.")
+    if output and output.suffix.lower() in (".xlsx", ".parquet", ".tsv"):
+        raise InvalidInput(f"Answers are written as CSV, so name the output {output.with_suffix('.csv')}.")
+
+    request = (
+        file_request(inputs[0], file_format) if from_file else {"json": _specimen(inputs), "headers": {}}
+    )
+    as_csv = not as_json and (from_file or output is not None)
+    if as_csv:
+        request["headers"]["Accept"] = "text/csv"
+    options = {"model": model, "version": version, "sheet": sheet}
+    response = Client(url, key).call("POST", "/predict", options=options, **request)
+    if output:
+        output.write_bytes(response.content)
+    elif as_csv:
+        sys.stdout.buffer.write(response.content)
+    else:
+        _print(response.json(), reports.prediction, as_json)
+
+
+def loss(
+    model: Model = DEFAULT_MODEL,
+    version: Version = None,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Show a version's training history."""
+    response = Client(url, key).call("GET", "/loss", options={"model": model, "version": version})
+    _print(response.json(), reports.loss, as_json)
+
+
+def versions(
+    model: Model = DEFAULT_MODEL,
+    limit: Annotated[int | None, Option(help="The most to list. Default: 50.")] = None,
+    before: Annotated[int | None, Option(help="List only versions below this number.")] = None,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """List a model's versions, newest first."""
+    page = {"limit": limit, "before": before}
+    response = Client(url, key).call("GET", f"{_path(model)}/versions", options=page)
+    _print(response.json(), reports.versions, as_json)
+
+
+def promote(
+    version: Annotated[int, Argument(metavar="N", help="The version's number.")],
+    model: Model = DEFAULT_MODEL,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Promote or roll back to a version."""
+    response = Client(url, key).call("PUT", f"{_path(model)}/live", json={"version": version})
+    _print(response.json(), reports.promotion, as_json)
+
+
+def _path(model: str) -> str:
+    if not re.fullmatch(MODEL_NAME, model):
+        raise InvalidInput(f"{quote(model)} is no model name: use a to z, digits, _ and -.")
+    return f"/models/{model}"
+
+
+def _specimen(pairs: list[str]) -> dict[str, str]:
+    specimen = {name: value for name, equals, value in (pair.partition("=") for pair in pairs) if equals}
+    if len(specimen) != len(pairs):
+        raise InvalidInput("Give one file, or each measurement once, as in: wing_span=5.1 weight=0.42")
+    return specimen
+
+
+def _print(reply: Any, report: Callable[[Any], Iterable[str]], as_json: bool) -> None:
+    print(json.dumps(reply) if as_json else "\n".join(report(reply)))
