@@ -1,0 +1,157 @@
+import csv
+import io
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from app.api.requests import prefers
+from app.schemas import Predictions
+from app.store import open_store
+from tests.samples import BUTTERFLY, as_csv, refusal, samples, scores_of
+from tests.server import Server
+
+AS_CSV = {"Accept": "text/csv"}
+
+
+def test_one_reply_shape_for_every_body(server):
+    bodies = (
+        BUTTERFLY,
+        [BUTTERFLY],
+        {"samples": [BUTTERFLY]},
+        as_csv([BUTTERFLY]),
+        "weight,wing_span\n-1.2,-1",
+    )
+    first, *others = (server.predict(body) for body in bodies)
+    assert others == [first] * 4
+    Predictions.model_validate(first, strict=True)
+    (prediction,) = first["predictions"]
+    assert prediction["label"] == "Butterfly" == max(prediction["scores"], key=prediction["scores"].get)
+    assert sum(prediction["probabilities"].values()) == pytest.approx(1)
+    assert prediction["probabilities"]["Butterfly"] > 0.9
+    assert prediction["unfamiliar"] is False
+
+
+def test_a_far_specimen_is_unfamiliar(server):
+    assert server.predict({"wing_span": 500, "weight": 1})["predictions"][0]["unfamiliar"] is True
+
+
+def test_a_large_request_gives_what_small_ones_do_and_stays_aligned(server):
+    rows = samples(25_000)
+    empty = [0, 33_332, 33_333, 74_999]
+    for row in empty:
+        rows[row]["weight"] = None
+    predictions = server.predict(rows)["predictions"]
+    assert [row for row, answer in enumerate(predictions) if answer["label"] is None] == empty
+    assert "weight" in predictions[33_333]["error"]
+    for row in (1, 33_331, 33_334, 74_998):
+        assert [predictions[row]] == server.predict(rows[row])["predictions"]
+
+
+def test_labels_are_text_in_the_reply(server, model):
+    names = {"Beetle": '100%b "%s"', "Butterfly": "a,b\\", "Grasshopper": "蝗虫 {}"}
+    server.train([row | {"label": names[row["label"]]} for row in samples()], model=model)
+    (prediction,) = server.predict(BUTTERFLY, model=model)["predictions"]
+    assert prediction["label"] == "a,b\\"
+    assert list(prediction["scores"]) == list(prediction["probabilities"]) == sorted(names.values())
+
+
+def test_no_folds_means_no_probabilities(server, model):
+    assert server.train(samples(), model=model, folds=0)["evaluation"] is None
+    assert server.predict(BUTTERFLY, model=model)["predictions"][0]["probabilities"] is None
+
+
+def test_a_model_trained_on_whole_numbers_keeps_fractions(server, model):
+    rows = [row | {"wing_span": round(row["wing_span"]), "weight": round(row["weight"])} for row in samples()]
+    theta = server.train(rows, model=model, basis="linear")["theta"]
+    scores = scores_of(server.predict({"wing_span": 2.5, "weight": 1}, model=model))
+    np.testing.assert_allclose(scores, [np.array([2.5, 1, 1]) @ theta])
+
+
+@pytest.mark.parametrize("count", [1, 7, 10_000])
+def test_a_tie_goes_to_the_first_class_on_every_route(tied, count):
+    predictions = tied.predict([BUTTERFLY] * count)["predictions"]
+    assert {prediction["label"] for prediction in predictions} == {"Butterfly"}
+    assert predictions[0]["scores"]["Butterfly"] == predictions[0]["scores"]["Grasshopper"]
+    table = tied.post("/predict", [BUTTERFLY] * count, AS_CSV).content.decode("utf-8-sig")
+    assert {row["label"] for row in csv.DictReader(io.StringIO(table))} == {"Butterfly"}
+    tensor = {"name": "x", "shape": [count, 2], "datatype": "FP64", "data": [-1, -1.2] * count}
+    outputs = tied.post("/v2/models/insects/infer", {"inputs": [tensor]}).json()["outputs"]
+    assert set(outputs[0]["data"]) == {"Butterfly"}
+
+
+@pytest.fixture(scope="module")
+def tied(server, tmp_path_factory):
+    """A server whose Grasshopper has Butterfly's column of theta."""
+    folder = tmp_path_factory.mktemp("tied")
+    with closing(open_store(str(server.store))) as source, closing(open_store(str(folder))) as store:
+        document = source.read("insects", 1)
+        document["theta"] = [[beetle, butterfly, butterfly] for beetle, butterfly, _ in document["theta"]]
+        store.add("insects", document, promote=True, summary={})
+    with Server(folder) as running:
+        yield running
+
+
+def test_a_score_that_overflows_is_refused(server, model):
+    server.train(samples(), model=model, basis="quadratic")
+    response = server.post("/predict", [BUTTERFLY, {"wing_span": 1e200, "weight": 1}], model=model)
+    assert "Row 2" in refusal(response, 422)
+
+
+@pytest.mark.parametrize(
+    "body", [BUTTERFLY | {"version": 1}, BUTTERFLY | {"model": "x"}, {"samples": [BUTTERFLY], "model": "x"}]
+)
+def test_options_in_the_body_are_refused(server, body):
+    assert "query" in refusal(server.post("/predict", body), 422)
+
+
+def test_no_model_says_how_to_train_one(server, model):
+    assert "/train" in refusal(server.post("/predict", BUTTERFLY, model=model), 404)
+    assert "/train" in refusal(server.http.get("/loss", params={"model": model}), 404)
+
+
+def test_units_are_converted_to_the_models(server, model):
+    server.train(samples(), model=model, features=["wing_span [cm]", "weight [g]"])
+    converted = server.predict("Wing span (mm),WEIGHT [mg]\n-10,-1200\n", model=model)
+    np.testing.assert_allclose(scores_of(converted), scores_of(server.predict(BUTTERFLY, model=model)))
+
+
+def test_csv_gives_the_callers_rows_back_with_answers(server):
+    body = "id,wing_span,weight\n=1+1,-1,-1.2\nb,2,\nc,2,2\n"
+    response = server.post("/predict", body, AS_CSV)
+    first, second, third = csv.DictReader(io.StringIO(response.content.decode("utf-8-sig")))
+    expected = server.predict(body)["predictions"][0]
+    assert (response.headers["content-type"], response.headers["wingspan-version"]) == (
+        "text/csv; charset=utf-8",
+        "1",
+    )
+    assert [row["label"] for row in (first, second, third)] == ["Butterfly", "", "Beetle"]
+    assert not first["id"].startswith("=") and first["weight"] == "-1.2"
+    assert float(first["probability"]) == expected["probabilities"]["Butterfly"]
+    assert float(first["score Beetle"]) == expected["scores"]["Beetle"]
+    assert first["unfamiliar"].lower() == "false"
+    assert "weight" in second["error"] and second["score Beetle"] == second["probability"] == ""
+
+
+@pytest.mark.parametrize(
+    ("accept", "wanted"),
+    [
+        ("text/csv", True),
+        ("Text/CSV; charset=utf-8, */*;q=0.1", True),
+        ("application/json;q=0.5, text/csv;q=0.75", True),
+        ("text/csv, application/json", True),
+        ("application/json, text/csv", False),
+        ("text/csv;q=0.9, application/json", False),
+        ("text/csv;q=0.0", False),
+        ("*/*", False),
+        ("", False),
+    ],
+)
+def test_accept_headers(accept, wanted):
+    assert prefers(accept, "text/csv") is wanted
+
+
+def test_columns_describes_a_file(server):
+    reply = server.post("/columns", "Field notes\n\nSpecies,Wing (mm)\nA,1.5\nB,2\nA,3\n").json()
+    described = [(column["name"], column["numeric"], column["distinct"]) for column in reply["columns"]]
+    assert (reply["rows"], described) == (3, [("Species", False, 2), ("Wing (mm)", True, 3)])

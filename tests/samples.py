@@ -1,0 +1,37 @@
+"""Synthetic request bodies, and checks on replies, that the tests of the running service share."""
+
+import numpy as np
+
+from tests.problems import three_clusters
+
+BUTTERFLY = {"wing_span": -1.0, "weight": -1.2}
+# Minutes of work, so that a training is still under way when a test looks at it.
+ENDLESS = {"solver": "gradient_descent", "iterations": 10_000, "folds": 20}
+
+
+def samples(rows_per_class=30, seed=0):
+    values, labels, classes = three_clusters(rows_per_class, seed)
+    return [
+        {"wing_span": wing_span, "weight": weight, "label": classes[label]}
+        for (wing_span, weight), label in zip(values.tolist(), labels, strict=True)
+    ]
+
+
+def as_csv(rows):
+    return "\n".join([",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows), ""])
+
+
+def scores_of(reply):
+    return np.array([list(prediction["scores"].values()) for prediction in reply["predictions"]])
+
+
+def refusal(response, status):
+    """The detail of an error, once its status and form are checked."""
+    assert response.status_code == status, response.text
+    assert response.headers["content-type"] == "application/problem+json"
+    assert len(response.content) < 4096
+    problem = response.json()
+    assert problem["status"] == status
+    assert problem["title"]
+    assert "Traceback" not in response.text
+    return problem["detail"]
