@@ -1,0 +1,170 @@
+"""Serving speed, start-up and memory beside the peers: python -m benchmarks.serve
+
+Needs Linux, two cores and wrk. The first run installs the peers into environments of their own.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+
+import httpx
+import numpy as np
+
+from benchmarks.contenders import SERVER_CORE, running
+from benchmarks.post_train import clusters_csv
+from tests.problems import three_clusters
+from tests.samples import samples, scores_of
+from tests.server import Server
+
+OTHER_CORE = 1
+INFER = "/v2/models/insects/infer"
+VALUES = three_clusters(334, seed=1)[0][:1000].round(3)
+
+
+def named(count):
+    return "/predict", {"samples": [{"wing_span": a, "weight": b} for a, b in VALUES[:count].tolist()]}
+
+
+def tensor(count):
+    given = {"name": "x", "shape": [count, 2], "datatype": "FP64", "data": VALUES[:count].ravel().tolist()}
+    return INFER, {"inputs": [given], "outputs": [{"name": "label"}, {"name": "scores"}]}
+
+
+WORK = {
+    "one row": {
+        "Wingspan": named(1),
+        "MLServer": tensor(1),
+        "MLServer, batching": tensor(1),
+        "hand-written": named(1),
+        "bare ASGI": named(1),
+    },
+    "1,000 rows as a tensor": {"Wingspan": tensor(1000), "MLServer": tensor(1000)},
+    "1,000 named rows": {"Wingspan": named(1000), "hand-written": named(1000)},
+}
+
+
+def check_reply(reply, version):
+    if "predictions" in reply:
+        labels, scores = [row["label"] for row in reply["predictions"]], scores_of(reply)
+    else:
+        labels, scores = (output["data"] for output in reply["outputs"])
+    theta = np.array(version["theta"])
+    expected = VALUES[: len(labels)] @ theta[:-1] + theta[-1]
+    np.testing.assert_allclose(np.reshape(scores, expected.shape), expected, atol=1e-9)
+    assert labels == [version["classes"][best] for best in expected.argmax(axis=1)]
+
+
+def load(name, url, request, folder, seconds, core=OTHER_CORE):
+    """Requests a second, and the 99th percentile in ms. Every reply must end as a checked one does."""
+    path, body = request
+    reply = httpx.post(url + path, json=body, trust_env=False).raise_for_status()
+    if name != "bare ASGI":
+        check_reply(reply.json(), json.loads((folder / "version.json").read_text()))
+    (folder / "body").write_text(json.dumps(body))
+    # A batch rounds the last digit differently from a single row.
+    (folder / "ending").write_bytes(reply.content[-4 if "batching" in name else -60 :])
+    wrk = [
+        "wrk",
+        "-t1",
+        "-c32",
+        f"-d{seconds}s",
+        "--timeout",
+        "10s",
+        "-s",
+        Path(__file__).with_name("wrk.lua"),
+    ]
+    command = ["taskset", "-c", str(core), *wrk, url + path, "--", folder / "body", folder / "ending"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    rate, p99, failed = map(float, printed.splitlines()[-1].split())
+    assert not failed, f"{name}: {failed:.0f} wrong or failed replies"
+    return rate, p99
+
+
+def compare_speed(folder, rounds, seconds):
+    for work, requests in WORK.items():
+        with ExitStack() as stack:
+            urls = {
+                name: stack.enter_context(running(name, folder, *requests[name])).url for name in requests
+            }
+            results = defaultdict(list)
+            for duration in (1, *[seconds] * rounds):
+                for name, request in requests.items():
+                    results[name].append(load(name, urls[name], request, folder, duration))
+        medians = {name: np.median(measured[1:], axis=0) for name, measured in results.items()}
+        print(f"\n{work:24} requests/s   p99 ms   Wingspan's ratio")
+        for name, (rate, p99) in medians.items():
+            print(f"{name:24} {rate:10,.0f} {p99:8.1f} {medians['Wingspan'][0] / rate:10.2f}")
+
+
+def compare_start(folder, rounds):
+    results = defaultdict(list)
+    for _ in range(rounds):
+        for name in ("Wingspan", "MLServer"):
+            request = WORK["one row"][name]
+            with running(name, folder, *request) as server:
+                load(name, server.url, request, folder, 1)
+                family = [server.process, *server.process.children(recursive=True)]
+                memory = sum(process.memory_info().rss for process in family) / 1e6
+                results[name].append((server.seconds_to_first_answer, memory))
+    ours, theirs = (np.median(measured, axis=0) for measured in results.values())
+    print(f"\nto first prediction: {ours[0]:.2f} s, MLServer {theirs[0]:.2f} s ({ours[0] / theirs[0]:.2f})")
+    print(f"memory: {ours[1]:.0f} MB, MLServer {theirs[1]:.0f} MB ({ours[1] / theirs[1]:.2f})")
+
+
+def compare_while_training(folder, rounds, seconds):
+    """The server and wrk share one core, so that the other is the training's alone."""
+    table, request = clusters_csv(1_000_000), named(1)
+    with running("Wingspan", folder, *request) as server, ThreadPoolExecutor(1) as thread:
+
+        def train():
+            upload = {"content": table, "headers": {"Content-Type": "text/csv"}, "trust_env": False}
+            httpx.post(f"{server.url}/train?model=large", timeout=120, **upload).raise_for_status()
+
+        def predict():
+            return load("Wingspan", server.url, request, folder, seconds, SERVER_CORE)[1]
+
+        train()
+        for worker in server.process.children():
+            for task in worker.threads():
+                os.sched_setaffinity(task.id, {OTHER_CORE})
+        idle, busy = [], []
+        for _ in range(rounds):
+            idle.append(predict())
+            predicting = thread.submit(predict)
+            while not predicting.done():
+                train()
+            busy.append(predicting.result())
+    alone, beside = median(idle), median(busy)
+    print(
+        f"\np99 alone {alone:.1f} ms, beside 1,000,000-row trainings {beside:.1f} ms ({beside / alone:.2f})"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--seconds", type=int, default=4)
+    parser.add_argument("--only", choices=["speed", "start", "training"])
+    arguments = parser.parse_args()
+    os.sched_setaffinity(0, {OTHER_CORE})
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        with Server(folder / "store") as server:
+            (folder / "version.json").write_text(json.dumps(server.train(samples(300))))
+        if arguments.only in (None, "speed"):
+            compare_speed(folder, arguments.rounds, arguments.seconds)
+        if arguments.only in (None, "start"):
+            compare_start(folder, arguments.rounds)
+        if arguments.only in (None, "training"):
+            compare_while_training(folder, arguments.rounds, arguments.seconds)
+
+
+if __name__ == "__main__":
+    main()
