@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.tables.names import name_key
-from app.tables.numbers import NUMBER
+from app.tables.numbers import ANY_NUMBER
 from app.tables.reading import Queries
 
 _FORMULA = r"^(\s*[-=+@＝＋－＠]\s*\S|[\t\r])"
@@ -20,17 +20,15 @@ def answers_csv(queries: Queries, added: Mapping[str, Sequence[Any] | NDArray[An
     import polars as pl
 
     def as_text(cells: pl.Series) -> pl.Series:
-        is_number = cells.str.contains("|".join(NUMBER.values()))
+        is_number = cells.str.contains(ANY_NUMBER)
         guarded = pl.when(cells.str.contains(_FORMULA) & ~is_number).then("'" + cells).otherwise(cells)
         return pl.select(guarded.replace("", None)).to_series()
 
     table = queries.table
     if table is None:
         raise ValueError("The queries were read without keep_cells.")
-    columns = []
-    for index in range(len(table.header)):
-        texts, which = table.column(index).distinct()
-        columns.append(as_text(pl.Series(texts, dtype=pl.String)).gather(which))
+    own = (table.column(index).texts() for index in range(len(table.header)))
+    columns = [as_text(pl.Series(cells, dtype=pl.String)) for cells in own]
     for answers in added.values():
         is_numeric = isinstance(answers, np.ndarray) and answers.dtype != object
         items = answers if is_numeric else [None if item != item else item for item in answers]

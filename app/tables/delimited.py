@@ -6,6 +6,7 @@ import re
 from codecs import BOM_UTF8
 from contextlib import suppress
 from itertools import islice
+from math import inf
 
 import charset_normalizer
 import numpy as np
@@ -18,6 +19,7 @@ from app.tables.grid import TOP_ROWS, Grid, check_columns, find_header, to_table
 from app.tables.table import Integers, Table, Wanted, check_area, check_rows
 
 _SEPARATORS = ",;\t|"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _TOP_BYTES = 2**20
 _OTHER_FORMATS = (b"PK\x03\x04", b"PAR1\x15", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 _LIKE_ZLIB = (b"x\x01", b"x^", b"x\xda")
@@ -26,7 +28,7 @@ _LIKE_ZLIB = (b"x\x01", b"x^", b"x\xda")
 @refusing_damage("CSV")
 def read_delimited(body: bytes, wanted: Wanted, limits: Limits) -> Table:
     text = _to_utf8(body)
-    separator = max(_SEPARATORS, key=lambda choice: find_header(_top_rows(text, choice), wanted).score)
+    separator = _find_separator(text, wanted)
     if b'"' in text:
         text = _regular_quotes(text, separator.encode())
     widths = _row_widths(text, separator.encode(), limits)
@@ -45,8 +47,10 @@ def read_delimited(body: bytes, wanted: Wanted, limits: Limits) -> Table:
 
 def _to_utf8(body: bytes) -> bytes:
     """The text as UTF-8, with a line feed ending every line."""
+    # With one byte to judge by, the first encoding that decodes the whole body wins. Judged by its looks,
+    # a short table in UTF-8 can pass for Windows-1252.
     match = charset_normalizer.from_bytes(
-        body, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
+        body, steps=1, chunk_size=1, threshold=inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
     if match is None or body.startswith(_OTHER_FORMATS):
         raise InvalidInput(
@@ -59,12 +63,19 @@ def _to_utf8(body: bytes) -> bytes:
     return text if text.endswith(b"\n") else text + b"\n"
 
 
-def _top_rows(text: bytes, separator: str) -> list[list[str]]:
-    lines = io.StringIO(text[:_TOP_BYTES].decode(errors="ignore"))
-    rows: list[list[str]] = []
-    with suppress(csv.Error):  # A wrong separator can make a cell too long; the rows before it will do.
-        rows.extend(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), TOP_ROWS))
-    return rows
+def _find_separator(text: bytes, wanted: Wanted) -> str:
+    """The one that gives the best header."""
+    top = text[:_TOP_BYTES].decode(errors="ignore")
+    scores = {}
+    for separator in _SEPARATORS:
+        rows: list[list[str]] = []
+        with suppress(csv.Error):  # A wrong separator can make a cell too long; the rows before it will do.
+            rows += islice(csv.reader(io.StringIO(top), delimiter=separator, skipinitialspace=True), TOP_ROWS)
+        header = find_header(rows, wanted)
+        if header.complete:
+            return separator
+        scores[separator] = header.score
+    return max(scores, key=scores.__getitem__)
 
 
 def _regular_quotes(text: bytes, separator: bytes) -> bytes:

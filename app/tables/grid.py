@@ -1,23 +1,25 @@
 """Cells laid out as in a spreadsheet: finding the header, and the rows that are no specimens."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from app.errors import InvalidInput, TooLarge, listing, quote
-from app.tables.labels import SUMMARY, TOTAL
+from app.tables.labels import SUMMARY, TOTAL, total_rows
 from app.tables.names import find_columns, header_key, name_key, split_unit
-from app.tables.numbers import is_missing, is_number
+from app.tables.numbers import ANY_NUMBER, is_missing, is_number
 from app.tables.table import Floats, Integers, Mask, Table, Wanted
 from app.tables.units import unit_symbol
 
 TOP_ROWS = 200  # How far down the header may be.
 MAX_COLUMNS = 16_384  # As in Excel.
 _FOOT_ROWS = 10
-_STATISTIC = re.compile(rf"{TOTAL}|(?i:^\s*(average|avg|median|min|max|minimum|maximum|count)[\s:.]*$)")
+_STATISTIC = re.compile(
+    rf"{TOTAL}|(?i:^\s*(sum|average|avg|median|min(imum)?|max(imum)?|count|sd|sem?)[\s:.]*$)"
+)
 
 
 class TextColumn:
@@ -34,10 +36,14 @@ class TextColumn:
     def matching(self, pattern: str) -> Mask:
         return self.cells.str.contains(pattern).fill_null(False).to_numpy()
 
+    def texts(self) -> pl.Series:
+        return self.cells
+
     def distinct(self, rows: Integers | None = None) -> tuple[Sequence[str], Integers]:
         cells = (self.cells if rows is None else self.cells.gather(rows)).fill_null("")
-        texts = cells.unique()
-        return texts.to_list(), cells.cast(pl.Enum(texts)).to_physical().to_numpy()
+        categories = pl.Categories.random()
+        which = cells.cast(pl.Categorical(categories))
+        return categories.to_series().to_list(), which.to_physical().to_numpy()
 
 
 class Grid(NamedTuple):
@@ -107,10 +113,13 @@ def to_table(grid: Grid, wanted: Wanted) -> Table:
     table = frame_table(names, frame, row_numbers)
     table.notes, table.separator = notes, grid.separator
     if grid.widths is not None and widths is not None:
-        _check_widths(table, frame, widths, int(grid.widths[header.row]))
-    for heading in headings if names else []:
-        repeats = frame.select(_repeating(frame, heading, used or range(len(names)))).to_series()
-        table.set_aside |= dict.fromkeys(repeats.arg_true().to_list(), "it repeats the header")
+        expected = int(grid.widths[header.row])
+        if (widths > expected).any():
+            _check_long_rows(table, frame, widths, expected)
+        table.set_aside |= _short_rows(frame, widths, expected)
+        del table.header[expected:]
+    for heading in headings:
+        table.set_aside |= dict.fromkeys(_repeats(frame, heading), "it repeats the header")
     return table
 
 
@@ -137,14 +146,12 @@ def _with_units(names: list[str], row: list[str], used: list[int]) -> list[str] 
 
 
 def _empty_rows(frame: pl.DataFrame) -> Mask:
-    rows = np.arange(frame.height)
+    empty = np.ones(frame.height, np.bool_)
     for column in frame:
-        cells = column if len(rows) == frame.height else column.gather(rows)
-        rows = rows[_blank(cells)]
-        if not len(rows):
+        empty &= ~_starts_between(column, "!", "~")  # Settles most rows, far quicker than stripping them.
+        empty[empty] = _blank(column.filter(empty))
+        if not empty.any():
             break
-    empty = np.zeros(frame.height, np.bool_)
-    empty[rows] = True
     return empty
 
 
@@ -152,43 +159,65 @@ def _blank(cells: pl.Series) -> Mask:
     return (cells.str.strip_chars().fill_null("") == "").to_numpy()
 
 
-def _repeating(frame: pl.DataFrame, heading: list[str], columns: Sequence[int]) -> pl.Expr:
-    return pl.all_horizontal(pl.nth(index).fill_null("") == heading[index] for index in columns)
+def _starts_between(cells: pl.Series, first: str, beyond: str) -> Mask:
+    return cells.is_between(pl.lit(first), pl.lit(beyond), closed="left").fill_null(False).to_numpy()
 
 
-def _check_widths(table: Table, frame: pl.DataFrame, widths: Integers, expected: int) -> None:
-    """Let a row differ from the header in width only where that cannot have moved its cells."""
-    long = widths > expected
-    if long.any():
-        spilled = ~_empty_rows(frame[:, expected:])
-        # An empty extra cell is a stray separator, unless it may be the last column's, pushed along.
-        if _blank(frame.to_series(expected - 1)).any() and not (widths == widths[0]).all():
-            spilled |= long
-        if spilled.any():
-            rows = table.row_numbers[spilled]
-            raise InvalidInput(
-                f"There are more cells than the header's {expected} in row {listing(rows, len(rows))}, so "
-                f"values may be in the wrong columns. Put quotes around cells that hold "
-                f"{table.separator!r}, such as a number with a decimal comma, or give every column a name."
-            )
-        del table.header[expected:]
+def _repeats(frame: pl.DataFrame, heading: list[str]) -> list[int]:
+    same = pl.repeat(True, frame.height, eager=True)
+    for column, text in zip(frame, heading, strict=True):
+        if text and not (same := same & (column == text)).any():
+            break
+    return same.arg_true().to_list() if any(heading) else []
+
+
+def _check_long_rows(table: Table, frame: pl.DataFrame, widths: Integers, expected: int) -> None:
+    shifted = ~_empty_rows(frame[:, expected:])
+    # An empty extra cell is a stray separator, unless it may be the last column's, pushed along.
+    if (widths != widths[0]).any():
+        shifted |= (widths > expected) & _blank(frame.to_series(expected - 1)).any()
+    elif table.separator == ",":
+        lines = frame.select(pl.concat_str(pl.all().fill_null(""), separator=",")).to_series()
+        shifted |= lines.str.contains(r"(^|,) *-?\d+,\d+ *,").all()
+    if shifted.any():
+        rows = table.row_numbers[shifted]
+        raise InvalidInput(
+            f"There are more cells than the header's {expected} in row {listing(rows, len(rows))}, so values "
+            f"may be in the wrong columns. Put quotes around cells that hold {table.separator!r}, such as a "
+            "number with a decimal comma, and give the header as many cells as the rows."
+        )
+
+
+def _short_rows(frame: pl.DataFrame, widths: Integers, expected: int) -> Iterator[tuple[int, str]]:
+    """The rows that may have lost a cell in the middle, rather than just their empty last ones."""
     for width in np.unique(widths[widths < expected]).tolist():
-        # People leave off a last column that is mostly empty. Otherwise any cell may be the lost one.
-        if _blank(frame.to_series(width)).mean() < 0.5 or width == 1:
-            reason = f"it has only {width} of the header's {expected} cells"
-            table.set_aside |= dict.fromkeys(np.flatnonzero(widths == width).tolist(), reason)
+        last, omitted = frame.to_series(width - 1), frame.to_series(width)
+        if _blank(omitted).mean() > 0.5:
+            continue
+        doubtful = widths == width
+        if not _numeric(omitted).any():  # Had a text moved left, it would stand out in its new column.
+            belongs = last.is_in(last.filter(widths > width).implode()).fill_null(False).to_numpy()
+            doubtful &= ~(belongs | _numeric(last))
+        reason = f"it has only {width} of the header's {expected} cells"
+        yield from ((row, reason) for row in np.flatnonzero(doubtful).tolist())
+
+
+def _numeric(cells: pl.Series) -> Mask:
+    return TextColumn(cells).matching(ANY_NUMBER)
 
 
 def _summary_rows(frame: pl.DataFrame) -> list[int]:
     if frame.is_empty():
         return []
-    first_cells = frame.select(pl.coalesce(pl.all())).to_series()
-    rows: list[int] = first_cells.str.contains(TOTAL).arg_true().to_list()
-    # `Max` or `average` may be data. It names a statistic only at the foot, in a column it is new to.
+    first = TextColumn(frame.select(pl.coalesce(pl.all())).to_series())
+    rows = np.flatnonzero(~_starts_between(first.cells, "-", ":"))  # All but numbers.
+    rows = rows[TextColumn(first.cells.gather(rows)).matching(TOTAL)]
+    found = total_rows(rows, first.distinct(rows)[1], frame.height)
+    # `Max` or `SD` may be data. It names a statistic only at the foot, in a column it is new to.
     for row in range(frame.height - 1, max(frame.height - _FOOT_ROWS, 1), -1):
         words = ((i, cell) for i, cell in enumerate(frame.row(row)) if cell and not is_number(cell))
         index, word = next(words, (0, ""))
         if not _STATISTIC.search(word) or (frame.to_series(index) == word).sum() > 1:
             break
-        rows.append(row)
-    return rows
+        found.append(row)
+    return found

@@ -13,8 +13,8 @@ from app.tables.table import Integers, Table, bad_cells
 
 SUMMARY = "it holds totals or other statistics"
 TOTAL = (
-    r"(?i:^\s*((grand |sub-? ?)?totals?( [^0-9]*| ?\(.*\))?|\S.{0,40} total|sum|summe|gesamt|totale|mean"
-    r"|mittelwert|moyenne|sd|st(d\.? ?|\.)?dev)[\s:.]*$)"
+    r"(?i:^\s*((grand |sub-? ?)?totals?( [^0-9]*| ?\(.*\))?|\S.{0,40} total|summe|gesamt|totale|mean"
+    r"|mittelwert|moyenne|st(d\.? ?|\.)?dev)[\s:.]*$)"
 )
 
 # Fewer than for a number: `None`, `-` and `Na` can all be classes.
@@ -23,15 +23,19 @@ _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)")
 _ID_NAME = re.compile(r"(?i:(\b|_)(id|uuid|barcode))$|[a-z]I[Dd]$")
 _FEW_ROWS = 20  # Below this, a class for each row may be meant.
+_FIRST_LOOK = 50_000
 _MAX_SPELLINGS = 20  # For each class allowed.
 
 
 def read_labels(table: Table, index: int, limits: Limits) -> tuple[list[str], Integers]:
     """The label column's spellings, and each row's, or -1. Rows labelled as totals are set aside."""
     name = table.header[index]
-    texts, which = table.column(index).distinct()
-    if len(texts) > _MAX_SPELLINGS * limits.max_classes:
-        _check_classes(name, len(texts), len(which), limits)
+    column = table.column(index)
+    if len(table.row_numbers) > _FIRST_LOOK:  # Spare the work of listing millions of IDs.
+        seen = len(column.distinct(np.arange(_FIRST_LOOK))[0])
+        if seen > _MAX_SPELLINGS * limits.max_classes:
+            _check_classes(name, seen, _FIRST_LOOK, limits)
+    texts, which = column.distinct()
     spellings = [_tidy(text) for text in texts]
     problems = {code: problem for code, text in enumerate(spellings) if (problem := _problem(text, limits))}
     if problems:
@@ -42,9 +46,18 @@ def read_labels(table: Table, index: int, limits: Limits) -> tuple[list[str], In
         if cells:
             raise bad_cells(cells, len(rows))
     if totals := [code for code, text in enumerate(spellings) if re.search(TOTAL, text)]:
-        table.set_aside |= dict.fromkeys(np.flatnonzero(np.isin(which, totals)).tolist(), SUMMARY)
+        rows = np.flatnonzero(np.isin(which, totals))
+        table.set_aside |= dict.fromkeys(total_rows(rows, which[rows], len(which)), SUMMARY)
     codes = [-1 if text in _MISSING else code for code, text in enumerate(spellings)]
     return list(texts), np.array(codes, np.int32)[which]
+
+
+def total_rows(rows: Integers, captions: Integers, height: int) -> list[int]:
+    """Of rows that say `Total` or the like, those that mean it. A common or running caption is a category."""
+    counts = np.bincount(captions)
+    is_category = counts > max(height / 3, 1)
+    is_category[captions[1:][(np.diff(rows) == 1) & (captions[1:] == captions[:-1])]] = True
+    return list(rows[~is_category[captions]].tolist())
 
 
 def to_classes(

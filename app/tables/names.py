@@ -22,8 +22,8 @@ def split_unit(header: str) -> Feature:
     header = header.strip()
     brackets = _BRACKETS.search(header)
     if brackets and (name := header[: brackets.start()].rstrip(" _\n")):
-        is_male = brackets[1] == "M" and not header.isupper()
-        if not is_male and (unit := unit_symbol(brackets[1])):
+        is_code = re.fullmatch(r"[HMS]\d?", brackets[1]) and not header.isupper()  # Hind, male, vein M2.
+        if not is_code and (unit := unit_symbol(brackets[1])):
             return Feature(name, unit)
     return Feature(header)
 

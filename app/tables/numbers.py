@@ -21,8 +21,9 @@ def _number_pattern(mark: str) -> str:
     return rf"^\s*[-+−]?{digits}(?:[eE][-+]?[0-9]+)?\s*$"
 
 
-NUMBER = {mark: _number_pattern(mark) for mark in ".,"}  # By decimal mark.
-_IS_NUMBER = {mark: re.compile(pattern).match for mark, pattern in NUMBER.items()}
+_NUMBER = {mark: _number_pattern(mark) for mark in ".,"}  # By decimal mark.
+_IS_NUMBER = {mark: re.compile(pattern).match for mark, pattern in _NUMBER.items()}
+ANY_NUMBER = "|".join(_NUMBER.values())
 
 
 def is_missing(text: str) -> bool:
@@ -79,7 +80,7 @@ def read_numbers(table: Table, matches: Sequence[tuple[int, float]]) -> tuple[Fl
 
 def _marks_shown(column: Column) -> set[str]:
     """The decimal marks of the cells that can be read only one way."""
-    point, comma = column.matching(NUMBER["."]), column.matching(NUMBER[","])
+    point, comma = column.matching(_NUMBER["."]), column.matching(_NUMBER[","])
     return {mark for mark, cells in ((".", point & ~comma), (",", comma & ~point)) if cells.any()}
 
 
@@ -91,11 +92,8 @@ def _meanings(column: Column, own: set[str], in_table: set[str], usual: str) -> 
     (mark,) = shown
     other = _OTHER_MARK[mark]
     # Among `1.5` and `2.3`, `1,234` may be a slip of the finger. Beside `1,234.5` it is not.
-    if own:
-        groups = bool(column.matching(rf"[0-9][{other}][0-9]{{3}}[.,][0-9]").any())
-    else:
-        groups = bool(in_table) and mark == usual
-    return {mark: mark, other: mark} if groups else {mark: mark}
+    groups = column.matching(rf"[0-9][{other}][0-9]{{3}}[.,][0-9]").any() if own else bool(in_table)
+    return {mark: mark, other: mark} if groups and mark == usual else {mark: mark}
 
 
 def _read(text: str, meanings: dict[str, str], factor: float) -> float | str:

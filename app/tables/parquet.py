@@ -29,14 +29,18 @@ def read_parquet(body: bytes, limits: Limits) -> Table:
     check_unpacked(size, "The Parquet file", limits)
 
     frame = pl.read_parquet(io.BytesIO(body))
-    # A long text is stored once, however many rows repeat it.
-    texts = (
-        column.cast(pl.String) for column in frame if column.dtype in (pl.String, pl.Categorical, pl.Enum)
-    )
-    size = sum(int(text.str.len_bytes().cast(pl.Int64).sum()) for text in texts)
-    check_unpacked(size, "The Parquet file", limits)
+    check_unpacked(sum(map(_text_bytes, frame)), "The Parquet file", limits)
     cells = pl.DataFrame({str(index): _as_text(column) for index, column in enumerate(frame)})
     return frame_table(frame.columns, cells, np.arange(1, frame.height + 1))
+
+
+def _text_bytes(column: pl.Series) -> int:
+    """A long text is stored once, however many rows repeat it."""
+    if column.dtype in (pl.Categorical, pl.Enum):
+        return int(column.cat.len_bytes().cast(pl.Int64).sum())
+    if column.dtype in (pl.String, pl.Binary):
+        return int(column.cast(pl.Binary).bin.size().cast(pl.Int64).sum())
+    return 0
 
 
 def _as_text(column: pl.Series) -> pl.Series:

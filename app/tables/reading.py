@@ -147,10 +147,14 @@ def _requested(texts: Sequence[str], limits: Limits) -> list[Feature]:
 
 def _ends_in_sums(table: Table, values: Floats) -> bool:
     """Whether the last row adds up the others: a totals row with no caption, or one in any language."""
-    if not table.from_file or len(values) < 4 or values.size < 8 or not (values[-1] > values[-2]).all():
+    if not table.from_file or len(values) < 4 or values.size < 8:  # Among so few it may be chance.
         return False
     with np.errstate(all="ignore"):
-        return all(np.isclose(np.nansum(numbers[:-1]), numbers[-1], 1e-6, 0) for numbers in values.T)
+        return all(
+            numbers[-1] > np.fmax.reduce(numbers[:-1])
+            and np.isclose(np.nansum(numbers[:-1]), numbers[-1], 1e-6, 0)
+            for numbers in values.T
+        )
 
 
 def _left_out(table: Table, gaps: dict[int, Mask]) -> dict[str, Integers]:

@@ -30,6 +30,7 @@ Sample = dict[str, Any]
 _NUMBER_TYPES = {float, int}  # Exact types, since a bool is an int too.
 _SHAPE = 'Send {"samples": [{"wing_span": 5.1, …}, …]}: one object for each specimen, with named values.'
 _OPTIONS = "Options go in the query string, as in ?model=insects."
+_DEPTH_OF_A_SAMPLE = 3
 _MAX_CACHED_CHARACTERS = 10_000
 
 
@@ -51,13 +52,13 @@ def parse(body: bytes, wanted: Wanted, limits: Limits) -> list[Sample]:
         position = next(i for i, sample in enumerate(samples, 1) if type(sample) is not dict)
         raise InvalidInput(f"Sample {position} is not an object. {_SHAPE}") from None
     # With one colon for each key and no second list, nothing is nested and no key is repeated.
-    wrapped = samples is not document and samples[0] is not document
-    keys += wrapped
+    is_bare = samples[0] is document
+    keys += not is_bare and samples is not document
     one_colon_each = body.count(b":") == keys or body.count(b'":') == keys
-    lists_start = 0 if samples[0] is document else body.find(b"[") + 1
-    if not one_colon_each or body.find(b"[", lists_start) >= 0 or limits.max_json_depth < 4:
+    second_list = body.find(b"[", 0 if is_bare else body.find(b"[") + 1)
+    if not one_colon_each or second_list >= 0 or limits.max_json_depth <= _DEPTH_OF_A_SAMPLE:
         _check_depth(document, limits)
-        json.loads(body, object_pairs_hook=_check_keys)
+        json.loads(body, object_pairs_hook=_check_keys)  # orjson would keep the last of two without a word.
     return samples
 
 
@@ -123,11 +124,13 @@ class JsonColumn:
         search = re.compile(pattern).search
         return np.array([type(cell) is str and bool(search(cell)) for cell in self.cells], np.bool_)
 
+    def texts(self) -> list[str]:
+        return list(map(_as_text, self.cells))
+
     def distinct(self, rows: Integers | None = None) -> tuple[Sequence[str], Integers]:
         cells = self.cells if rows is None else [self.cells[row] for row in rows.tolist()]
         codes: dict[str, int] = {}
-        texts = (cell if type(cell) is str else _as_text(cell) for cell in cells)
-        which = np.array([codes.setdefault(text, len(codes)) for text in texts], np.intp)
+        which = np.array([codes.setdefault(text, len(codes)) for text in map(_as_text, cells)], np.intp)
         return list(codes), which
 
 
@@ -138,6 +141,10 @@ def _check_labels(name: str, cells: list[Any]) -> None:
 
 
 def _as_text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    if type(cell) in _NUMBER_TYPES:
+        return repr(cell)
     return "" if cell is None else json.dumps(cell, ensure_ascii=False)
 
 

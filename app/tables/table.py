@@ -1,6 +1,6 @@
 """The one shape that every format is read into."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -26,6 +26,9 @@ class Column(Protocol):
 
     def matching(self, pattern: str) -> Mask:
         """Which cells are text in which the regular expression is found."""
+
+    def texts(self) -> Iterable[str | None]:
+        """Every cell as text."""
 
     def distinct(self, rows: Integers | None = None) -> tuple[Sequence[str], Integers]:
         """The different cells of those rows as text ("" if empty), and which of them each row holds."""

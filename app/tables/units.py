@@ -8,17 +8,18 @@ _LENGTHS = {"nm": 1, "µm": 10**3, "mm": 10**6, "cm": 10**7, "dm": 10**8, "m": 1
 _LENGTHS |= {"in": 25_400_000, "ft": 304_800_000}
 _MASSES = {"ng": 1, "µg": 10**3, "mg": 10**6, "g": 10**9, "kg": 10**12}
 _MASSES |= {"oz": 28_349_523_125, "lb": 453_592_370_000}
-_OTHERS = "% ‰ o/oo ° °C °F deg rad px s ms min h Hz kHz ml µl mN mJ mW dB ppm count ratio"
+# Not `min`, `second` or `foot`, which in brackets more often say which measurement it is.
+_OTHERS = "% ‰ o/oo ° °C °F deg rad px s ms h Hz kHz ml µl mN mJ mW dB ppm count ratio"
 
 _PREFIXES = {"nano": "n", "micro": "µ", "milli": "m", "centi": "c", "deci": "d", "": "", "kilo": "k"}
 _BASES = {"metre": "m", "meter": "m", "gram": "g", "gramme": "g"}
 _WORDS = {prefix + base: p + b for prefix, p in _PREFIXES.items() for base, b in _BASES.items()}
-_WORDS |= {"micron": "µm", "inch": "in", "foot": "ft", "ounce": "oz", "pound": "lb", "lb": "lb"}
-_WORDS |= {"degree": "deg", "pixel": "px", "second": "s", "sec": "s"}
+_WORDS |= {"micron": "µm", "inch": "in", "ounce": "oz", "pound": "lb", "lb": "lb"}
+_WORDS |= {"degree": "deg", "pixel": "px", "sec": "s"}
 _SYMBOLS = {
     **{symbol.lower(): symbol for symbol in [*_LENGTHS, *_MASSES, *_OTHERS.split()]},
     **{word + plural: symbol for word, symbol in _WORDS.items() for plural in ("", "s")},
-    **{"um": "µm", "ug": "µg", "mcg": "µg", "gm": "g", "inches": "in", "feet": "ft"},
+    **{"um": "µm", "ug": "µg", "mcg": "µg", "gm": "g", "inches": "in", "feet": "ft", "seconds": "s"},
 }
 
 

@@ -11,6 +11,7 @@ from app.errors import InvalidInput, listing, quote
 from app.settings import Limits
 from app.tables.formats import refusing_damage
 from app.tables.grid import Grid, Header, check_columns, find_header, to_table, top_rows
+from app.tables.names import name_key
 from app.tables.table import BYTES_PER_CELL, Table, Wanted, check_unpacked
 
 # A cell with content. Cells that only carry a format close themselves, and take no memory.
@@ -24,9 +25,9 @@ _COPIES = 4  # Of each cell: fastexcel's, at twice the size, and ours as text an
 def read_workbook(body: bytes, sheet: str | None, wanted: Wanted, limits: Limits) -> Table:
     workbook = fastexcel.read_excel(_repack(body, limits))
     names = workbook.sheet_names
-    candidates = names
-    if sheet:
-        candidates = [name for name in names if name.strip().casefold() == sheet.strip().casefold()]
+    candidates = [sheet] if sheet in names else names
+    if sheet and sheet not in names:
+        candidates = [name for name in names if name_key(name) == name_key(sheet)]
     if not candidates:
         shown = listing(map(quote, names), len(names))
         raise InvalidInput(f"There is no sheet {quote(sheet)}. The sheets are {shown}.")

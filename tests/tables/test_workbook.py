@@ -1,0 +1,112 @@
+import io
+import re
+import zipfile
+from datetime import date
+
+import pytest
+
+from app.errors import InvalidInput, TooLarge
+
+HEADER = ["span", "weight", "label"]
+ROWS = [HEADER, [1.5, 2, "Bee"], [3, 4, "Moth"]]
+
+
+def rewritten(body, change):
+    output = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(body)) as source,
+        zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as copy,
+    ):
+        for name in source.namelist():
+            copy.writestr(name, change(source.read(name)) if "worksheets" in name else source.read(name))
+    return output.getvalue()
+
+
+def test_titles_merged_cells_and_empty_margins(train, workbook):
+    def merge(book, sheet):
+        sheet.merge_range("B3:D3", "Survey")
+        sheet.merge_range("D5:D6", "label")
+
+    rows = [[]] * 4 + [
+        [None, "Size"],
+        [None, "span", "weight"],
+        [None, 1.5, 2, "Bee"],
+        [],
+        [None, 3, 4, "Moth"],
+    ]
+    specimens = train(workbook(merge, Data=rows), ".xlsx")
+    assert (specimens.values.tolist(), specimens.row_numbers.tolist()) == ([[1.5, 2], [3, 4]], [7, 9])
+
+
+def test_mixed_columns_keep_every_digit_and_every_code(train, workbook):
+    rows = [HEADER, [1.23456789012e-10, "2.5", "007"], [1 / 3, 4, 2], ["7", "1,5", "1.10"], [1, "NA", 2]]
+    specimens = train(workbook(Data=rows), ".xlsx")
+    assert specimens.values.tolist() == [[1.23456789012e-10, 2.5], [1 / 3, 4], [7, 1.5]]
+    assert (specimens.classes, specimens.skipped) == (["007", "1.10", "2"], 1)
+
+
+@pytest.mark.parametrize(("cell", "shown"), [(True, "true"), (date(2024, 5, 1), "2024-05-01")])
+def test_booleans_and_dates_are_no_measurements(train, workbook, cell, shown):
+    with pytest.raises(InvalidInput, match=f"Row 4, column 'span': '{shown}"):
+        train(workbook(Data=[*ROWS, [cell, 1, "Bee"]]), ".xlsx")
+
+
+def test_formulas_give_their_saved_result(train, workbook):
+    def with_result(value):
+        def add(book, sheet):
+            sheet.write_formula("A4", "=B2/B9", None, value)
+
+        return workbook(add, Data=[*ROWS, [None, 1, "Bee"]])
+
+    assert train(with_result(2.25), ".xlsx").values[2, 0] == 2.25
+    assert train(with_result("#N/A"), ".xlsx").skipped == 1
+    with pytest.raises(InvalidInput, match="Row 4, column 'span': '#DIV/0!'"):
+        train(with_result("#DIV/0!"), ".xlsx")
+
+
+def test_the_sheet_with_the_columns_is_used(train, workbook):
+    def add_chart(book, sheet):
+        chart = book.add_chart({"type": "line"})
+        chart.add_series({"values": "=Data!$A$2:$A$3"})
+        book.add_chartsheet().set_chart(chart)
+
+    body = workbook(add_chart, Empty=[], About=[["span", "tip to tip"]], Data=ROWS)
+    assert train(body, ".xlsx").classes == ["Bee", "Moth"]
+
+
+def test_several_such_sheets_need_a_choice(train, workbook):
+    body = workbook(May=ROWS, June=[*ROWS, [5, 6, "Ant"]])
+    with pytest.raises(InvalidInput, match=r"'May', 'June'.*sheet="):
+        train(body, ".xlsx")
+    with pytest.raises(InvalidInput, match=r"no sheet 'July'.*'May', 'June'"):
+        train(body, ".xlsx", sheet="July")
+    assert train(body, ".xlsx", sheet="june").classes == ["Ant", "Bee", "Moth"]
+
+
+def test_a_far_cell_is_refused_whatever_the_sheet_declares(train, workbook):
+    body = workbook(lambda book, sheet: sheet.write("XFD1048576", 1), Data=ROWS)
+    with pytest.raises(TooLarge, match=r"row 1,048,576.*WINGSPAN_MAX_UNPACKED_BYTES"):
+        train(rewritten(body, lambda xml: xml.replace(b"A1:XFD1048576", b"A1:C3")), ".xlsx")
+
+
+def test_a_far_format_is_harmless(train, workbook):
+    body = workbook(
+        lambda book, sheet: sheet.write_blank("XFD1048576", None, book.add_format({"bold": 1})), Data=ROWS
+    )
+    assert train(body, ".xlsx").classes == ["Bee", "Moth"]
+
+
+def test_cells_without_addresses_are_read_and_measured(train, workbook):
+    def strip(xml):
+        return re.sub(rb'<c r="\w+"', b"<c", xml)
+
+    assert train(rewritten(workbook(Data=ROWS), strip), ".xlsx").classes == ["Bee", "Moth"]
+    sparse = workbook(lambda book, sheet: sheet.write_row(50_000, 0, [1] * 1000), Data=ROWS)
+    with pytest.raises(TooLarge, match="row 50,001"):
+        train(rewritten(sparse, strip), ".xlsx")
+
+
+def test_the_unpacked_size_is_limited(train, workbook):
+    body = rewritten(workbook(Data=ROWS), lambda xml: xml + b" " * 2_000_000)
+    with pytest.raises(TooLarge, match="WINGSPAN_MAX_UNPACKED_BYTES"):
+        train(body, ".xlsx", max_unpacked_bytes=1_000_000)
