@@ -17,7 +17,8 @@ import numpy as np
 
 from app.svm.rows import Floats, Rows
 
-BASES = ("linear", "log", "quadratic", "log_quadratic")  # simplest first
+# Plainest first. Of the two quadratics, logs are the likelier fit to sizes and mind wild values less.
+BASES = ("linear", "log", "log_quadratic", "quadratic")
 
 
 def count_terms(basis: str, features: int) -> int:

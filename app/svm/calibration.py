@@ -1,33 +1,52 @@
 """Probabilities from scores: softmax(scores / temperature), with scores as (classes, rows)."""
 
+import math
+
 import numpy as np
 
 from app.svm.rows import Floats, Ints
 
+TEMPERATURES = (0.03, 300.0)  # the range searched, in units of Δ
+GRID = 2.0**48
+GOLDEN = (math.sqrt(5) - 1) / 2
+
 
 def softmax(scores: Floats, temperature: float) -> Floats:
-    behind = scores - np.maximum.reduce(scores)
-    # The nudge keeps a class that is behind by a rounding error from drawing level with the winner.
-    odds: Floats = np.exp(behind / temperature + 1e-15 * np.sign(behind))
+    odds: Floats = scores - np.maximum.reduce(scores)
+    # Round down to a fine grid, so that a class that is behind by a hair does not draw level in `exp`.
+    odds *= GRID / temperature
+    np.floor(odds, out=odds)
+    odds *= 1 / GRID
+    np.exp(odds, out=odds)
     odds /= np.add.reduce(odds)
     return odds
 
 
+def brier(probabilities: Floats, labels: Ints) -> Floats:
+    """Each row's squared distance from the truth. Unlike log loss, one mistyped row cannot dominate it."""
+    truth = probabilities[labels, np.arange(len(labels))]
+    errors: Floats = np.einsum("cr,cr->r", probabilities, probabilities) - 2 * truth + 1
+    return errors
+
+
 def fit_temperature(scores: Floats, labels: Ints, weights: Floats, delta: float) -> float:
-    """The temperature of least log loss. A score of −∞ marks a class that the row's fold lacked."""
-    behind = np.maximum(scores - scores.max(axis=0), -1e6 * delta) / delta
-    truth = behind[labels, np.arange(len(labels))]
-    low, high, sharpness = 0.01, 20.0, 1.5
-    for _ in range(30):
-        odds = np.exp(sharpness * behind)
-        total = odds.sum(axis=0)
-        odds *= behind
-        mean = odds.sum(axis=0) / total
-        slope = weights @ (mean - truth)
-        curvature = weights @ (np.einsum("cr,cr->r", odds, behind) / total - mean**2)
-        low, high = (low, sharpness) if slope > 0 else (sharpness, high)
-        newton = sharpness - slope / curvature
-        if abs(newton - sharpness) < 1e-4 * sharpness:
-            break
-        sharpness = newton if low < newton < high else (low * high) ** 0.5
-    return float(delta / sharpness)
+    """The temperature with a low Brier score and a mean confidence near the accuracy. `weights` sum to 1."""
+    # Laplace's rule: even a perfect record on a few rows does not warrant certainty.
+    accuracy = (len(labels) * weights @ (scores.argmax(axis=0) == labels) + 1) / (len(labels) + 2)
+
+    def cost(log_temperature: float) -> float:
+        probabilities = softmax(scores, delta * math.exp(log_temperature))
+        overconfidence = weights @ probabilities.max(axis=0) - accuracy
+        return float(weights @ brier(probabilities, labels) + 4 * overconfidence**2)
+
+    # Golden section search.
+    near, far = map(math.log, TEMPERATURES)
+    best = far + GOLDEN * (near - far)
+    least = cost(best)
+    while abs(far - near) > 0.03:
+        probe = near + GOLDEN * (far - near)
+        if (found := cost(probe)) < least:
+            near, best, least = best, probe, found
+        else:
+            near, far = probe, near
+    return delta * math.exp(best)

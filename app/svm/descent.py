@@ -12,7 +12,9 @@ from app.svm.options import Options
 SETTLED = 1e-6  # the relative change of loss, over the last ten steps, that counts as converged
 
 
-def descend(problem: Problem, options: Options, progress: Callable[[float], None]) -> Solution:
+def descend(
+    problem: Problem, options: Options, progress: Callable[[float], None] = lambda fraction: None
+) -> Solution:
     theta = 0.01 * np.random.default_rng(options.seed).standard_normal(problem.shape)
     history = [problem.loss(theta)]
     for step in range(1, options.iterations + 1):

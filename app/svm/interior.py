@@ -7,43 +7,44 @@
 product is zero. Each Newton step is one positive definite system of size terms × classes.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
+from app.svm.duels import factorise
 from app.svm.loss import Problem
 from app.svm.pairs import Pairs
 from app.svm.rows import Floats
 
-MAX_ITERATIONS = 150
+MAX_ITERATIONS = 300
 SIGNS = np.array([[1.0], [-1.0]])
 
 
-def minimise(problem: Problem, pairs: Pairs, theta: Floats, blur: float, gap: float) -> tuple[Floats, float]:
-    """A theta within `gap` of the optimum over `pairs`, and a lower bound on that optimum.
+def minimise(
+    problem: Problem, pairs: Pairs, theta: Floats, blur: float, gap: float
+) -> tuple[list[Floats], float]:
+    """Iterates that end within `gap` of the optimum over `pairs`, and a lower bound on that optimum.
 
     The search starts at `theta`, whose margins are trusted to within about `blur`.
     """
     slack, dual = _centred_start(pairs.times(theta) + problem.delta, pairs.costs, blur)
-    ridge = np.full((len(theta), 1), problem.regularization)
-    ridge[-1] = 0
-    bound = 0.0
+    iterates, bound = [theta], 0.0
     for _ in range(MAX_ITERATIONS):
         loss = problem.penalty(theta) + pairs.costs @ np.maximum(slack[1] - slack[0], 0)
-        product = float(np.vdot(slack, dual))
+        product = np.vdot(slack, dual)  # the duality gap, if the iterate were feasible
         if product < 2 * gap * loss:
             bound = max(bound, lower_bound(problem, pairs, dual))
             if loss - bound <= gap * loss or product < 1e-6 * gap * loss:
-                break
+                return iterates, bound
         try:
-            d_theta, d_slack, d_dual = _direction(pairs, ridge, theta, slack, dual)
+            d_theta, d_slack, d_dual = _direction(pairs, problem.ridge, theta, slack, dual)
         except np.linalg.LinAlgError:
             break
-        step = min(1.0, 0.995 * _longest_step(slack, d_slack, dual, d_dual))
         if not np.isfinite(d_theta).all():
             break
+        longest = _longest_step(slack, d_slack, dual, d_dual)
+        step = min(1.0, longest * min(max(longest, 0.9), 0.999))  # stop further from a wall that is close
         theta, slack, dual = theta + step * d_theta, slack + step * d_slack, dual + step * d_dual
-    return theta, bound
+        iterates.append(theta)
+    return iterates, max(bound, lower_bound(problem, pairs, dual))
 
 
 def lower_bound(problem: Problem, pairs: Pairs, dual: Floats) -> float:
@@ -54,10 +55,10 @@ def lower_bound(problem: Problem, pairs: Pairs, dual: Floats) -> float:
     """
     alpha = dual[0]
     freedom = alpha * dual[1] / pairs.costs
-    laplacian = pairs.laplacian(np.add.reduceat(freedom, pairs.starts))
+    laplacian = pairs.duels.hessian(np.add.reduceat(freedom, pairs.starts)[None, None])[0, :, 0]
     laplacian += np.diag(1e-13 * laplacian.diagonal() + 1e-300)
     potential = np.linalg.solve(laplacian, pairs.transposed_times(alpha)[-1])
-    shift = (potential[pairs.rival] - potential[pairs.own]).repeat(pairs.sizes)
+    shift = pairs.duels.differences(potential[None])[0].repeat(pairs.sizes)
     alpha = np.clip(alpha - freedom * shift, 0, pairs.costs)
     pull = pairs.transposed_times(alpha)
     if not np.abs(pull[-1]).sum() <= 1e-12 * alpha.sum():
@@ -79,7 +80,7 @@ def _direction(
 ) -> tuple[Floats, Floats, Floats]:
     ratio = slack / dual
     curvature = 1 / (ratio[0] + ratio[1])
-    solve = _factorise(pairs.gram(curvature), ridge)
+    solve = factorise(pairs.gram(curvature), ridge)
 
     def newton(wanted: Floats) -> tuple[Floats, Floats, Floats]:
         """The step along which slack × dual changes by wanted × dual."""
@@ -94,34 +95,9 @@ def _direction(
     product = np.vdot(slack, dual)
     reached = (1 - step) * product + step**2 * np.vdot(d_slack, d_dual)
     target = (reached / product) ** 3 * product / slack.size
-    return newton((target - d_slack * d_dual) / dual - slack)
+    # After a short first step its second-order term misleads, so trust it less.
+    return newton((target - min(1.0, 3 * step) * d_slack * d_dual) / dual - slack)
 
 
 def _longest_step(slack: Floats, d_slack: Floats, dual: Floats, d_dual: Floats) -> float:
     return -1 / float(min((d_slack / slack).min(), (d_dual / dual).min(), -1e-9))
-
-
-def _factorise(gram: Floats, ridge: Floats) -> Callable[[Floats], Floats]:
-    """A function that solves (gram + ridge) · x = b, by Cholesky."""
-    terms, classes = gram.shape[:2]
-    size = terms * classes
-    # Adding one vector to every class changes no margin. Stiffen those directions, which the optimum lacks.
-    own_term = np.einsum("titj->tij", gram)
-    own_term += np.einsum("tii->ti", own_term).min(axis=1)[:, None, None] / classes
-    matrix = gram.reshape(size, size)
-    diagonal = np.einsum("ii->i", matrix)
-    diagonal += 1e-13 * diagonal + ridge.repeat(classes)
-    lower = np.linalg.cholesky(matrix)
-    # numpy has no triangular solve, so substitute a block at a time.
-    blocks = [slice(start, start + 48) for start in range(0, size, 48)]
-    inverses = [np.linalg.inv(lower[block, block]) for block in blocks]
-
-    def solve(right: Floats) -> Floats:
-        x = right.flatten()
-        for block, inverse in zip(blocks, inverses, strict=True):
-            x[block] = inverse @ (x[block] - lower[block, : block.start] @ x[: block.start])
-        for block, inverse in zip(blocks[::-1], inverses[::-1], strict=True):
-            x[block] = (x[block] - x[block.stop :] @ lower[block.stop :, block]) @ inverse
-        return x.reshape(right.shape)
-
-    return solve

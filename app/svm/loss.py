@@ -8,11 +8,13 @@ x_i is a row's terms followed by 1, and theta is (terms, classes).
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from app.svm.duels import Duels
 from app.svm.rows import Floats, Rows
 
 
@@ -43,18 +45,34 @@ class Problem:
     def shape(self) -> tuple[int, int]:
         return len(self.rows.columns), len(self.rows.counts)
 
-    def margins(self, theta: Floats) -> Iterator[tuple[int, Floats, Floats]]:
-        """For each block of one class: the class, its terms (terms, rows) and margins (classes, rows).
+    @property
+    def pairs(self) -> int:
+        return len(self.rows) * (len(self.rows.counts) - 1)
 
-        The margin against a row's own class is −∞, so that it never counts.
-        """
-        for label, block in self.rows.blocks(width=theta.shape[1]):
-            terms = self.rows.columns[:, block]
-            differences = theta.T - theta[:, label]
-            differences[:, -1] += self.delta
-            margins = differences @ terms
-            margins[label] = -np.inf
-            yield label, terms, margins
+    @cached_property
+    def duels(self) -> Duels:
+        return Duels.all(self.shape)
+
+    @cached_property
+    def ridge(self) -> Floats:
+        """λ for each row of theta, as (terms, 1)."""
+        return np.append(np.full(self.shape[0] - 1, self.regularization), 0)[:, None]
+
+    def sampled(self, size: int, at_least: int) -> "Problem":
+        """Much the same problem on about `size` rows. Each class keeps its total weight."""
+        if 2 * size > len(self.rows):
+            return self
+        rows = self.rows.take(self.rows.sample(size, seed=0, at_least=at_least))
+        return replace(self, rows=rows, weights=self.weights * self.rows.counts / rows.counts)
+
+    def margins(self, theta: Floats) -> Iterator[tuple[int, Floats, Floats]]:
+        """For each block of one class: the class, its terms (terms, rows) and margins (rivals, rows)."""
+        terms, classes = self.shape
+        differences = self.duels.differences(theta).T.copy().reshape(classes, classes - 1, terms)
+        differences[..., -1] += self.delta
+        for label, block in self.rows.blocks(width=classes + terms):
+            x = self.rows.columns[:, block]
+            yield label, x, differences[label] @ x
 
     def penalty(self, theta: Floats) -> float:
         return self.regularization / 2 * float(np.vdot(theta[:-1], theta[:-1]))
@@ -67,10 +85,8 @@ class Problem:
         return Loss(float(data), self.penalty(theta))
 
     def subgradient(self, theta: Floats) -> Floats:
-        gradient = self.regularization * theta
-        gradient[-1] = 0
-        for label, terms, margins in self.margins(theta):
-            pull = self.weights[label] * (terms @ (margins > 0).T.astype(float))
-            gradient += pull
-            gradient[:, label] -= pull.sum(axis=1)
-        return gradient
+        terms, classes = self.shape
+        sums = np.zeros((classes, classes - 1, terms))
+        for label, x, margins in self.margins(theta):
+            sums[label] += self.weights[label] * ((margins > 0).astype(float) @ x.T)
+        return self.duels.gradient(sums.reshape(-1, terms).T) + self.ridge * theta

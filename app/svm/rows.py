@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
-CACHED_CELLS = 32_768  # a temporary array of this many numbers stays in the processor's cache
+CACHED_CELLS = 65_536  # a temporary array of this many numbers stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -69,10 +69,9 @@ class Rows:
         """Ascending positions of about `size` rows: a like share of each class, or `at_least` of its rows."""
         quotas = np.minimum(self.counts, np.maximum(self.counts * size // len(self), at_least))
         # One row from each of `quota` equal stretches of the class, which needs no shuffle of all rows.
-        stretch = np.arange(quotas.sum()) - (quotas.cumsum() - quotas).repeat(quotas)
-        count, quota = self.counts.repeat(quotas), quotas.repeat(quotas)
-        within = np.random.default_rng(seed).integers(
-            stretch * count // quota, (stretch + 1) * count // quota
-        )
-        positions: Ints = self.starts.repeat(quotas) + within
-        return positions
+        random, chosen = np.random.default_rng(seed), []
+        for start, count, quota in zip(self.starts, self.counts, quotas, strict=True):
+            edges = np.arange(quota + 1) * count // quota
+            offsets = random.random(quota) * (edges[1:] - edges[:-1])
+            chosen.append(start + edges[:-1] + offsets.astype(np.intp))
+        return np.concatenate(chosen)

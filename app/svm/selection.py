@@ -1,56 +1,113 @@
-"""Choosing the basis and λ by cross-validation."""
+"""Choosing the basis and λ by held-out Brier score, within a fixed budget of work.
+
+Each basis is tried at one λ. For the two best, λ then moves in steps of ten while that clearly helps. The
+plainest basis that is nearly as good as the best wins. Work is counted, not timed, so results repeat.
+"""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from app.svm.basis import BASES, count_terms
-from app.svm.calibration import fit_temperature, softmax
-from app.svm.descent import descend
-from app.svm.exact import solve
 from app.svm.options import DEFAULT_BASIS, DEFAULT_REGULARIZATION, Options
-from app.svm.rows import Floats, Ints, Rows
-from app.svm.scaling import Scaled
+from app.svm.rows import Rows
+from app.svm.validation import Trial, cross_validate
+
+BUDGET = 16e9  # in the units of `_work`: about ten seconds of one core
+MIN_ROWS, MAX_ROWS = 10, 6_000
+STRENGTHS = (1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6)
+NEGLIGIBLE = 0.004  # a gain in Brier score that is not worth a richer basis
 
 
-class Trial(NamedTuple):
-    basis: str
-    regularization: float
-    predicted: Ints
-    temperature: float
-    accuracy: float
-    log_loss: float
+@dataclass(frozen=True)
+class Choice:
+    best: Trial
+    trials: list[Trial]
+    rows: Rows  # those that were cross-validated
+    cut_short: bool  # whether the budget left something untried
+
+
+def too_small(rows: Rows, folds: int) -> bool:
+    return len(rows) < max(MIN_ROWS, folds) or int(np.count_nonzero(rows.counts > 1)) < 2
 
 
 def choose(
-    rows: Rows, options: Options, max_coefficients: int, progress: Callable[[float], None]
-) -> list[Trial]:
-    exact = options.solver == "exact"
-    size = {basis: count_terms(basis, len(rows.columns)) * len(rows.counts) for basis in BASES}
-    bases = [b for b in BASES if size[b] <= min(max_coefficients, 200)] if exact else []
-    bases = [options.basis] if options.basis else bases or [DEFAULT_BASIS]
-    fold = np.empty(len(rows), dtype=np.intp)
-    labels = rows.labels
-    order = np.lexsort((np.random.default_rng(options.seed).random(len(rows)), labels))
-    fold[order] = np.arange(len(rows)) % options.folds
-    trials = []
-    for done, basis in enumerate(bases):
-        strength = options.regularization or DEFAULT_REGULARIZATION
-        scores: Floats = np.full((len(rows.counts), len(rows)), -np.inf)
-        for number in range(options.folds):
-            inside, held = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
-            scaled = Scaled.fit(rows.take(inside), basis, options)
-            problem = scaled.problem(strength)
-            found = solve(problem, 1e-3) if exact else descend(problem, options, lambda fraction: None)
-            terms = scaled.transform.terms(rows.columns[:, held])
-            scores[np.ix_(np.unique(labels[inside]), held)] = scaled.unscale(found.theta).T @ terms
-        known = np.flatnonzero(np.isfinite(scores[labels, np.arange(len(rows))]))
-        temperature = fit_temperature(scores[:, known], labels[known], np.ones(len(known)), options.delta)
-        loss = -np.log(softmax(scores, temperature)[labels[known], known] + 1e-12).mean()
-        predicted = scores.argmax(axis=0)
-        trials.append(
-            Trial(basis, strength, predicted, temperature, float(np.mean(predicted == labels)), float(loss))
-        )
-        progress((done + 1) / len(bases))
-    return trials
+    rows: Rows, options: Options, fits: Callable[[str], bool], progress: Callable[[float], None]
+) -> Choice | None:
+    """The best of the bases that `fits` allows, or None if even one trial is far beyond the budget."""
+    bases = [basis for basis in _candidates(rows, options) if fits(basis)]
+    first = "log" if "log" in bases else bases[0]  # if only one can be tried: sizes vary by ratios
+    rows = _affordable_sample(rows, first, options)
+    if _work(rows, len(rows), first, options) > 10 * BUDGET:
+        return None
+    trials: list[Trial] = []
+    spent, cut_short = 0.0, False
+
+    def attempt(basis: str, strength: float) -> Trial | None:
+        nonlocal spent, cut_short
+        work = _work(rows, len(rows), basis, options)
+        if trials and spent + work > BUDGET:
+            cut_short = True
+            return None
+        spent += work
+        trials.append(cross_validate(rows, basis, strength, options))
+        progress(min(0.99, max(spent / BUDGET, len(trials) / (len(trials) + 3))))
+        return trials[-1]
+
+    strength = options.regularization or DEFAULT_REGULARIZATION
+    tuning = options.regularization is None and options.solver == "exact"
+    if tuning and len(rows) >= 100:
+        strength = 1e-4  # more rows need less restraint
+    for basis in sorted(bases, key=lambda basis: basis != first):
+        attempt(basis, strength)
+    finalists = sorted(trials, key=lambda trial: trial.brier)
+    if tuning:
+        finalists[:2] = [_tune(trial, attempt) for trial in finalists[:2]]
+    enough = min(trial.brier for trial in finalists) + NEGLIGIBLE
+    best = min((trial for trial in finalists if trial.brier <= enough), key=lambda t: BASES.index(t.basis))
+    return Choice(best, trials, rows, cut_short)
+
+
+def _candidates(rows: Rows, options: Options) -> list[str]:
+    if options.basis or options.solver != "exact":
+        return [options.basis or DEFAULT_BASIS]
+    signed = np.count_nonzero(rows.columns < 0) > 0.1 * rows.columns.size  # a log would flatten all of those
+    sparse = len(rows) < 3 * count_terms("quadratic", len(rows.columns))
+    return [b for b in BASES if not (signed and "log" in b) and not (sparse and "quadratic" in b)]
+
+
+def _tune(trial: Trial, attempt: Callable[[str, float], Trial | None]) -> Trial:
+    """Weaken λ or, if that hurts, strengthen it, while each step gains more than its standard error."""
+    start = STRENGTHS.index(trial.regularization)
+    for path in (STRENGTHS[start + 1 :], STRENGTHS[start - 1 :: -1]):
+        for strength in path:
+            if (other := attempt(trial.basis, strength)) is None:
+                return trial
+            gains = trial.errors - other.errors
+            if gains.sum() <= max(NEGLIGIBLE / 4, gains.std() * len(gains) ** 0.5):
+                break
+            trial = other
+        if trial.regularization != STRENGTHS[start] or gains.sum() > -NEGLIGIBLE / 4:
+            break
+    return trial
+
+
+def _affordable_sample(rows: Rows, basis: str, options: Options) -> Rows:
+    classes, size = len(rows.counts), min(len(rows), MAX_ROWS)
+    while size > 16 * classes and _work(rows, size, basis, options) > BUDGET / 2:
+        size = size * 3 // 4
+    if size == len(rows):
+        return rows
+    # Rare classes get a few rows more than their share, but too few to shift the accuracy.
+    sample = rows.take(rows.sample(size, options.seed, at_least=max(2, size // (100 * classes))))
+    return rows if too_small(sample, options.folds) else sample
+
+
+def _work(rows: Rows, size: int, basis: str, options: Options) -> float:
+    """About how many operations it takes to cross-validate `size` of these rows once."""
+    classes, terms = len(rows.counts), count_terms(basis, len(rows.columns))
+    pairs = size * (classes - 1)
+    if options.solver != "exact":
+        return options.folds * options.iterations * pairs * (terms + 6)
+    return options.folds * (3 * pairs * terms * (terms + 40) + (terms * classes) ** 3)

@@ -3,23 +3,29 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from app.errors import InvalidInput
+from app.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
+from app.svm import notes
 from app.svm.basis import count_terms
 from app.svm.descent import descend
 from app.svm.evaluation import evaluate
 from app.svm.exact import solve
-from app.svm.familiar import Familiar
+from app.svm.familiar import survey
+from app.svm.loss import Solution
 from app.svm.model import Model
 from app.svm.options import DEFAULT_BASIS, DEFAULT_REGULARIZATION, Options
 from app.svm.rows import Floats, Ints, Rows
 from app.svm.scaling import Scaled
-from app.svm.selection import choose
+from app.svm.selection import choose, too_small
 
-PLOTTED_ROWS = 1500
+LARGEST_VALUE = 1e100  # its square, summed over any number of rows, is still finite
+MAX_PRODUCTS = 200_000_000  # numbers that a quadratic basis may add to the rows: 1.6 GB
+TRACED_PAIRS = 100_000  # up to here, scoring every iterate for the history costs next to nothing
+PLOTTED_ROWS = 1_400
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ class Training:
     sample: Ints  # positions of a few rows of every class, for a plot
 
 
-@np.errstate(all="ignore")
+@np.errstate(all="ignore")  # overflow is looked for in the results instead
 def train(
     values: Floats,
     labels: Ints,
@@ -48,46 +54,93 @@ def train(
     max_coefficients: int,
     progress: Callable[[str, float], None],
 ) -> Training:
+    """Fit finite `values` (rows, features) to `labels`, which number the `classes` and omit none."""
+    rows, source = Rows.sort(values, labels)
+    refusal = partial(_refusal, rows, max_coefficients)
+    if reason := refusal(options.basis or DEFAULT_BASIS):
+        raise InvalidInput(reason)
+    lowest, highest = rows.columns.min(axis=1), rows.columns.max(axis=1)
+    if max(-lowest.min(), highest.max()) > LARGEST_VALUE:
+        raise _too_large(values, feature_names, row_numbers)
+    familiar, strays = survey(rows, options.seed)
+    remarks = [
+        *notes.on_strays(row_numbers[source[strays]]),
+        *notes.on_constants(list(compress(feature_names, lowest == highest))),
+    ]
+
+    choice = evaluation = temperature = None
+    if options.folds and not too_small(rows, options.folds):
+        progress("choosing", 0.0)
+        choice = choose(rows, options, lambda basis: not refusal(basis), partial(progress, "choosing"))
     basis, strength = options.basis or DEFAULT_BASIS, options.regularization or DEFAULT_REGULARIZATION
-    if count_terms(basis, len(feature_names)) * len(classes) > max_coefficients:
-        raise InvalidInput(f"The limit is {max_coefficients:,} coefficients (WINGSPAN_MAX_COEFFICIENTS).")
-    rows, origin = Rows.sort(values, labels)
-    trials, evaluation, temperature = [], None, None
-    if options.folds and len(rows) >= 2 * options.folds and (rows.counts > 1).sum() > 1:
-        part = rows.take(rows.sample(4000, options.seed))
-        trials = choose(part, options, max_coefficients, partial(progress, "choosing"))
-        best = min(trials, key=lambda trial: trial.log_loss + 0.02 * (trial.basis != "linear"))
-        basis, strength, temperature = best.basis, best.regularization, best.temperature
-        evaluation = evaluate(part.labels, best.predicted, classes, options.folds)
+    if choice:
+        basis, strength, temperature = choice.best.basis, choice.best.regularization, choice.best.temperature
+        evaluation = evaluate(choice.rows.labels, choice.best.predicted, classes, options.folds)
+        remarks += [*notes.on_choice(choice, len(rows)), *notes.on_evaluation(evaluation, options)]
+    elif options.folds:
+        remarks += notes.on_no_choice(too_small(rows, options.folds))
+
     scaled = Scaled.fit(rows, basis, options)
-    problem, fitting = scaled.problem(strength), partial(progress, "fitting")
-    found = (
-        solve(problem, progress=fitting) if options.solver == "exact" else descend(problem, options, fitting)
-    )
-    theta = scaled.unscale(found.theta)
-    if not np.isfinite(theta).all():
-        raise InvalidInput("The values are too large or too small to compute with. Give them in other units.")
+    solution = _fit(scaled, strength, partial(progress, "fitting"))
+    theta = scaled.unscale(solution.theta)
+    if not np.isfinite([np.abs(theta).max(), solution.history[-1].total, temperature or 0]).all():
+        raise InvalidInput("The fit overflowed. Give the values in other units, or use less extreme options.")
     return Training(
-        Model(theta, scaled.transform, temperature, Familiar.fit(rows)),
-        replace(options, basis=basis, regularization=strength),
-        scaled.transform.names(feature_names),
-        found.history[-1].total,
-        found.converged,
-        found.gap,
-        [
+        model=Model(theta, scaled.transform, temperature, familiar),
+        options=replace(options, basis=basis, regularization=strength),
+        terms=scaled.transform.names(feature_names),
+        loss=solution.history[-1].total,
+        converged=solution.converged,
+        gap=solution.gap,
+        history=[
             {"iteration": i, "loss": loss.total, "data_loss": loss.data, "regularization_loss": loss.penalty}
-            for i, loss in enumerate(found.history)
+            for i, loss in enumerate(solution.history)
         ],
-        [
-            {
-                "basis": t.basis,
-                "regularization": t.regularization,
-                "accuracy": t.accuracy,
-                "log_loss": t.log_loss,
-            }
-            for t in trials
-        ],
-        evaluation,
-        [],
-        np.sort(origin[rows.sample(PLOTTED_ROWS, options.seed)]),
+        selection=[trial.summary() for trial in choice.trials] if choice else [],
+        evaluation=evaluation,
+        notes=[*remarks, *notes.on_solution(solution)],
+        sample=np.sort(source[rows.sample(PLOTTED_ROWS, options.seed, max(1, 100 // len(classes)))]),
+    )
+
+
+def _fit(scaled: Scaled, regularization: float, progress: Callable[[float], None]) -> Solution:
+    progress(0.0)
+    problem = scaled.problem(regularization)
+    if scaled.options.solver == "exact":
+        solution = solve(problem, trace=problem.pairs <= TRACED_PAIRS, progress=progress)
+    else:
+        solution = descend(problem, scaled.options, progress)
+    progress(1.0)
+    return solution
+
+
+def _refusal(rows: Rows, max_coefficients: int, basis: str) -> str | None:
+    """Why this basis is too large for these rows, if it is."""
+    features, classes = len(rows.columns), len(rows.counts)
+    terms = count_terms(basis, features)
+    if terms * classes > max_coefficients:
+        return (
+            f"The {basis} basis needs {terms:,} terms × {classes:,} classes = {terms * classes:,} "
+            f"coefficients, and the limit is {max_coefficients:,}. Use fewer features or classes, or a "
+            "simpler basis, or raise WINGSPAN_MAX_COEFFICIENTS."
+        )
+    if (terms - features - 1) * len(rows) > MAX_PRODUCTS:
+        return (
+            f"The {basis} basis needs {terms:,} terms for each of {len(rows):,} rows, too many to hold. "
+            "Use fewer features or rows, or a simpler basis."
+        )
+    return None
+
+
+def _too_large(values: Floats, feature_names: Sequence[str], row_numbers: Ints) -> InvalidInput:
+    found = np.argwhere(np.abs(values) > LARGEST_VALUE)
+    message = f"is beyond ±{LARGEST_VALUE:g}"
+    cells = [
+        BadCell(int(row_numbers[i]), feature_names[j][:60], message) for i, j in found[:MAX_LISTED_CELLS]
+    ]
+    return InvalidInput(
+        f"Row {cells[0].row}, column {quote(cells[0].column)} {message}, which is too large to compute with. "
+        "Correct it, or give the column in a larger unit.",
+        cells,
+        len(found),
     )

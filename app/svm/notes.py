@@ -1,0 +1,68 @@
+"""Plain sentences on what a person should know before trusting a model."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from app.errors import listing, quote
+from app.svm.loss import Solution
+from app.svm.options import Options
+from app.svm.rows import Ints
+from app.svm.selection import Choice
+
+FEW_ROWS = 5
+
+
+def on_strays(row_numbers: Ints) -> Iterator[str]:
+    """`row_numbers` has the furthest row first."""
+    if len(row_numbers) == 1:
+        yield f"Row {row_numbers[0]} lies far from the rest of its class and may be mistyped. It was kept."
+    elif len(row_numbers):
+        named = listing(sorted(row_numbers[:10].tolist()), len(row_numbers))
+        yield f"Rows {named} lie far from the rest of their class and may be mistyped. They were kept."
+
+
+def on_no_choice(too_small: bool) -> Iterator[str]:
+    cause = "There are too few rows" if too_small else "It would take too much work"
+    yield f"{cause} to cross-validate, so nothing was chosen and there is no evaluation or probability."
+
+
+def on_choice(choice: Choice, rows: int) -> Iterator[str]:
+    if len(choice.rows) < rows:
+        yield (
+            f"Cross-validation used a stratified sample of {len(choice.rows):,} rows. "
+            f"The final fit used all {rows:,}."
+        )
+    if choice.cut_short:
+        yield (
+            "With so many classes or features, choosing tried a smaller grid of basis and regularization. "
+            "Set them yourself to try others."
+        )
+
+
+def on_evaluation(evaluation: dict[str, Any], options: Options) -> Iterator[str]:
+    small = [quote(entry["label"]) for entry in evaluation["classes"] if entry["count"] < FEW_ROWS]
+    if small:
+        named = listing(small, len(small))
+        yield f"Classes too small to judge, with under {FEW_ROWS} held-out rows: {named}."
+    if evaluation["interval"][0] <= evaluation["baseline"]:
+        excuse = " Balanced class weights trade accuracy for the recall of rare classes."
+        yield (
+            f"The model is no better than the baseline, as far as these rows can show: it got "
+            f"{evaluation['accuracy']:.0%} right, and always naming the commonest class gets "
+            f"{evaluation['baseline']:.0%}.{excuse if options.class_weight == 'balanced' else ''}"
+        )
+
+
+def on_solution(solution: Solution) -> Iterator[str]:
+    if solution.gap is not None and not solution.converged:
+        yield (
+            f"The solver could prove its loss only to a relative gap of {solution.gap:.1g}. "
+            "Standardised columns and more regularization make the problem easier."
+        )
+    if solution.history[-1].total > solution.history[0].total:
+        yield "Gradient descent ended with a higher loss than it began with. Lower step_size."
+
+
+def on_constants(names: Sequence[str]) -> Iterator[str]:
+    if names:
+        yield f"Features that never vary tell the model nothing: {listing(map(quote, names), len(names))}."
