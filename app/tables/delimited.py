@@ -15,11 +15,12 @@ import polars as pl
 from app.errors import InvalidInput
 from app.settings import Limits
 from app.tables.formats import refusing_damage
-from app.tables.grid import TOP_ROWS, Grid, check_columns, find_header, to_table
+from app.tables.grid import TOP_ROWS, Grid, Header, check_columns, find_header, to_table
 from app.tables.table import Integers, Table, Wanted, check_area, check_rows
 
 _SEPARATORS = ",;\t|"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NUMBER = re.compile(rb" *-?[\d.,]*\d *")
 _TOP_BYTES = 2**20
 _OTHER_FORMATS = (b"PK\x03\x04", b"PAR1\x15", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 _LIKE_ZLIB = (b"x\x01", b"x^", b"x\xda")
@@ -28,9 +29,9 @@ _LIKE_ZLIB = (b"x\x01", b"x^", b"x\xda")
 @refusing_damage("CSV")
 def read_delimited(body: bytes, wanted: Wanted, limits: Limits) -> Table:
     text = _to_utf8(body)
-    separator = _find_separator(text, wanted)
+    separator, header = _find_separator(text, wanted)
     if b'"' in text:
-        text = _regular_quotes(text, separator.encode())
+        text = _regular_quotes(text, separator.encode(), sum(map(bool, header.names)))
     widths = _row_widths(text, separator.encode(), limits)
     width = int(widths.max())
     check_columns(width)
@@ -63,22 +64,22 @@ def _to_utf8(body: bytes) -> bytes:
     return text if text.endswith(b"\n") else text + b"\n"
 
 
-def _find_separator(text: bytes, wanted: Wanted) -> str:
-    """The one that gives the best header."""
+def _find_separator(text: bytes, wanted: Wanted) -> tuple[str, Header]:
+    """The one that gives the best header, and that header."""
     top = text[:_TOP_BYTES].decode(errors="ignore")
-    scores = {}
+    tried = []
     for separator in _SEPARATORS:
         rows: list[list[str]] = []
         with suppress(csv.Error):  # A wrong separator can make a cell too long; the rows before it will do.
             rows += islice(csv.reader(io.StringIO(top), delimiter=separator, skipinitialspace=True), TOP_ROWS)
         header = find_header(rows, wanted)
         if header.complete:
-            return separator
-        scores[separator] = header.score
-    return max(scores, key=scores.__getitem__)
+            return separator, header
+        tried.append((separator, header))
+    return max(tried, key=lambda pair: pair[1].score)
 
 
-def _regular_quotes(text: bytes, separator: bytes) -> bytes:
+def _regular_quotes(text: bytes, separator: bytes, columns: int) -> bytes:
     """Mend spaces around quotes and quotes inside a cell, and refuse a quote that swallows rows."""
     pattern = rb"""
         (?P<regular> (?: [^"]*[,\n] | "[^"\n]*"[,\n] ){0,1000} )
@@ -89,7 +90,7 @@ def _regular_quotes(text: bytes, separator: bytes) -> bytes:
         regular, quoted, bare, end = match.groups()
         start = match.end("regular")
         if quoted:
-            unclosed = b"\n" in quoted and _swallows_a_row(text, start, separator)
+            unclosed = b"\n" in quoted and _joins_rows(text, match.span("quoted"), separator, columns)
         else:
             unclosed = bare.lstrip().startswith(b'"') and bare.count(b'"') % 2 == 1
             quoted = b'"' + bare.replace(b'"', b'""') + b'"' if b'"' in bare else bare
@@ -104,15 +105,11 @@ def _regular_quotes(text: bytes, separator: bytes) -> bytes:
     return re.sub(pattern, mend, text, flags=re.VERBOSE)
 
 
-def _swallows_a_row(text: bytes, position: int, separator: bytes) -> bool:
-    """Tell two stray quotes from a note of several lines: the second line is a row like the first."""
-    start, end = text.rfind(b"\n", 0, position) + 1, text.index(b"\n", position)
-    first = text[start:end].split(separator)
-    second = text[end + 1 : text.index(b"\n", end + 1)].split(separator)
-    is_number = re.compile(rb" *-?[\d.,]+ *").fullmatch
-    return len(first) == len(second) and any(
-        is_number(a) and is_number(b) for a, b in zip(first, second, strict=True)
-    )
+def _joins_rows(text: bytes, span: tuple[int, int], separator: bytes, columns: int) -> bool:
+    """Tell two stray quotes from a note of several lines: they span lines that are each a whole row."""
+    lines = text[text.rfind(b"\n", 0, span[0]) + 1 : text.index(b"\n", span[1])].split(b"\n")
+    rows = (line.split(separator) for line in lines)
+    return sum(len(cells) >= columns and any(map(_NUMBER.fullmatch, cells)) for cells in rows) > 1
 
 
 def _row_widths(text: bytes, separator: bytes, limits: Limits) -> Integers:

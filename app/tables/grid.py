@@ -99,7 +99,7 @@ def to_table(grid: Grid, wanted: Wanted) -> Table:
         names, start, headings = with_units, start + 1, [*headings, below[0]]
         notes.append(f"Row {start} was read as the units of the columns.")
 
-    frame, row_numbers = grid.frame.slice(start), np.arange(start + 1, grid.frame.height + 1)
+    frame, row_numbers = grid.frame.slice(start), np.arange(start + 1, grid.frame.height + 1, dtype=np.int32)
     widths = None if grid.widths is None else grid.widths[start:]
     empty = _empty_rows(frame)
     if empty.any():
@@ -165,7 +165,7 @@ def _starts_between(cells: pl.Series, first: str, beyond: str) -> Mask:
 
 def _repeats(frame: pl.DataFrame, heading: list[str]) -> list[int]:
     same = pl.repeat(True, frame.height, eager=True)
-    for column, text in zip(frame, heading, strict=True):
+    for column, text in zip(frame, heading, strict=False):
         if text and not (same := same & (column == text)).any():
             break
     return same.arg_true().to_list() if any(heading) else []

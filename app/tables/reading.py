@@ -17,7 +17,7 @@ from app.tables.numbers import is_missing, is_number, read_numbers
 from app.tables.table import Floats, Integers, Mask, Table, Wanted, check_area
 
 _DEFAULT_LABELS = ("label", "species")
-_SAMPLED_CELLS = 1000
+_SAMPLED_CELLS = 100
 
 
 @dataclass(slots=True)
@@ -119,13 +119,14 @@ def describe(upload: Upload, limits: Limits) -> dict[str, Any]:
         texts, which = table.column(index).distinct(rows)
         filled = [text for text in texts if not is_missing(text)]
         spread = filled[:: len(filled) // _SAMPLED_CELLS + 1]
-        first = (texts[code].strip() for code in dict.fromkeys(which[:_SAMPLED_CELLS].tolist()))
+        first = (texts[code] for code in dict.fromkeys(which[:_SAMPLED_CELLS].tolist()))
+        examples = [text for text in first if not is_missing(text)] or filled
         columns.append(
             {
                 "name": name,
                 "numeric": sum(map(is_number, spread)) > len(spread) / 2,
                 "distinct": len(filled),
-                "examples": [text[:40] for text in first if not is_missing(text)][:3],
+                "examples": [text.strip()[:40] for text in examples[:3]],
             }
         )
     if not columns:

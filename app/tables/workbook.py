@@ -18,6 +18,7 @@ from app.tables.table import BYTES_PER_CELL, Table, Wanted, check_unpacked
 _CELL = re.compile(rb"""<(?:\w+:)?c(?:\s(?:[^<>]*?\br\s*=\s*["']([A-Za-z]+)(\d+))?[^<>]*)?(?<!/)>""")
 _ROW = re.compile(rb"""<(?:\w+:)?row\b(?:[^<>]*?\br\s*=\s*["'](\d+))?""")
 _ERROR_TYPE = re.compile(rb"""t=["']e["'](?=[^<>]*>)""")
+_TEXT_COUNT = re.compile(rb"(sst\s[^<>]*)uniqueCount")
 _COPIES = 4  # Of each cell: fastexcel's, at twice the size, and ours as text and as a number.
 
 
@@ -77,7 +78,8 @@ def _repack(body: bytes, limits: Limits) -> bytes:
             if b"sheetData" in xml:
                 _check_extent(xml, limits)
                 xml = _ERROR_TYPE.sub(b't="str"', xml)
-            copy.writestr(name, xml)
+            # fastexcel reserves room for as many texts as the file claims, and aborts if it cannot.
+            copy.writestr(name, _TEXT_COUNT.sub(rb"\1claimed", xml) if b"uniqueCount" in xml else xml)
     return output.getvalue()
 
 

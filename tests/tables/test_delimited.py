@@ -109,3 +109,7 @@ def test_one_wide_row_cannot_blow_up_a_long_file(train):
         train("," * 10_000 + "\n" + CLEAN + "\n" * 10_000)
     with pytest.raises(TooLarge, match="at most 16,384"):
         train("," * 20_000 + "\n" + CLEAN)
+
+
+def test_a_note_of_two_lines_between_numbers_is_one_row(ask):
+    assert ask('id,span,note,weight,legs\n1,5.1,"torn\nwing",0.4,6\n').values.tolist() == [[5.1, 0.4]]

@@ -11,14 +11,14 @@ HEADER = ["span", "weight", "label"]
 ROWS = [HEADER, [1.5, 2, "Bee"], [3, 4, "Moth"]]
 
 
-def rewritten(body, change):
+def rewritten(body, change, part="worksheets"):
     output = io.BytesIO()
     with (
         zipfile.ZipFile(io.BytesIO(body)) as source,
         zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as copy,
     ):
         for name in source.namelist():
-            copy.writestr(name, change(source.read(name)) if "worksheets" in name else source.read(name))
+            copy.writestr(name, change(source.read(name)) if part in name else source.read(name))
     return output.getvalue()
 
 
@@ -110,3 +110,10 @@ def test_the_unpacked_size_is_limited(train, workbook):
     body = rewritten(workbook(Data=ROWS), lambda xml: xml + b" " * 2_000_000)
     with pytest.raises(TooLarge, match="WINGSPAN_MAX_UNPACKED_BYTES"):
         train(body, ".xlsx", max_unpacked_bytes=1_000_000)
+
+
+def test_a_false_count_of_texts_is_ignored(train, workbook):
+    def inflate(xml):
+        return re.sub(rb'uniqueCount="\d+"', b'uniqueCount="40000000000"', xml)
+
+    assert train(rewritten(workbook(Data=ROWS), inflate, "sharedStrings"), ".xlsx").classes == ["Bee", "Moth"]
