@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Literal, NamedTuple
 
-from app.errors import Damaged, NotFound, WingspanError
+from app.errors import Damaged, NotFound, Unavailable, WingspanError
 from app.store import layout
 from app.store.files import Files
 from app.store.layout import Document, NewerFormat
@@ -88,13 +88,17 @@ class Log:
 
     def append(self, decide: Callable[[Tip], Entry], version_file: bytes | None = None) -> None:
         """Write the entry that `decide` makes for the end of the log, asking again after each lost race."""
+        taken = 0
         while True:
             self.catch_up()
+            if self.tip.position < taken:  # a dangling link, or a stale cache: asking again would never end
+                raise Unavailable(f"Log entry {taken} of '{self.name}' exists but cannot be read. Try again.")
             self.require_known_format()
             entry = decide(self.tip)
             fields = {key: value for key, value in asdict(entry).items() if value or key == "live"}
             if self.files.create(layout.entry_path(self.name, entry.position), layout.encode(fields)):
                 break
+            taken = entry.position
         hold = {entry.version: version_file} if self.files.remote and version_file else {}
         self._apply({entry.position: entry}, hold)
         with suppress(WingspanError):  # the change is made; the head is only a witness to it
@@ -105,14 +109,23 @@ class Log:
             if isinstance(problem, NewerFormat):
                 raise NewerFormat(str(problem))
 
+    def live_number(self) -> int:
+        with self._lock:  # else a promotion and a deletion might both be taken in between these two looks
+            if number := self.tip.known_live():
+                return self.added(number).version
+        raise NotFound(
+            f"Model '{self.name}' has no live version. Promote one with PUT /models/{self.name}/live, "
+            f"or train one with POST /train?model={self.name}."
+        )
+
     def added(self, number: int) -> Entry:
         """The entry that added a version which still exists."""
         if entry := self.versions.get(number):
             return entry
         if number in self.deleted:
             raise NotFound(f"Version {number} of '{self.name}' was deleted.")
-        for problem in list(self.unreadable.values()):
-            raise Damaged(f"{problem} It may be the record of version {number}. Restore it from a backup.")
+        if lost := list(self.unreadable.values()):
+            raise Damaged(f"{lost[0]} It may be the record of version {number}. Restore it from a backup.")
         raise NotFound(
             f"Model '{self.name}' has no version {number}. GET /models/{self.name}/versions lists them."
         )

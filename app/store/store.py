@@ -55,13 +55,7 @@ class Store:
 
     def resolve(self, name: str, version: int | None) -> int:
         log = self.catalog.require(name)
-        number = log.tip.known_live() if version is None else version
-        if number is None:
-            raise NotFound(
-                f"Model '{name}' has no live version. Promote one with PUT /models/{name}/live, "
-                f"or train one with POST /train?model={name}."
-            )
-        return log.added(number).version
+        return log.live_number() if version is None else log.added(version).version
 
     def read(self, name: str, number: int) -> Document:
         log = self.catalog.require(name)

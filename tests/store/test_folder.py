@@ -167,6 +167,13 @@ def test_a_link_that_nfs_sent_twice_counts_once(store, monkeypatch):
     assert len(store.files.children("insects/log")) == 2
 
 
+def test_an_entry_that_can_be_neither_read_nor_written_does_not_hang_a_change(store, location):
+    add(store)
+    Path(location, "insects/log/000002.json").symlink_to("absent")
+    with pytest.raises(Unavailable, match="Log entry 2 of 'insects' exists but cannot be read"):
+        store.promote(MODEL, 1)
+
+
 def test_a_read_only_store_predicts_and_says_why_it_cannot_train(store, reopen, location):
     def refuse(operation, *arguments):
         if operation == "open" and "xb" in arguments:
