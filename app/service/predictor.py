@@ -6,7 +6,7 @@ from typing import IO, Any, NamedTuple, Protocol
 import numpy as np
 
 from app import svm
-from app.errors import InvalidInput
+from app.errors import InvalidInput, TooLarge
 from app.service.spool import temporary_space
 from app.service.workers import Progress
 from app.settings import Limits
@@ -67,7 +67,7 @@ def answer_in_file(
     """A worker's job: replaces the request in `file` with the reply."""
     queries = dialect.read(file.read(), predictor, limits)
     if len(queries.values) * len(predictor.classes) > limits.max_scores:
-        raise InvalidInput(
+        raise TooLarge(
             f"{len(queries.values):,} rows × {len(predictor.classes):,} classes is past "
             f"{limits.naming('max_scores')}. Send the rows in several requests."
         )

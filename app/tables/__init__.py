@@ -7,7 +7,8 @@ that only predicts from JSON stays small.
 
 from app.tables.answers import answers_csv
 from app.tables.formats import MEDIA_TYPES, Upload, media_type
-from app.tables.names import Feature, match_columns, same_features
+from app.tables.json_text import check_depth, load_json
+from app.tables.names import Feature, header_key, match_columns, same_features
 from app.tables.reading import Queries, Specimens, describe, read_queries, read_specimens
 
 __all__ = [
@@ -17,7 +18,10 @@ __all__ = [
     "Specimens",
     "Upload",
     "answers_csv",
+    "check_depth",
     "describe",
+    "header_key",
+    "load_json",
     "match_columns",
     "media_type",
     "read_queries",

@@ -2,7 +2,6 @@
 
 import json
 import re
-from codecs import BOM_UTF8
 from collections.abc import Sequence
 from functools import lru_cache
 from math import nan
@@ -10,10 +9,10 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
-import orjson
 
 from app.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
 from app.settings import Limits
+from app.tables.json_text import check_depth, load_json
 from app.tables.names import (
     Feature,
     find_columns,
@@ -35,15 +34,7 @@ _MAX_CACHED_CHARACTERS = 10_000
 
 
 def parse(body: bytes, wanted: Wanted, limits: Limits) -> list[Sample]:
-    try:
-        document = orjson.loads(body.removeprefix(BOM_UTF8))
-    except orjson.JSONDecodeError as error:
-        if "depth" in error.msg or "recursion" in error.msg:
-            raise _too_deep(limits) from None
-        raise InvalidInput(
-            f"The body is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}. "
-            "It must be UTF-8, with finite numbers, and null for a missing value."
-        ) from None
+    document = load_json(body, limits)
     samples = _unwrap(document, wanted)
     check_rows(len(samples), limits)
     try:
@@ -57,7 +48,7 @@ def parse(body: bytes, wanted: Wanted, limits: Limits) -> list[Sample]:
     one_colon_each = body.count(b":") == keys or body.count(b'":') == keys
     second_list = body.find(b"[", 0 if is_bare else body.find(b"[") + 1)
     if not one_colon_each or second_list >= 0 or limits.max_json_depth <= _DEPTH_OF_A_SAMPLE:
-        _check_depth(document, limits)
+        check_depth(document, limits)
         json.loads(body, object_pairs_hook=_check_keys)  # orjson would keep the last of two without a word.
     return samples
 
@@ -176,20 +167,6 @@ def _unwrap(document: Any, wanted: Wanted) -> list[Any]:
     if type(document) is not list or not document:
         raise InvalidInput(f"The body holds no list of samples. {_SHAPE} {_OPTIONS}")
     return document
-
-
-def _check_depth(document: object, limits: Limits) -> None:
-    level: list[Any] = [document]
-    for _ in range(limits.max_json_depth):
-        children = (child for item in level for child in (item.values() if type(item) is dict else item))
-        level = [child for child in children if type(child) in (dict, list)]
-        if not level:
-            return
-    raise _too_deep(limits)
-
-
-def _too_deep(limits: Limits) -> InvalidInput:
-    return InvalidInput(f"The JSON is nested deeper than {limits.naming('max_json_depth')}. {_SHAPE}")
 
 
 def _check_keys(pairs: list[tuple[str, Any]]) -> None:

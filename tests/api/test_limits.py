@@ -63,6 +63,16 @@ def test_a_refusal_names_its_limit(tight, path, body, options, limit):
     assert f"WINGSPAN_MAX_{limit}" in refusal(response, response.status_code)
 
 
+def test_limits_hold_for_tensors_too(tight):
+    def error(rows, **extra):
+        tensor = {"name": "x", "shape": [rows, 2], "datatype": "FP64", "data": [1, 2] * rows}
+        return tight.post("/v2/models/insects/infer", {"inputs": [tensor], **extra}).json()["error"]
+
+    assert "WINGSPAN_MAX_ROWS" in error(101)
+    assert "WINGSPAN_MAX_SCORES" in error(100)
+    assert "WINGSPAN_MAX_JSON_DEPTH" in error(1, parameters={"deep": [[[[1]]]]})
+
+
 def test_an_id_column_is_no_label(server, model):
     rows = [row | {"id": f"S{number}"} for number, row in enumerate(samples(100))]
     assert "ID" in refusal(server.post("/train", rows, model=model, label="id"), 422)

@@ -55,7 +55,11 @@ def test_a_large_tensor_gives_the_same(server, client):
 
 
 def test_tensors_for_columns_are_matched_by_name(server, client):
-    inputs = [triton_input("Weight", VALUES[:, 1:]), triton_input("wing_span", VALUES[:, 0], binary=False)]
+    inputs = [
+        triton_input("id", np.array([b"a", b"b", b"c", b"d"], dtype=object)),
+        triton_input("Weight", VALUES[:, 1:]),
+        triton_input("wing_span", VALUES[:, 0], binary=False),
+    ]
     result = client.infer(
         "insects", inputs, model_version="1", outputs=[triton.InferRequestedOutput("scores")]
     )

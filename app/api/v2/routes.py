@@ -82,6 +82,7 @@ def _add_model_routes(path: str, suffix: str, **examples: str) -> None:
         ]
     }
     body = json_body(schemas.InferenceRequest, EXAMPLE)
+    body["responses"] = {"200": {"content": {"application/octet-stream": {}}}}
     for method, tail, endpoint, reply, extra in (
         ("GET", "", model_metadata, schemas.ModelMetadata, parameters),
         ("GET", "/ready", model_ready, schemas.ModelReadiness, parameters),

@@ -7,8 +7,9 @@ from pydantic import Field, NonNegativeInt
 from app.schemas import Schema
 
 Datatype = Literal[
-    "FP16", "FP32", "FP64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64"
-]
+    "FP16", "FP32", "FP64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64",
+    "BOOL", "BYTES",
+]  # fmt: skip
 OutputName = Literal["label", "scores", "probabilities", "unfamiliar"]
 
 

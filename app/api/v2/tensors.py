@@ -9,12 +9,11 @@ import orjson
 from pydantic import ValidationError
 
 from app.api.v2.schemas import InferenceRequest, Input
-from app.errors import BadRequest, quote
+from app.errors import BadRequest, TooLarge, quote
 from app.service.predictor import Predictor, Reply
 from app.settings import Limits
 from app.svm import Prediction
-from app.tables import Queries, match_columns
-from app.tables.names import header_key
+from app.tables import Queries, check_depth, header_key, load_json, match_columns
 
 HEADER_LENGTH = "inference-header-content-length"
 NUMPY_KINDS = {"FP": "f", "INT": "i", "UINT": "u"}
@@ -45,31 +44,17 @@ class TensorDialect:
         end = self._json_length or len(body)
         if end > len(body):
             raise BadRequest(f"Inference-Header-Content-Length is {end}, but the body has {len(body)} bytes.")
-        try:
-            request = InferenceRequest.model_validate(orjson.loads(body[:end]))
-        except orjson.JSONDecodeError as error:
-            raise BadRequest(f"The body is not valid JSON: {error}.") from None
-        except ValidationError as error:
-            first = error.errors(include_input=False)[0]
-            place = ".".join(map(str, first["loc"])) or "the body"
-            raise BadRequest(f"Not an inference request: {quote(place)}: {first['msg']}.") from None
+        request = _parse(body[:end], limits)
         self._id, self._binary_by_output = request.id, _requested_outputs(request, predictor)
 
-        tensors = []
         for tensor in request.inputs:
-            if tensor.shape[0] > limits.max_rows:
-                raise BadRequest(
-                    f"Tensor {quote(tensor.name)} has more rows than {limits.naming('max_rows')}."
-                )
-            size = tensor.parameters and tensor.parameters.binary_data_size
-            if size:
-                tensors.append(_from_bytes(tensor, memoryview(body)[end : end + size]))
-                end += size
-            else:
-                tensors.append(_from_json(tensor))
+            if tensor.parameters and (size := tensor.parameters.binary_data_size):
+                if tensor.data is not None:
+                    raise _misfit(tensor, "has both data and a binary_data_size")
+                tensor.data, end = memoryview(body)[end : end + size], end + size
         if end != len(body):
             raise BadRequest(f"The JSON and each binary_data_size add up to {end} bytes, not {len(body)}.")
-        values = _in_model_order(request.inputs, tensors, predictor)
+        values = _in_model_order(request.inputs, predictor, limits)
         if not np.isfinite(values).all():
             row, column = np.argwhere(~np.isfinite(values))[0]
             feature = quote(predictor.features[column].name)
@@ -100,6 +85,18 @@ class TensorDialect:
         return Reply(headers, [text, *appended])
 
 
+def _parse(text: bytes, limits: Limits) -> InferenceRequest:
+    document = load_json(text, limits)
+    if text.count(b"[") + text.count(b"{") > limits.max_json_depth:
+        check_depth(document, limits)
+    try:
+        return InferenceRequest.model_validate(document)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = ".".join(map(str, first["loc"])) or "the body"
+        raise BadRequest(f"Not an inference request: {quote(place)}: {first['msg']}.") from None
+
+
 def _requested_outputs(request: InferenceRequest, predictor: Predictor) -> dict[str, bool]:
     """Each output's name, and whether it is wanted as bytes."""
     binary = request.parameters is not None and request.parameters.binary_data_output
@@ -127,12 +124,22 @@ def _misfit(tensor: Input, problem: str) -> BadRequest:
     )
 
 
-def _from_bytes(tensor: Input, data: memoryview) -> np.ndarray:
+def _numbers(tensor: Input, limits: Limits) -> np.ndarray:
+    """The tensor as float64, with a row for each specimen."""
+    if tensor.datatype in ("BYTES", "BOOL"):
+        raise _misfit(tensor, "measurements need a numeric datatype")
+    if tensor.shape[0] > limits.max_rows:
+        raise TooLarge(f"Tensor {quote(tensor.name)} has more rows than {limits.naming('max_rows')}.")
+    values = _from_bytes(tensor) if isinstance(tensor.data, memoryview) else _from_json(tensor)
+    return values.reshape(tensor.shape[0], -1)
+
+
+def _from_bytes(tensor: Input) -> np.ndarray:
     needed = math.prod(tensor.shape) * _dtype(tensor).itemsize
-    if len(data) != needed or tensor.data is not None:
-        raise _misfit(tensor, f"has {len(data)} bytes. It needs {needed}, and no data in the JSON")
+    if len(tensor.data) != needed:
+        raise _misfit(tensor, f"has {len(tensor.data)} bytes and not {needed}")
     with np.errstate(invalid="ignore"):  # a signalling NaN is refused later, like any other
-        return np.frombuffer(data, _dtype(tensor)).astype(np.float64).reshape(tensor.shape)
+        return np.frombuffer(tensor.data, _dtype(tensor)).astype(np.float64)
 
 
 def _from_json(tensor: Input) -> np.ndarray:
@@ -153,24 +160,25 @@ def _from_json(tensor: Input) -> np.ndarray:
         bounds = np.iinfo(_dtype(tensor))
         if (np.clip(np.trunc(values), float(bounds.min), float(bounds.max)) != values).any():
             raise _misfit(tensor, "holds a value that this type cannot")
-    return values.reshape(tensor.shape)
+    return values
 
 
-def _in_model_order(inputs: list[Input], tensors: list[np.ndarray], predictor: Predictor) -> np.ndarray:
-    count = len(predictor.features)
-    if len(tensors) == 1 and count > 1:
-        if tensors[0].shape[1:] != (count,):
-            raise _misfit(inputs[0], f"the model takes [n, {count}], or one tensor for each of its features")
-        return tensors[0]
-    for tensor in inputs:
-        if tensor.shape not in ([len(tensors[0])], [len(tensors[0]), 1]):
-            raise _misfit(tensor, "one feature's tensor must be [n] or [n, 1], with the same n for all")
-    names = [tensor.name for tensor in inputs]
-    if len(names) == 1 and header_key(names[0]) != header_key(predictor.features[0].name):
-        return tensors[0].reshape(-1, 1)  # the whole input of a one-feature model, which may have any name
-    matches = match_columns(names, predictor.features)
-    with np.errstate(over="ignore"):
-        return np.column_stack([tensors[index].ravel() * factor for index, factor in matches])
+def _in_model_order(inputs: list[Input], predictor: Predictor, limits: Limits) -> np.ndarray:
+    features, first = predictor.features, inputs[0]
+    # A lone tensor is the whole input, unless it bears the name, and perhaps the unit, of a lone feature.
+    if len(inputs) == 1 and (len(features) > 1 or header_key(first.name) != header_key(features[0].name)):
+        values = _numbers(first, limits)
+        if values.shape[1] != len(features):
+            raise _misfit(first, f"the model takes [n, {len(features)}], or one tensor for each feature")
+        return values
+
+    columns: list[np.ndarray] = []
+    for index, factor in match_columns([tensor.name for tensor in inputs], features):
+        with np.errstate(over="ignore"):
+            columns.append(_numbers(inputs[index], limits) * factor)
+        if columns[-1].shape != (len(columns[0]), 1):
+            raise _misfit(inputs[index], "a feature's tensor must be [n] or [n, 1], with the same n for all")
+    return np.hstack(columns)
 
 
 def _to_json(name: str, predictor: Predictor, prediction: Prediction) -> object:

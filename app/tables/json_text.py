@@ -1,0 +1,36 @@
+"""Parsing JSON within the limit on nesting."""
+
+from codecs import BOM_UTF8
+from typing import Any
+
+import orjson
+
+from app.errors import InvalidInput
+from app.settings import Limits
+
+
+def load_json(body: bytes, limits: Limits) -> Any:
+    """The depth is left to `check_depth`, which costs more than parsing and can often be ruled out."""
+    try:
+        return orjson.loads(body.removeprefix(BOM_UTF8))
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg or "recursion" in error.msg:
+            raise _too_deep(limits) from None
+        raise InvalidInput(
+            f"The body is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}. "
+            "It must be UTF-8, with finite numbers, and null for a missing value."
+        ) from None
+
+
+def check_depth(document: object, limits: Limits) -> None:
+    level: list[Any] = [[document]]
+    for _ in range(limits.max_json_depth + 1):
+        children = (child for item in level for child in (item.values() if type(item) is dict else item))
+        level = [child for child in children if type(child) in (dict, list)]
+        if not level:
+            return
+    raise _too_deep(limits)
+
+
+def _too_deep(limits: Limits) -> InvalidInput:
+    return InvalidInput(f"The JSON is nested deeper than {limits.naming('max_json_depth')}. Flatten it.")
