@@ -46,8 +46,9 @@ async def until_sent() -> AsyncIterator[ExitStack]:
     status_code=201,
     response_model=Version,
     responses={
-        200: {
-            "description": "With `Accept: text/event-stream`: `progress` events, then `version` or `error`.",
+        # Not 200, which would come before 201 and make the docs page ask for the stream.
+        "2XX": {
+            "description": "200 with `Accept: text/event-stream`: `progress`, then `version` or `error`",
             "content": {EVENT_STREAM: {}},
         }
     },

@@ -3,10 +3,12 @@
 import { fetchJson } from "./api.js";
 import { attempt, byId, counted, element, withUnit } from "./dom.js";
 import { COLOURS, marksFor, paler } from "./marks.js";
-import { axis, draw, plain, shortened } from "./plots.js";
+import { axis, distinctParts, draw, plain, shortened } from "./plots.js";
 
 const FILLS = [0.26, 0.09].flatMap((strength) => COLOURS.map((colour) => paler(colour, strength)));
 const MAX_NAMED_REGIONS = 14;
+const LETTER_PIXELS = 8;
+const LINE_PIXELS = 24;
 
 let version, map, marks, picked, asked, onPick;
 
@@ -99,7 +101,7 @@ function paint() {
     text: classes.map((index) => names[index]),
     hovertemplate: "A specimen of %{text}<extra></extra>",
     marker: {
-      size: classes.map((index) => (index === picked ? 9 : classes.length > 500 ? 5 : 7)),
+      size: classes.map((index) => (index === picked ? 9 : classes.length > 500 ? 6 : 8)),
       color: classes.map((index) => marks[index].colour),
       symbol: classes.map((index) => marks[index].symbol),
       opacity: classes.map((index) => (faded(index) ? 0.1 : 0.85)),
@@ -141,18 +143,31 @@ function scale(along) {
 
 /** Names the largest familiar regions in place, wherever a name has room. */
 function regionNames(heights) {
-  const areas = version.classes.map((_, index) => ({ index, cells: [] }));
-  map.regions.forEach((row, y) => row.forEach((index, x) => map.unfamiliar[y][x] || areas[index].cells.push([x, y])));
-  const { clientWidth, clientHeight } = byId("map");
+  const areas = distinctParts(version.classes).map((name, index) => ({ name, index, cells: [] }));
+  map.regions.forEach((row, y) =>
+    row.forEach((index, x) => map.unfamiliar[y][x] || areas[index].cells.push({ x, y })),
+  );
+  const columns = map.x.values.length;
+  const columnsPerLetter = (LETTER_PIXELS * columns) / byId("map").clientWidth;
+  const rowsPerLine = (LINE_PIXELS * heights.length) / byId("map").clientHeight;
+
   const named = [];
-  for (const { index, cells } of areas.sort((a, b) => b.cells.length - a.cells.length)) {
-    if (!cells.length || (picked !== null && index !== picked) || named.length === MAX_NAMED_REGIONS) continue;
-    const line = cells.filter(([, y]) => y === cells[cells.length >> 1][1]);
-    const [x, y] = line[line.length >> 1];
-    const text = shortened(version.classes[index], 26);
-    const box = { x: (x / map.x.values.length) * clientWidth, y: (y / heights.length) * clientHeight, half: text.length * 4 + 8 };
-    if (named.some((other) => Math.abs(other.box.x - box.x) < other.box.half + box.half && Math.abs(other.box.y - box.y) < 24)) continue;
-    named.push({ box, text: plain(text), x: onAxis(map.x, map.x.values[x]), y: onAxis(map.y, heights[y]) });
+  for (const { name, index, cells } of areas.sort((a, b) => b.cells.length - a.cells.length)) {
+    if (!cells.length || (picked !== null && index !== picked)) continue;
+    const middleRow = cells.filter(({ y }) => y === cells[cells.length >> 1].y);
+    const { x, y } = middleRow[middleRow.length >> 1];
+    const text = shortened(name, 24);
+    const reach = ((text.length + 2) * columnsPerLetter) / 2;
+    const collides = (other) => Math.abs(other.x - x) < other.reach + reach && Math.abs(other.y - y) < rowsPerLine;
+    if (!named.some(collides)) named.push({ text, x, y, reach });
   }
-  return named.map(({ text, x, y }) => ({ text, x, y, showarrow: false, bgcolor: "rgba(255,255,255,.8)", font: { size: 11 } }));
+  return named.slice(0, MAX_NAMED_REGIONS).map(({ text, x, y, reach }) => ({
+    text: plain(text),
+    x: onAxis(map.x, map.x.values[x]),
+    y: onAxis(map.y, heights[y]),
+    xanchor: x < reach ? "left" : x > columns - reach ? "right" : "center",
+    showarrow: false,
+    bgcolor: "rgba(255, 255, 255, 0.8)",
+    font: { size: 11 },
+  }));
 }

@@ -11,6 +11,13 @@ export function shortened(text, length) {
   return `${letters.slice(0, head).join("")}…${letters.slice(head + 1 - length).join("")}`;
 }
 
+/** Names without a first word that all of them share, such as one genus. */
+export function distinctParts(names) {
+  const shared = names[0].match(/^[^ _]+[ _]/)?.[0] ?? "";
+  const droppable = names.every((name) => name.startsWith(shared) && name.length > shared.length + 3);
+  return droppable ? names.map((name) => name.slice(shared.length)) : names;
+}
+
 export const axis = (title, more) => ({
   title: { text: plain(title), standoff: 8 },
   automargin: true,

@@ -1,7 +1,7 @@
 // How good a version is: accuracy, notes, loss, the confusion matrix and each class's figures.
 
 import { byId, counted, element, numberCell, percent, shareBar } from "./dom.js";
-import { axis, draw, plain, shortened } from "./plots.js";
+import { axis, distinctParts, draw, plain, shortened } from "./plots.js";
 
 const READABLE_CLASSES = 15;
 
@@ -50,7 +50,7 @@ function showLoss(version, history) {
   };
   const steep = Math.min(...curve.y) > 0 && Math.max(...curve.y) > 20 * Math.min(...curve.y);
   draw(byId("loss"), [curve], {
-    xaxis: axis("Iteration"),
+    xaxis: axis("Iteration", curve.x.at(-1) < 10 ? { dtick: 1 } : {}),
     yaxis: axis("Loss", steep ? { type: "log", minorloglabels: "complete" } : { rangemode: "tozero" }),
   });
   const ending = version.converged ? "It converged at" : "It did not converge, and stopped at";
@@ -59,7 +59,8 @@ function showLoss(version, history) {
 
 function showConfusion({ classes, confusion }, order) {
   const kept = byId("all-classes").checked ? order : order.slice(0, READABLE_CLASSES);
-  const groups = kept.map((index) => ({ name: classes[index].label, members: [index] }));
+  const names = distinctParts(classes.map(({ label }) => label));
+  const groups = kept.map((index) => ({ name: names[index], members: [index] }));
   const rest = order.slice(kept.length);
   if (rest.length) groups.push({ name: `${rest.length} others`, members: rest });
 
@@ -74,8 +75,10 @@ function showConfusion({ classes, confusion }, order) {
     tickvals: readable ? [...shown.keys()] : [],
     ticktext: shown.map(({ name }) => plain(shortened(name, target.clientWidth < 450 ? 12 : 22))),
     tickfont: { size: 11 },
+    ticks: "",
     showgrid: false,
   });
+  target.style.height = `min(${Math.min(30, 9 + 2 * rows.length)}rem, 110vw)`;
   const matrix = {
     type: "heatmap",
     z: counts.map((row) => {
@@ -84,6 +87,7 @@ function showConfusion({ classes, confusion }, order) {
     }),
     text: counts.map((row) => row.map((count) => (count ? String(count) : ""))),
     texttemplate: readable ? "%{text}" : "",
+    textfont: { size: target.clientWidth < 450 ? 8 : 11 },
     hovertext: counts.map((row, y) => row.map((count, x) => plain(`${rows[y].name} named ${groups[x].name}: ${count}`))),
     hoverinfo: "text",
     zmin: 0,
@@ -94,7 +98,8 @@ function showConfusion({ classes, confusion }, order) {
     ygap: Number(readable),
   };
   draw(target, [matrix], {
-    xaxis: axis("Named as", ticks(groups)),
+    xaxis: axis("Named as", { ...ticks(groups), tickangle: groups.length > 3 ? -90 : "auto" }),
     yaxis: axis("True class", { ...ticks(rows), autorange: "reversed" }),
+    height: target.clientHeight,
   });
 }

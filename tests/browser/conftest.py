@@ -1,0 +1,52 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.needs import need_program
+from tests.server import Server
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = need_program("chromium")
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        launched = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens an address. The test fails on any script error, console error or request to elsewhere."""
+    context, faults = browser.new_context(viewport={"width": 1280, "height": 900}), []
+    context.set_default_timeout(20_000)
+
+    def open_page(base, path="/", refusals=()):
+        def logged(message):
+            # The browser itself logs each reply that has an error status.
+            expected = any(f"status of {status}" in message.text for status in refusals)
+            if message.type == "error" and not expected:
+                faults.append(message.text)
+
+        def stray(route):
+            faults.append(route.request.url)
+            route.abort()
+
+        page = context.new_page()
+        page.on("console", logged)
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.route(lambda url: not url.startswith(f"{base}/"), stray)
+        page.goto(base + path)
+        return page
+
+    yield open_page
+    context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def empty(tmp_path):
+    with Server(tmp_path / "store") as server:
+        yield server
