@@ -58,7 +58,7 @@ async def train(request: Request, held: Annotated[ExitStack, Depends(until_sent)
     """Fit a model to labelled specimens, and store it as a new version."""
     options = read_options(request, TrainOptions)
     media_type(header(request, b"content-type"))
-    held.enter_context(service_of(request).admit_training(options))
+    held.enter_context(await service_of(request).admit_training(options))
     body = await read_body(request)
     held.callback(discard, body)
 

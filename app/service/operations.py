@@ -50,10 +50,10 @@ class Service:
             pool.close()
         self.store.close()
 
-    def admit_training(self, options: TrainOptions) -> AbstractContextManager[None]:
+    async def admit_training(self, options: TrainOptions) -> AbstractContextManager[None]:
         """Makes the refusals that need no body, and holds a place in line while the body arrives."""
         check_options(options, self.limits)
-        self.store.require_writable()
+        await asyncio.to_thread(self.store.require_writable)
         return self._trainers.place()
 
     async def train(
@@ -104,7 +104,8 @@ class Service:
         key = name, self.store.resolve(name, version)
         predictor = self._loaded.pop(key, None)
         if predictor is None:
-            predictor = await asyncio.to_thread(lambda: Predictor(self.store.read(*key)))
+            predictor = await asyncio.to_thread(lambda: Predictor(self.version(name, version)))
+            key = name, predictor.version
             if len(self._loaded) >= LOADED_VERSIONS:
                 del self._loaded[next(iter(self._loaded))]
         self._loaded[key] = predictor  # last, so that the first is the one unused the longest
@@ -152,7 +153,11 @@ class Service:
         return {name: self.store.live(name) for name in self.store.names()}
 
     def version(self, name: str, version: int | None) -> Document:
-        return self._with_live(self.store.read(name, self.store.resolve(name, version)))
+        number = self.store.resolve(name, version)
+        try:
+            return self._with_live(self.store.read(name, number))
+        except NotFound:  # deleted just now; if it was live, another has taken its place
+            return self._with_live(self.store.read(name, self.store.resolve(name, version)))
 
     def live(self, name: str) -> Document:
         self.store.resolve(name, None)
@@ -176,9 +181,12 @@ class Service:
         live = live or self.store.live(name)
         if live is None:
             return None
-        # From the list, which still knows them if the version's file is damaged.
-        (entry,) = self.store.versions(name, 1, before=live + 1)
-        return None if entry["synthetic"] else [Feature(**feature) for feature in entry["features"]]
+        with suppress(NotFound):  # replaced and deleted just now: the store will ask again
+            # From the list, which still knows them if the version's file is damaged.
+            for entry in self.store.versions(name, 1, before=self.store.resolve(name, live) + 1):
+                if entry["version"] == live and not entry["synthetic"]:
+                    return [Feature(**feature) for feature in entry["features"]]
+        return None
 
     async def _fit(
         self,

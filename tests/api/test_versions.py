@@ -1,10 +1,13 @@
 import json
+import os
+import pwd
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
+from tests.needs import need_program
 from tests.samples import BUTTERFLY, refusal, samples
 from tests.server import WINGSPAN, Server, clean_environment
 
@@ -124,3 +127,20 @@ def test_scores_survive_a_restart_and_damage_gets_no_stand_in(tmp_path):
         assert server.http.get("/ready").status_code == 200
         assert server.http.delete("/models/insects/versions/2").status_code == 204
         assert '"event":"deleted"' in server.log and '"event":"error"' in server.log
+
+
+def test_a_read_only_store_still_predicts_and_says_why_it_cannot_train(tmp_path):
+    with Server(tmp_path) as server:
+        server.train(samples(), folds=0)
+        before = server.predict(BUTTERFLY)
+    # Root ignores permissions unless it gives that power up.
+    launcher = [] if os.geteuid() else [need_program("setpriv"), "--bounding-set", "-dac_override"]
+    subprocess.run(["chmod", "-R", "a-w", tmp_path], check=True)
+    try:
+        with Server(tmp_path, launcher=launcher) as server:
+            assert str(tmp_path) in server.log and pwd.getpwuid(os.geteuid()).pw_name in server.log
+            assert server.predict(BUTTERFLY) == before
+            detail = refusal(server.post("/train", samples()), 503)
+            assert "read-only" in detail and str(tmp_path) not in detail
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", tmp_path], check=True)
