@@ -53,7 +53,7 @@ def solve(
         previous, theta, bound = theta, iterates[-1], max(bound, lower)
         for candidate in iterates if trace else [theta]:
             consider(candidate)
-        reached = max(0.0, 1 - bound / history[-1].total)
+        reached = 1 - bound / history[-1].total if bound < history[-1].total else 0.0
         # With no pair on the wrong side, what stopped the round was rounding error, and would again.
         if reached <= gap or not problem.loss(theta).total > (1 + gap / 4) * _loss_on(pairs, problem, theta):
             break
@@ -86,7 +86,8 @@ def _band(problem: Problem, theta: Floats, share: float) -> float:
     sample = problem.sampled(int(100 / share), at_least=1)
     distances = np.abs(np.concatenate([margins.ravel() for _, _, margins in sample.margins(theta)]))
     rank = int(share * len(distances))
-    return max(1e-3 * problem.delta, float(np.partition(distances, rank)[rank]))
+    # A little beyond that pair, so that rounding does not decide whether it is in.
+    return max(1e-3 * problem.delta, 1.001 * float(np.partition(distances, rank)[rank]))
 
 
 def _reduce(problem: Problem, theta: Floats, previous: Floats, band: float, kept: dict[int, Ints]) -> Pairs:

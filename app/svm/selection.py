@@ -57,13 +57,14 @@ def choose(
 
     strength = options.regularization or DEFAULT_REGULARIZATION
     tuning = options.regularization is None and options.solver == "exact"
-    if tuning and len(rows) >= 100:
-        strength = 1e-4  # more rows need less restraint
+    plentiful = len(rows) >= 30 * count_terms("linear", len(rows.columns))
+    if tuning and plentiful:
+        strength = 1e-4
     for basis in sorted(bases, key=lambda basis: basis != first):
         attempt(basis, strength)
     finalists = sorted(trials, key=lambda trial: trial.brier)
     if tuning:
-        finalists[:2] = [_tune(trial, attempt) for trial in finalists[:2]]
+        finalists[:2] = [_tune(trial, attempt, weaken_first=plentiful) for trial in finalists[:2]]
     enough = min(trial.brier for trial in finalists) + NEGLIGIBLE
     best = min((trial for trial in finalists if trial.brier <= enough), key=lambda t: BASES.index(t.basis))
     return Choice(best, trials, rows, cut_short)
@@ -77,10 +78,11 @@ def _candidates(rows: Rows, options: Options) -> list[str]:
     return [b for b in BASES if not (signed and "log" in b) and not (sparse and "quadratic" in b)]
 
 
-def _tune(trial: Trial, attempt: Callable[[str, float], Trial | None]) -> Trial:
-    """Weaken λ or, if that hurts, strengthen it, while each step gains more than its standard error."""
+def _tune(trial: Trial, attempt: Callable[[str, float], Trial | None], weaken_first: bool) -> Trial:
+    """Move λ one way or, if that hurts, the other, while each step gains more than its standard error."""
     start = STRENGTHS.index(trial.regularization)
-    for path in (STRENGTHS[start + 1 :], STRENGTHS[start - 1 :: -1]):
+    weaker, stronger = STRENGTHS[start + 1 :], STRENGTHS[start - 1 :: -1]
+    for path in (weaker, stronger) if weaken_first else (stronger, weaker):
         for strength in path:
             if (other := attempt(trial.basis, strength)) is None:
                 return trial
