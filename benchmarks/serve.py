@@ -4,6 +4,7 @@ Needs Linux, two cores and wrk. The first run installs the peers into environmen
 """
 
 import argparse
+import compileall
 import json
 import os
 import subprocess
@@ -21,7 +22,7 @@ from benchmarks.contenders import SERVER_CORE, running
 from benchmarks.post_train import clusters_csv
 from tests.problems import three_clusters
 from tests.samples import samples, scores_of
-from tests.server import Server
+from tests.server import ROOT, Server
 
 OTHER_CORE = 1
 INFER = "/v2/models/insects/infer"
@@ -153,6 +154,7 @@ def main():
     parser.add_argument("--seconds", type=int, default=4)
     parser.add_argument("--only", choices=["speed", "start", "training"])
     arguments = parser.parse_args()
+    compileall.compile_dir(ROOT / "app", quiet=1)  # as installing it does, and did for the peers
     os.sched_setaffinity(0, {OTHER_CORE})
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

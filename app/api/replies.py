@@ -22,7 +22,7 @@ def json_response(content: object, status: int = 200, headers: dict[str, str] | 
 
 async def prediction_response(request: Request, predictor: Predictor, dialect: Dialect) -> Response:
     service, body = service_of(request), await read_body(request)
-    answer = service.predict_at_once(predictor, dialect, body)
+    answer = await service.predict_at_once(predictor, dialect, body)
     if answer is None:
         answer = await unless_client_leaves(request, service.predict_in_worker(predictor, dialect, body))
     headers, content, tally = answer

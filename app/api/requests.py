@@ -1,9 +1,9 @@
 """Reading a request: its options, its headers and its body."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import Awaitable
 from functools import lru_cache
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import parse_qs
 
 from pydantic import ValidationError
@@ -12,13 +12,11 @@ from starlette.requests import ClientDisconnect, Request
 from app.errors import BadRequest, InvalidInput, TooLarge, UnsupportedMediaType, quote
 from app.schemas import Options
 from app.service.operations import Service
-from app.service.spool import Body, discard, spooled, temporary_space
+from app.service.spool import Body, discard, extended
 
 T = TypeVar("T")
 OptionsT = TypeVar("OptionsT", bound=Options)
 
-# A body up to this size stays in memory; parsing it takes a few milliseconds at most.
-IN_MEMORY_BYTES = 256 * 1024
 STALLED_SECONDS = 60
 
 
@@ -73,22 +71,34 @@ def _parse_options(query: bytes, schema: type[Options]) -> Any:
         ) from None
 
 
-async def read_body(request: Request) -> Body:
+async def read_body(request: Request, *, holds_place: bool = False) -> Body:
     """Bytes if it is small, else a temporary file that the caller closes."""
     if header(request, b"content-encoding") not in ("", "identity"):
         raise UnsupportedMediaType("Compressed bodies are not read. Send it with no Content-Encoding.")
+    limits = service_of(request).limits
     declared = int(header(request, b"content-length") or 0)
-    _check_size(request, declared)
-    if 0 < declared <= IN_MEMORY_BYTES:
-        return await request.body()
-
-    head = b""
-    chunks = _limited_chunks(request)
-    async for chunk in chunks:
-        head += chunk
-        if len(head) > IN_MEMORY_BYTES:
-            return await _spool(head, chunks)
-    return head
+    body: Body = b""
+    size, more = 0, True
+    try:
+        while max(size, declared) <= limits.max_body_bytes:
+            if not more:
+                return body
+            # A client that went silent must not keep a file, or a place in line. Most hold neither.
+            receiving = request.receive()
+            message = await (
+                asyncio.wait_for(receiving, STALLED_SECONDS) if size or holds_place else receiving
+            )
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            chunk = message.get("body", b"")
+            body, more = extended(body, chunk), message.get("more_body", False)
+            size += len(chunk)
+        raise TooLarge(f"The body has more bytes than {limits.naming('max_body_bytes')}. Send less at once.")
+    except BaseException as error:
+        discard(body)
+        if isinstance(error, TimeoutError):
+            raise BadRequest(f"No more of the body came for {STALLED_SECONDS} s. Send it again.") from None
+        raise
 
 
 async def unless_client_leaves(request: Request, work: Awaitable[T]) -> T:
@@ -102,37 +112,3 @@ async def unless_client_leaves(request: Request, work: Awaitable[T]) -> T:
     finally:
         working.cancel()
         leaving.cancel()
-
-
-def _check_size(request: Request, size: int) -> None:
-    limits = service_of(request).limits
-    if size > limits.max_body_bytes:
-        raise TooLarge(f"The body has more bytes than {limits.naming('max_body_bytes')}. Send less at once.")
-
-
-async def _limited_chunks(request: Request) -> AsyncIterator[bytes]:
-    size, stream = 0, request.stream()
-    while True:
-        try:
-            # An upload holds a place in line, which a client that went silent must not keep.
-            chunk = await asyncio.wait_for(anext(stream, b""), STALLED_SECONDS)
-        except TimeoutError:
-            raise BadRequest(f"No more of the body came for {STALLED_SECONDS} s. Send it again.") from None
-        if not chunk:
-            return
-        size += len(chunk)
-        _check_size(request, size)
-        yield chunk
-
-
-async def _spool(head: bytes, rest: AsyncIterator[bytes]) -> IO[bytes]:
-    file = spooled(head)
-    try:
-        with temporary_space():
-            async for chunk in rest:
-                file.write(chunk)
-            file.flush()
-    except BaseException:
-        discard(file)
-        raise
-    return file

@@ -59,7 +59,7 @@ async def train(request: Request, held: Annotated[ExitStack, Depends(until_sent)
     options = read_options(request, TrainOptions)
     media_type(header(request, b"content-type"))
     held.enter_context(await service_of(request).admit_training(options))
-    body = await read_body(request)
+    body = await read_body(request, holds_place=True)
     held.callback(discard, body)
 
     if prefers(header(request, b"accept"), EVENT_STREAM):

@@ -4,13 +4,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import httpx
 import orjson
 
 from app.errors import InvalidInput, Unavailable, WingspanError
 from app.tables import MEDIA_TYPES
+
+if TYPE_CHECKING:
+    import httpx
 
 
 class Client:
@@ -18,7 +20,7 @@ class Client:
         self._url = url if "://" in url else f"http://{url}"
         self._headers = {b"Authorization": f"Bearer {key.strip()}".encode()} if key else {}
 
-    def call(self, method: str, path: str, **request: Any) -> httpx.Response:
+    def call(self, method: str, path: str, **request: Any) -> "httpx.Response":
         with self.stream(method, path, **request) as response:
             response.read()
         return response
@@ -44,7 +46,9 @@ class Client:
     @contextmanager
     def stream(
         self, method: str, path: str, *, options: dict[str, Any] | None = None, **request: Any
-    ) -> Iterator[httpx.Response]:
+    ) -> Iterator["httpx.Response"]:
+        import httpx  # here, so that `serve` starts without it
+
         given = {name: value for name, value in (options or {}).items() if value is not None}
         try:
             with (
@@ -67,7 +71,7 @@ class Client:
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise Unavailable(f"The request to {self._url} failed: {error}") from None
 
-    def _refusal(self, response: httpx.Response) -> str:
+    def _refusal(self, response: "httpx.Response") -> str:
         if response.status_code == 401:
             return "The server needs a valid key. Set WINGSPAN_API_KEY, or WINGSPAN_READ_KEY to only read."
         if response.headers.get("content-type") == "application/problem+json":

@@ -8,9 +8,10 @@ from typing import IO, Any, NamedTuple
 
 from app.errors import Conflict, InvalidInput, NotFound, Unavailable
 from app.schemas import DEFAULT_MODEL, TrainOptions
+from app.service.batching import Batcher
 from app.service.demo import demo_csv
 from app.service.events import log_event
-from app.service.predictor import Dialect, Predictor, Tally, answer, answer_in_file
+from app.service.predictor import Dialect, Predictor, Tally, answer_in_file, tally
 from app.service.spool import Body, spooled
 from app.service.training import Document, check_options, fit_document, require_same_features, summarize
 from app.service.workers import Job, Pool, Progress, T, ignore_progress
@@ -39,6 +40,7 @@ class Service:
         if self.store.write_problem:
             log_event("store_read_only", detail=self.store.write_problem)
         self._loaded: dict[tuple[str, int], Predictor] = {}
+        self._batcher = Batcher()
         full = f"are waiting, which is {limits.naming('max_waiting')}. Try again shortly."
         self._trainers = Pool(limits.max_trainings, limits.max_waiting, f"Other trainings {full}")
         # Two lines, so that a small file never waits behind a large one.
@@ -111,25 +113,26 @@ class Service:
         self._loaded[key] = predictor  # last, so that the first is the one unused the longest
         return predictor
 
-    def predict_at_once(self, predictor: Predictor, dialect: Dialect, body: Body) -> Answer | None:
+    async def predict_at_once(self, predictor: Predictor, dialect: Dialect, body: Body) -> Answer | None:
         """The answer, if it is little enough work to do on the event loop."""
         if not (dialect.light and isinstance(body, bytes)):
             return None
         queries = dialect.read(body, predictor, self.limits)
         if len(queries.values) * len(predictor.classes) > min(INLINE_SCORES, self.limits.max_scores):
             return None
-        reply, tally = answer(dialect, predictor, queries)
-        return Answer(reply.headers, b"".join(reply.chunks), tally)
+        prediction = await self._batcher.predict(predictor, queries)
+        headers, chunks = dialect.write(predictor, queries, prediction)
+        return Answer(headers, b"".join(chunks), tally(queries, prediction))
 
     async def predict_in_worker(self, predictor: Predictor, dialect: Dialect, body: Body) -> Answer:
         job = partial(answer_in_file, dialect=dialect, predictor=predictor, limits=self.limits)
         file = spooled(body)
         try:
-            headers, tally = await self._read_file(job, file, small=file is not body and not dialect.light)
+            headers, counts = await self._read_file(job, file, small=file is not body and not dialect.light)
         except BaseException:
             file.close()
             raise
-        return Answer(headers, file, tally)
+        return Answer(headers, file, counts)
 
     async def columns(self, body: Body, content_type: str, sheet: str | None) -> dict[str, Any]:
         job = partial(_describe_file, content_type=content_type, sheet=sheet, limits=self.limits)

@@ -23,13 +23,11 @@ class Predictor:
         self.calibrated = document["temperature"] is not None
         self.model = svm.Model.from_dict(document)
 
-    def predict(self, queries: Queries) -> svm.Prediction:
-        prediction = self.model.predict(queries.values)
+    def predict(self, values: np.ndarray, row_numbers: np.ndarray) -> svm.Prediction:
+        prediction = self.model.predict(values)
         if not np.isfinite(prediction.scores).all():
             first = np.isfinite(prediction.scores).all(axis=1).argmin()
-            raise InvalidInput(f"Row {queries.row_numbers[first]} holds a value too large to score.")
-        if queries.errors:
-            prediction.unfamiliar[list(queries.errors)] = False
+            raise InvalidInput(f"Row {row_numbers[first]} holds a value too large to score.")
         return prediction
 
 
@@ -55,10 +53,12 @@ class Tally(NamedTuple):
     unfamiliar: int
 
 
-def answer(dialect: Dialect, predictor: Predictor, queries: Queries) -> tuple[Reply, Tally]:
-    prediction = predictor.predict(queries)
-    tally = Tally(len(queries.values) - len(queries.errors), int(np.count_nonzero(prediction.unfamiliar)))
-    return dialect.write(predictor, queries, prediction), tally
+def tally(queries: Queries, prediction: svm.Prediction) -> Tally:
+    """Of the rows that got an answer."""
+    unfamiliar = (
+        np.delete(prediction.unfamiliar, list(queries.errors)) if queries.errors else prediction.unfamiliar
+    )
+    return Tally(len(unfamiliar), unfamiliar.tobytes().count(1))
 
 
 def answer_in_file(
@@ -71,9 +71,10 @@ def answer_in_file(
             f"{len(queries.values):,} rows × {len(predictor.classes):,} classes is past "
             f"{limits.naming('max_scores')}. Send the rows in several requests."
         )
-    reply, tally = answer(dialect, predictor, queries)
+    prediction = predictor.predict(queries.values, queries.row_numbers)
+    reply = dialect.write(predictor, queries, prediction)
     with temporary_space():
         file.seek(0)
         file.writelines(reply.chunks)
         file.truncate()
-    return reply.headers, tally
+    return reply.headers, tally(queries, prediction)

@@ -9,6 +9,9 @@ from app.errors import StorageFailed
 
 Body = bytes | IO[bytes]
 
+# A body up to this size stays in memory; parsing it takes a few milliseconds at most.
+IN_MEMORY_BYTES = 256 * 1024
+
 
 @contextmanager
 def temporary_space() -> Iterator[None]:
@@ -26,12 +29,27 @@ def spooled(body: Body) -> IO[bytes]:
         return body
     with temporary_space():
         file = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
-        file.write(body)
-        file.flush()
-    return file
+    return _append(file, body)
+
+
+def extended(body: Body, chunk: bytes) -> Body:
+    if isinstance(body, bytes) and len(body) + len(chunk) <= IN_MEMORY_BYTES:
+        return body + chunk
+    return _append(spooled(body), chunk)
 
 
 def discard(body: Body) -> None:
     if not isinstance(body, bytes):
         with suppress(OSError):  # on a full disk, closing fails to write what nobody wants any more
             body.close()
+
+
+def _append(file: IO[bytes], data: bytes) -> IO[bytes]:
+    try:
+        with temporary_space():
+            file.write(data)
+            file.flush()
+    except StorageFailed:
+        discard(file)
+        raise
+    return file

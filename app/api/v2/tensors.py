@@ -155,7 +155,7 @@ def _from_json(tensor: Input) -> np.ndarray:
     # numpy would quietly take true and "1.5" for numbers.
     if not set(map(type, data)) <= {float, int, type(None)}:
         raise _misfit(tensor, "holds something that is not a number")
-    values = np.array(data, np.float64)
+    values = np.fromiter(data, np.float64, len(data))
     if not tensor.datatype.startswith("FP"):
         bounds = np.iinfo(_dtype(tensor))
         if (np.clip(np.trunc(values), float(bounds.min), float(bounds.max)) != values).any():
