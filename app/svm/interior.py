@@ -28,6 +28,8 @@ def minimise(
     slack, dual = _centred_start(pairs.times(theta) + problem.delta, pairs.costs, blur)
     iterates, bound = [theta], 0.0
     for _ in range(MAX_ITERATIONS):
+        # What all classes share changes no margin and only adds penalty. Newton steps leave it alone.
+        theta = theta - theta.sum(axis=1, keepdims=True) / theta.shape[1]
         loss = problem.penalty(theta) + pairs.costs @ np.maximum(slack[1] - slack[0], 0)
         product = np.vdot(slack, dual)  # the duality gap, if the iterate were feasible
         if product < 2 * gap * loss:

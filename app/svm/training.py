@@ -25,7 +25,7 @@ from app.svm.selection import choose, too_small
 LARGEST_VALUE = 1e100  # its square, summed over any number of rows, is still finite
 MAX_PRODUCTS = 200_000_000  # numbers that a quadratic basis may add to the rows: 1.6 GB
 TRACED_PAIRS = 100_000  # up to here, scoring every iterate for the history costs next to nothing
-PLOTTED_ROWS = 1_400
+PLOTTED_ROWS = 1_500
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def train(
         selection=[trial.summary() for trial in choice.trials] if choice else [],
         evaluation=evaluation,
         notes=[*remarks, *notes.on_solution(solution)],
-        sample=np.sort(source[rows.sample(PLOTTED_ROWS, options.seed, max(1, 100 // len(classes)))]),
+        sample=np.sort(source[_plotted(rows, options.seed)]),
     )
 
 
@@ -116,6 +116,13 @@ def _fit(scaled: Scaled, regularization: float, progress: Callable[[float], None
         solution = descend(problem, scaled.options, progress)
     progress(1.0)
     return solution
+
+
+def _plotted(rows: Rows, seed: int) -> Ints:
+    """Rare classes get a few rows each, out of the same total."""
+    at_least = max(1, 100 // len(rows.counts))
+    spare = PLOTTED_ROWS - at_least * len(rows.counts)
+    return rows.sample(len(rows) if len(rows) <= PLOTTED_ROWS else spare, seed, at_least)
 
 
 def _refusal(rows: Rows, max_coefficients: int, basis: str) -> str | None:
