@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC, LinearSVC
@@ -32,7 +32,8 @@ LARGE = 300  # rows, below which a few specimens decide a percentage
 
 def rbf_search():
     steps = make_pipeline(FunctionTransformer(np.log), StandardScaler(), SVC())
-    return GridSearchCV(steps, {"svc__C": [1, 10, 100], "svc__gamma": [0.3, 1, 3]})
+    grid = {"svc__C": [1, 10, 100], "svc__gamma": [0.3, 1, 3]}
+    return GridSearchCV(steps, grid, cv=KFold(5, shuffle=True, random_state=0))
 
 
 PEERS = {

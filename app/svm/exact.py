@@ -37,7 +37,8 @@ def solve(
             best = candidate
             history.append(loss)
 
-    band = np.inf
+    band = np.inf  # keeps every pair
+    # An estimate's error shrinks as a square root, and the optimum rests on about a pair per coefficient.
     in_doubt = 3 * (problem.pairs * theta.size) ** 0.5 + 3 * theta.size
     if problem.pairs > max(FEW_PAIRS * problem.shape[1], 2 * in_doubt):
         for stage, theta in enumerate(estimates(problem), start=1):

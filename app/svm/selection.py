@@ -14,7 +14,7 @@ from app.svm.options import DEFAULT_BASIS, DEFAULT_REGULARIZATION, Options
 from app.svm.rows import Rows
 from app.svm.validation import Trial, cross_validate
 
-BUDGET = 16e9  # in the units of `_work`: about ten seconds of one core
+BUDGET = 16e9  # in the units of `_work`: ten to twenty seconds of one core
 MIN_ROWS, MAX_ROWS = 10, 6_000
 STRENGTHS = (1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6)
 NEGLIGIBLE = 0.004  # a gain in Brier score that is not worth a richer basis
@@ -39,14 +39,18 @@ def choose(
     bases = [basis for basis in _candidates(rows, options) if fits(basis)]
     first = "log" if "log" in bases else bases[0]  # if only one can be tried: sizes vary by ratios
     rows = _affordable_sample(rows, first, options)
-    if _work(rows, len(rows), first, options) > 10 * BUDGET:
+    if _work(rows, first, options) > 10 * BUDGET:
         return None
     trials: list[Trial] = []
-    spent, cut_short = 0.0, False
+    spent = 0.0
+    # Where quadratics are dear, tuning the likelier one is a better use of the budget than trying both.
+    cut_short = {"log_quadratic", "quadratic"} <= {*bases} and _work(rows, "quadratic", options) > BUDGET / 8
+    if cut_short:
+        bases.remove("quadratic")
 
     def attempt(basis: str, strength: float) -> Trial | None:
         nonlocal spent, cut_short
-        work = _work(rows, len(rows), basis, options)
+        work = _work(rows, basis, options)
         if trials and spent + work > BUDGET:
             cut_short = True
             return None
@@ -97,7 +101,7 @@ def _tune(trial: Trial, attempt: Callable[[str, float], Trial | None], weaken_fi
 
 def _affordable_sample(rows: Rows, basis: str, options: Options) -> Rows:
     classes, size = len(rows.counts), min(len(rows), MAX_ROWS)
-    while size > 16 * classes and _work(rows, size, basis, options) > BUDGET / 2:
+    while size > 16 * classes and _work(rows, basis, options, size) > BUDGET / 2:
         size = size * 3 // 4
     if size == len(rows):
         return rows
@@ -106,10 +110,10 @@ def _affordable_sample(rows: Rows, basis: str, options: Options) -> Rows:
     return rows if too_small(sample, options.folds) else sample
 
 
-def _work(rows: Rows, size: int, basis: str, options: Options) -> float:
-    """About how many operations it takes to cross-validate `size` of these rows once."""
+def _work(rows: Rows, basis: str, options: Options, size: int | None = None) -> float:
+    """About how many operations it takes to cross-validate these rows, or `size` of them, once."""
     classes, terms = len(rows.counts), count_terms(basis, len(rows.columns))
-    pairs = size * (classes - 1)
+    pairs = (size or len(rows)) * (classes - 1)
     if options.solver != "exact":
         return options.folds * options.iterations * pairs * (terms + 6)
     return options.folds * (3 * pairs * terms * (terms + 40) + (terms * classes) ** 3)
