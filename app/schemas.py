@@ -105,6 +105,7 @@ class Candidate(Schema):
     regularization: float
     accuracy: float
     log_loss: float
+    brier: float = Field(description="The held-out Brier score, by which the choice is made.")
 
 
 class ClassFigures(Schema):

@@ -18,7 +18,8 @@ def softmax(scores: Floats, temperature: float) -> Floats:
     np.floor(odds, out=odds)
     odds *= 1 / GRID
     np.exp(odds, out=odds)
-    odds /= np.add.reduce(odds)
+    # numpy sums a lone column in another order, which would make the last digit depend on the batch.
+    odds /= np.add.reduce(odds) if odds.shape[1] > 1 else np.add.accumulate(odds)[-1]
     return odds
 
 
