@@ -72,10 +72,15 @@ def train(
         *notes.on_constants(list(compress(feature_names, lowest == highest))),
     ]
 
+    def report(stage: str, start: float, end: float) -> Callable[[float], None]:
+        return lambda fraction: progress(stage, start + (end - start) * fraction)
+
     choice = evaluation = temperature = None
+    chosen = 0.0  # how far along the training is once the choosing is over
     if options.folds and not too_small(rows, options.folds):
         progress("choosing", 0.0)
-        choice = choose(rows, options, lambda basis: not refusal(basis), partial(progress, "choosing"))
+        chosen = 0.75
+        choice = choose(rows, options, lambda basis: not refusal(basis), report("choosing", 0, chosen))
     basis, strength = options.basis or DEFAULT_BASIS, options.regularization or DEFAULT_REGULARIZATION
     if choice:
         basis, strength, temperature = choice.best.basis, choice.best.regularization, choice.best.temperature
@@ -85,7 +90,7 @@ def train(
         remarks += notes.on_no_choice(too_small(rows, options.folds))
 
     scaled = Scaled.fit(rows, basis, options)
-    solution = _fit(scaled, strength, partial(progress, "fitting"))
+    solution = _fit(scaled, strength, report("fitting", chosen, 1))
     theta = scaled.unscale(solution.theta)
     if not np.isfinite([np.abs(theta).max(), solution.history[-1].total, temperature or 0]).all():
         raise InvalidInput("The fit overflowed. Give the values in other units, or use less extreme options.")
