@@ -32,7 +32,9 @@ def create_app(settings: Settings) -> Gate:
         with closing(Service(settings)) as service:
             if settings.demo:
                 await service.add_demo()
-            gc.freeze()  # a full collection would otherwise walk every imported object, mid-request
+            # By default the collector would walk every imported object, and run several times a request.
+            gc.freeze()
+            gc.set_threshold(20_000)
             yield {"service": service}
 
     app = FastAPI(

@@ -8,11 +8,13 @@ import numpy as np
 import orjson
 
 from app.service.predictor import Predictor, Reply
+from app.service.scored import Scored
 from app.settings import Limits
 from app.svm import Prediction
-from app.tables import Queries, Upload, answers_csv, media_type, read_queries
+from app.tables import Queries, Upload, answers_csv, read_queries
 
 JSON_HEADERS = {"content-type": "application/json"}
+NO_ANSWER = dict.fromkeys(("label", "scores", "probabilities", "unfamiliar"))
 SCORES_PER_CHUNK = 100_000
 
 
@@ -21,79 +23,64 @@ class TableDialect(NamedTuple):
     sheet: str | None
     as_csv: bool
     light: bool
+    wants_probabilities: bool = True
 
     def read(self, body: bytes, predictor: Predictor, limits: Limits) -> Queries:
         upload = Upload(body, self.content_type, self.sheet)
         return read_queries(upload, predictor.features, limits, keep_cells=self.as_csv)
 
-    def write(self, predictor: Predictor, queries: Queries, prediction: Prediction) -> Reply:
+    def write(self, predictor: Predictor, queries: Queries, scored: Scored) -> Reply:
         if not self.as_csv:
-            return Reply(JSON_HEADERS, _json_chunks(predictor, queries.errors, prediction))
+            return Reply(JSON_HEADERS, _json_writer(predictor).chunks(queries, scored))
         headers = {
             "content-type": "text/csv; charset=utf-8",
             "content-disposition": 'attachment; filename="predictions.csv"',
             "wingspan-model": predictor.name,
             "wingspan-version": str(predictor.version),
         }
-        return Reply(headers, [answers_csv(queries, _csv_columns(predictor, queries.errors, prediction))])
+        return Reply(
+            headers, [answers_csv(queries, _csv_columns(predictor, queries.errors, scored.prediction))]
+        )
 
 
-@lru_cache(maxsize=64)
-def table_dialect(content_type: str, sheet: str | None, as_csv: bool) -> TableDialect:
-    from_json = media_type(content_type) == "application/json"
-    return TableDialect(content_type, sheet, as_csv, light=from_json and not as_csv)
-
-
-class _Templates(NamedTuple):
-    """A reply's fixed text, with `%b` for each number. Filling it in is several times quicker than
+class _JsonWriter:
+    """Holds a reply's fixed text, with `%b` for each number. Filling that in is several times quicker than
     building two dictionaries for every row."""
 
-    opening: bytes
-    by_label: list[bytes]
-    by_unfamiliar: list[bytes]
+    def __init__(self, predictor: Predictor) -> None:
+        names = [orjson.dumps(name).replace(b"%", b"%%") for name in predictor.classes]
+        by_class = b"{" + b",".join(name + b":%b" for name in names) + b"}"
+        numbers = (
+            b',"scores":' + by_class + b',"probabilities":' + (by_class if predictor.calibrated else b"null")
+        )
+        about = {"model": predictor.name, "version": predictor.version, "synthetic": predictor.synthetic}
+        self._opening = orjson.dumps(about)[:-1] + b',"predictions":['
+        self._by_label = [b'{"label":' + name for name in names]
+        self._by_unfamiliar = [numbers + b',"unfamiliar":false}', numbers + b',"unfamiliar":true}']
+        self._step = max(1, SCORES_PER_CHUNK // len(names))
+
+    def chunks(self, queries: Queries, scored: Scored) -> Iterator[bytes]:
+        count, errors, step = len(queries.values), queries.errors, self._step
+        for start in range(0, count, step):
+            rows = (scored if count <= step else scored.part(start, start + step)).by_row(self._rows)
+            for row in errors.keys() & range(start, start + len(rows)) if errors else ():
+                rows[row - start] = orjson.dumps(NO_ANSWER | {"error": errors[row]})
+            yield b"," if start else self._opening
+            yield b",".join(rows)
+        yield b"]}"
+
+    def _rows(self, prediction: Prediction) -> list[bytes]:
+        labels, numbers, probabilities, unfamiliar = prediction
+        if probabilities is not None:
+            numbers = np.concatenate((numbers, probabilities), axis=1)
+        written = orjson.dumps(numbers.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
+        answers = zip(labels.tolist(), unfamiliar.tolist(), strict=True)
+        # JSON escapes line feeds, so one can part the rows.
+        template = b"\n".join([self._by_label[label] + self._by_unfamiliar[flag] for label, flag in answers])
+        return (template % tuple(written)).split(b"\n")
 
 
-def _literal(value: object) -> bytes:
-    return orjson.dumps(value).replace(b"%", b"%%")
-
-
-@lru_cache(maxsize=64)
-def _templates(predictor: Predictor) -> _Templates:
-    names = [_literal(name) for name in predictor.classes]
-    by_class = b"{" + b",".join(name + b":%b" for name in names) + b"}"
-    numbers = (
-        b',"scores":' + by_class + b',"probabilities":' + (by_class if predictor.calibrated else b"null")
-    )
-    about = {"model": predictor.name, "version": predictor.version, "synthetic": predictor.synthetic}
-    return _Templates(
-        opening=orjson.dumps(about)[:-1] + b',"predictions":[',
-        by_label=[b'{"label":' + name for name in names],
-        by_unfamiliar=[numbers + b',"unfamiliar":false}', numbers + b',"unfamiliar":true}'],
-    )
-
-
-def _json_chunks(predictor: Predictor, errors: dict[int, str], prediction: Prediction) -> Iterator[bytes]:
-    opening, by_label, by_unfamiliar = _templates(predictor)
-    yield opening
-    step = max(1, SCORES_PER_CHUNK // len(by_label))
-    for start in range(0, len(prediction.labels), step):
-        part = slice(start, start + step)
-        answers = zip(prediction.labels[part].tolist(), prediction.unfamiliar[part].tolist(), strict=True)
-        rows = [by_label[label] + by_unfamiliar[unfamiliar] for label, unfamiliar in answers]
-        numbers = prediction.scores[part]
-        if prediction.probabilities is not None:
-            numbers = np.concatenate((numbers, prediction.probabilities[part]), axis=1)
-        if errors:
-            unanswered = [row for row in range(len(rows)) if start + row in errors]
-            numbers = np.delete(numbers, unanswered, axis=0)
-            for row in unanswered:
-                blank = dict.fromkeys(("label", "scores", "probabilities", "unfamiliar"))
-                rows[row] = _literal(blank | {"error": errors[start + row]})
-        written = orjson.dumps(numbers.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
-        if start:
-            yield b","
-        yield b",".join(rows) % (tuple(written.split(b",")) if written else ())
-    yield b"]}"
+_json_writer = lru_cache(maxsize=64)(_JsonWriter)
 
 
 def _csv_columns(predictor: Predictor, errors: dict[int, str], prediction: Prediction) -> dict[str, Any]:

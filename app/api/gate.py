@@ -45,7 +45,8 @@ class Gate:
             self._access.check(method, path, headers, client, reads=direct is not None)
             if direct:
                 response = await direct.endpoint(Request(scope, receive))
-                await response(scope, receive, send_noting_status)
+                status = response.status_code
+                await response(scope, receive, send)
             else:
                 await self.app(scope, receive, send_noting_status)
         except ClientDisconnect:

@@ -18,9 +18,12 @@ MAX_MODEL_LABELS = 200
 
 REGISTRY = CollectorRegistry()
 BY_ROUTE = ("route", "method", "status")
-REQUESTS = Counter("wingspan_requests", "Requests answered.", BY_ROUTE, registry=REGISTRY)
 LATENCY = Histogram(
-    "wingspan_request_seconds", "Time to answer.", BY_ROUTE, buckets=LATENCY_BUCKETS, registry=REGISTRY
+    "wingspan_request_seconds",
+    "Requests, by the time to answer.",
+    BY_ROUTE,
+    buckets=LATENCY_BUCKETS,
+    registry=REGISTRY,
 )
 TRAININGS = Counter("wingspan_trainings", "Trainings that were admitted.", ("outcome",), registry=REGISTRY)
 ROWS = Counter("wingspan_rows_predicted", "Rows answered.", ("model",), registry=REGISTRY)
@@ -30,9 +33,7 @@ _model_series: dict[str, tuple[Counter, Counter]] = {}
 
 
 def count_request(route: str, method: str, status: int, seconds: float) -> None:
-    requests, latency = _request_series(route, method if method in METHODS else "other", status)
-    requests.inc()
-    latency.observe(seconds)
+    _request_series(route, method if method in METHODS else "other", status).observe(seconds)
 
 
 def count_rows(model: str, tally: Tally) -> None:
@@ -53,9 +54,9 @@ def exposition(service: Service) -> bytes:
 
 
 @cache
-def _request_series(route: str, method: str, status: int) -> tuple[Counter, Histogram]:
+def _request_series(route: str, method: str, status: int) -> Histogram:
     """Cached, since finding a series by its labels costs more than counting in it."""
-    return REQUESTS.labels(route, method, status), LATENCY.labels(route, method, status)
+    return LATENCY.labels(route, method, status)
 
 
 class _StoreGauges(Collector):

@@ -1,11 +1,21 @@
 """POST /predict and POST /columns: the native calls that read a table and change nothing."""
 
+from functools import lru_cache
+
 from fastapi import APIRouter, Request, Response
 
-from app.api.answers import table_dialect
+from app.api.answers import TableDialect
 from app.api.openapi import query, table_body
 from app.api.replies import json_response, prediction_response
-from app.api.requests import header, prefers, read_body, read_options, service_of, unless_client_leaves
+from app.api.requests import (
+    header,
+    parse_options,
+    prefers,
+    read_body,
+    read_options,
+    service_of,
+    unless_client_leaves,
+)
 from app.schemas import Columns, FileOptions, Predictions, PredictOptions
 from app.tables import media_type
 
@@ -22,11 +32,22 @@ router = APIRouter(tags=["Train and predict"])
 )
 async def predict(request: Request) -> Response:
     """Name each specimen. `Accept: text/csv` gives your own rows back with the answers added."""
-    options = read_options(request, PredictOptions)
-    as_csv = prefers(header(request, b"accept"), "text/csv")
-    dialect = table_dialect(header(request, b"content-type"), options.sheet, as_csv)
-    predictor = await service_of(request).predictor(options.model, options.version)
-    return await prediction_response(request, predictor, dialect)
+    query_string, headers = request.scope["query_string"], request.scope["header_map"]
+    model, version, dialect = _question(
+        query_string, headers.get(b"content-type", b""), headers.get(b"accept", b"")
+    )
+    return await prediction_response(request, model, version, dialect)
+
+
+@lru_cache(maxsize=256)
+def _question(
+    query_string: bytes, content_type: bytes, accept: bytes
+) -> tuple[str, int | None, TableDialect]:
+    """Cached, since a client sends the same options and headers over and over."""
+    options = parse_options(query_string, PredictOptions)
+    kind, as_csv = media_type(content_type.decode("latin-1")), prefers(accept.decode("latin-1"), "text/csv")
+    light = kind == "application/json" and not as_csv
+    return options.model, options.version, TableDialect(kind, options.sheet, as_csv, light)
 
 
 @router.post("/columns", response_model=Columns, openapi_extra=query(FileOptions) | table_body(EXAMPLE))

@@ -2,8 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable
-from functools import lru_cache
-from typing import Any, TypeVar
+from typing import TypeVar
 from urllib.parse import parse_qs
 
 from pydantic import ValidationError
@@ -30,7 +29,6 @@ def header(request: Request, name: bytes) -> str:
     return value.decode("latin-1")
 
 
-@lru_cache(maxsize=64)
 def prefers(accept: str, media_type: str) -> bool:
     """Whether an Accept header puts `media_type` ahead of JSON."""
     weights = {}
@@ -43,12 +41,10 @@ def prefers(accept: str, media_type: str) -> bool:
 
 
 def read_options(request: Request, schema: type[OptionsT]) -> OptionsT:
-    options: OptionsT = _parse_options(request.scope["query_string"], schema)
-    return options
+    return parse_options(request.scope["query_string"], schema)
 
 
-@lru_cache(maxsize=256)
-def _parse_options(query: bytes, schema: type[Options]) -> Any:
+def parse_options(query: bytes, schema: type[OptionsT]) -> OptionsT:
     given: dict[str, str | list[str]] = {}
     for name, values in parse_qs(query.decode(errors="replace"), keep_blank_values=True).items():
         field = schema.model_fields.get(name)
@@ -73,18 +69,19 @@ def _parse_options(query: bytes, schema: type[Options]) -> Any:
 
 async def read_body(request: Request, *, holds_place: bool = False) -> Body:
     """Bytes if it is small, else a temporary file that the caller closes."""
-    if header(request, b"content-encoding") not in ("", "identity"):
+    headers, receive = request.scope["header_map"], request.receive
+    if headers.get(b"content-encoding", b"identity") != b"identity":
         raise UnsupportedMediaType("Compressed bodies are not read. Send it with no Content-Encoding.")
     limits = service_of(request).limits
-    declared = int(header(request, b"content-length") or 0)
+    declared = int(headers.get(b"content-length", 0))
     body: Body = b""
     size, more = 0, True
     try:
-        while max(size, declared) <= limits.max_body_bytes:
+        while size <= limits.max_body_bytes and declared <= limits.max_body_bytes:
             if not more:
                 return body
             # A client that went silent must not keep a file, or a place in line. Most hold neither.
-            receiving = request.receive()
+            receiving = receive()
             message = await (
                 asyncio.wait_for(receiving, STALLED_SECONDS) if size or holds_place else receiving
             )

@@ -5,48 +5,38 @@ No request waits for a batch to fill.
 """
 
 import asyncio
+from typing import Any
 
 import numpy as np
 
 from app.service.predictor import Predictor
-from app.svm import Prediction
-from app.tables import Queries
-
-# A request with more scores than this gains nothing from company.
-SMALL_SCORES = 500
+from app.service.scored import Scored
 
 
 class Batcher:
     def __init__(self) -> None:
-        self._waiting: dict[Predictor, list[tuple[np.ndarray, asyncio.Future[Prediction | None]]]] = {}
+        self._loop = asyncio.get_running_loop()
+        self._waiting: dict[Predictor, list[tuple[np.ndarray, asyncio.Future[Scored | None]]]] = {}
 
-    async def predict(self, predictor: Predictor, queries: Queries) -> Prediction:
-        if len(queries.values) * len(predictor.classes) <= SMALL_SCORES:
-            loop = asyncio.get_running_loop()
-            if predictor not in self._waiting:
-                self._waiting[predictor] = []
-                loop.call_soon(self._score, predictor)
-            share: asyncio.Future[Prediction | None] = loop.create_future()
-            self._waiting[predictor].append((queries.values, share))
-            if prediction := await share:
-                return prediction
-        return predictor.predict(queries.values, queries.row_numbers)
+    def score(self, predictor: Predictor, values: np.ndarray) -> asyncio.Future[Scored | None]:
+        """Gives None if any request of the batch cannot be scored: each must then score alone."""
+        if predictor not in self._waiting:
+            self._waiting[predictor] = []
+            self._loop.call_soon(self._score_waiting, predictor)
+        share: asyncio.Future[Scored | None] = self._loop.create_future()
+        self._waiting[predictor].append((values, share))
+        return share
 
-    def _score(self, predictor: Predictor) -> None:
+    def _score_waiting(self, predictor: Predictor) -> None:
         waiting = self._waiting.pop(predictor)
         values = np.concatenate([rows for rows, _ in waiting])
         try:
-            together = predictor.predict(values, np.arange(len(values)))
-        except Exception:  # each then scores alone, so that only the request at fault fails
-            together = None
-        start = 0
+            whole = predictor.predict(values, range(len(values)))
+        except Exception:  # the request at fault meets it again, alone
+            whole = None
+        converted: dict[object, list[Any]] = {}
+        stop = 0
         for rows, share in waiting:
+            start, stop = stop, stop + len(rows)
             if not share.cancelled():
-                share.set_result(together and _part(together, slice(start, start + len(rows))))
-            start += len(rows)
-
-
-def _part(prediction: Prediction, rows: slice) -> Prediction:
-    labels, scores, probabilities, unfamiliar = prediction
-    probabilities = None if probabilities is None else probabilities[rows]
-    return Prediction(labels[rows], scores[rows], probabilities, unfamiliar[rows])
+                share.set_result(whole and Scored(whole, slice(start, stop), converted))

@@ -11,7 +11,7 @@ from app.schemas import DEFAULT_MODEL, TrainOptions
 from app.service.batching import Batcher
 from app.service.demo import demo_csv
 from app.service.events import log_event
-from app.service.predictor import Dialect, Predictor, Tally, answer_in_file, tally
+from app.service.predictor import Dialect, Predictor, Tally, answer_in_file, score_alone, tally
 from app.service.spool import Body, spooled
 from app.service.training import Document, check_options, fit_document, require_same_features, summarize
 from app.service.workers import Job, Pool, Progress, T, ignore_progress
@@ -21,6 +21,8 @@ from app.tables import Feature, Upload, describe
 
 # Up to this many scores take a few milliseconds, which the event loop can spare.
 INLINE_SCORES = 20_000
+# A request with more than this many gains nothing from company.
+BATCHED_SCORES = 500
 LOADED_VERSIONS = 256
 SMALL_FILES_WAITING = 256
 
@@ -118,11 +120,13 @@ class Service:
         if not (dialect.light and isinstance(body, bytes)):
             return None
         queries = dialect.read(body, predictor, self.limits)
-        if len(queries.values) * len(predictor.classes) > min(INLINE_SCORES, self.limits.max_scores):
+        scores = len(queries.values) * len(predictor.classes)
+        if scores > INLINE_SCORES or scores > self.limits.max_scores:
             return None
-        prediction = await self._batcher.predict(predictor, queries)
-        headers, chunks = dialect.write(predictor, queries, prediction)
-        return Answer(headers, b"".join(chunks), tally(queries, prediction))
+        scored = await self._batcher.score(predictor, queries.values) if scores <= BATCHED_SCORES else None
+        scored = scored or score_alone(dialect, predictor, queries)
+        headers, chunks = dialect.write(predictor, queries, scored)
+        return Answer(headers, b"".join(chunks), tally(queries, scored))
 
     async def predict_in_worker(self, predictor: Predictor, dialect: Dialect, body: Body) -> Answer:
         job = partial(answer_in_file, dialect=dialect, predictor=predictor, limits=self.limits)

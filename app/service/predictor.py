@@ -7,6 +7,7 @@ import numpy as np
 
 from app import svm
 from app.errors import InvalidInput, TooLarge
+from app.service.scored import Scored
 from app.service.spool import temporary_space
 from app.service.workers import Progress
 from app.settings import Limits
@@ -23,8 +24,10 @@ class Predictor:
         self.calibrated = document["temperature"] is not None
         self.model = svm.Model.from_dict(document)
 
-    def predict(self, values: np.ndarray, row_numbers: np.ndarray) -> svm.Prediction:
-        prediction = self.model.predict(values)
+    def predict(
+        self, values: np.ndarray, row_numbers: np.ndarray | range, with_probabilities: bool = True
+    ) -> svm.Prediction:
+        prediction = self.model.predict(values, with_probabilities)
         if not np.isfinite(prediction.scores).all():
             first = np.isfinite(prediction.scores).all(axis=1).argmin()
             raise InvalidInput(f"Row {row_numbers[first]} holds a value too large to score.")
@@ -43,9 +46,13 @@ class Dialect(Protocol):
     def light(self) -> bool:
         """Whether it does without the file libraries, which the serving process never loads."""
 
+    @property
+    def wants_probabilities(self) -> bool:
+        """Known once the request is read."""
+
     def read(self, body: bytes, predictor: Predictor, limits: Limits) -> Queries: ...
 
-    def write(self, predictor: Predictor, queries: Queries, prediction: svm.Prediction) -> Reply: ...
+    def write(self, predictor: Predictor, queries: Queries, scored: Scored) -> Reply: ...
 
 
 class Tally(NamedTuple):
@@ -53,12 +60,15 @@ class Tally(NamedTuple):
     unfamiliar: int
 
 
-def tally(queries: Queries, prediction: svm.Prediction) -> Tally:
+def tally(queries: Queries, scored: Scored) -> Tally:
     """Of the rows that got an answer."""
-    unfamiliar = (
-        np.delete(prediction.unfamiliar, list(queries.errors)) if queries.errors else prediction.unfamiliar
-    )
-    return Tally(len(unfamiliar), unfamiliar.tobytes().count(1))
+    flags, errors = scored.unfamiliar, queries.errors
+    unanswered = sum(flags[row] for row in errors) if errors else 0
+    return Tally(len(flags) - len(errors), flags.count(1) - unanswered)
+
+
+def score_alone(dialect: Dialect, predictor: Predictor, queries: Queries) -> Scored:
+    return Scored.alone(predictor.predict(queries.values, queries.row_numbers, dialect.wants_probabilities))
 
 
 def answer_in_file(
@@ -71,10 +81,10 @@ def answer_in_file(
             f"{len(queries.values):,} rows × {len(predictor.classes):,} classes is past "
             f"{limits.naming('max_scores')}. Send the rows in several requests."
         )
-    prediction = predictor.predict(queries.values, queries.row_numbers)
-    reply = dialect.write(predictor, queries, prediction)
+    scored = score_alone(dialect, predictor, queries)
+    reply = dialect.write(predictor, queries, scored)
     with temporary_space():
         file.seek(0)
         file.writelines(reply.chunks)
         file.truncate()
-    return reply.headers, tally(queries, prediction)
+    return reply.headers, tally(queries, scored)

@@ -8,6 +8,7 @@ import hashlib
 import re
 import secrets
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -29,6 +30,7 @@ def version_path(name: str, number: int) -> str:
     return f"{name}/versions/{number:06}.json"
 
 
+@lru_cache(maxsize=256)  # every prediction asks for the next one
 def entry_path(name: str, position: int) -> str:
     return f"{name}/log/{position:06}.json"
 

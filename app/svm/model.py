@@ -27,14 +27,14 @@ class Model:
     familiar: Familiar
 
     @np.errstate(all="ignore")
-    def predict(self, values: Floats) -> Prediction:
+    def predict(self, values: Floats, with_probabilities: bool = True) -> Prediction:
         """Score (rows, features). Values so large that they overflow give scores that are not finite."""
         columns = values.T
         # Not a matrix product: BLAS rounds by batch size and by column, which would break ties at random.
         by_class = np.einsum("tc,tr->cr", self.theta, self.transform.terms(columns))
         scores = np.ascontiguousarray(by_class.T)
         probabilities = None
-        if self.temperature is not None:
+        if with_probabilities and self.temperature is not None:
             probabilities = np.ascontiguousarray(softmax(by_class, self.temperature).T)
         return Prediction(scores.argmax(axis=1), scores, probabilities, self.familiar.excludes(columns))
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 from app.errors import InvalidInput, TooLarge, UnsupportedMediaType, WingspanError, quote
 from app.settings import Limits
@@ -21,13 +22,13 @@ MEDIA_TYPES = {
 }
 
 
-@dataclass(frozen=True)
-class Upload:
+class Upload(NamedTuple):
     body: bytes
     content_type: str
     sheet: str | None = None
 
 
+@lru_cache(maxsize=32)
 def media_type(content_type: str) -> str:
     bare = content_type.partition(";")[0].strip().lower()
     if bare not in MEDIA_TYPES.values():

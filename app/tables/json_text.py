@@ -34,3 +34,13 @@ def check_depth(document: object, limits: Limits) -> None:
 
 def _too_deep(limits: Limits) -> InvalidInput:
     return InvalidInput(f"The JSON is nested deeper than {limits.naming('max_json_depth')}. Flatten it.")
+
+
+def may_be_too_deep(body: bytes, limits: Limits) -> bool:
+    """Whether it opens enough brackets at all. `find` skips over long lists far quicker than `count`."""
+    openings = 0
+    for bracket in b"[{":
+        position = -1
+        while openings <= limits.max_json_depth and (position := body.find(bracket, position + 1)) >= 0:
+            openings += 1
+    return openings > limits.max_json_depth

@@ -40,7 +40,7 @@ class Queries:
 
     values: Floats
     errors: dict[int, str]
-    row_numbers: Integers
+    row_numbers: Integers | range
     table: Table | None = None
     decimal_mark: str = "."
 
@@ -89,7 +89,7 @@ def read_queries(
     if media_type(upload.content_type) == JSON and upload.body and not upload.sheet:
         rows = samples.parse(upload.body, wanted, limits)
         if not keep_cells and (plain := samples.plain_values(rows, features)) is not None:
-            return Queries(plain, {}, np.arange(1, len(rows) + 1))
+            return Queries(plain, {}, range(1, len(rows) + 1))
         table = samples.to_table(rows, wanted)
     else:
         table = read_table(upload, wanted, limits)

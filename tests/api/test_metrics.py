@@ -30,8 +30,8 @@ def test_every_scrape_counts_all_workers(tmp_path):
         wait_until(lambda: total(scrape(http), "wingspan_request_seconds_count", route="/predict") >= 30)
         for _ in range(10):
             scraped = scrape(http)
-            assert total(scraped, "wingspan_requests_total", route="/predict", status="200") == 30
-            assert total(scraped, "wingspan_request_seconds_count", route="/predict") == 30
+            assert total(scraped, "wingspan_request_seconds_count", route="/predict", status="200") == 30
+            assert total(scraped, "wingspan_request_seconds_sum", route="/predict") > 0
             assert total(scraped, "wingspan_rows_predicted_total", model="insects") == 60
             assert total(scraped, "wingspan_rows_unfamiliar_total", model="insects") == 30
             assert total(scraped, "wingspan_trainings_total", outcome="stored") == 1

@@ -121,7 +121,7 @@ def test_probabilities_need_folds(server, model):
         ([tensor(datatype="UINT8", data=[-1] * 8)], "UINT8"),
         ([tensor(data=[True, *range(7)])], "not a number"),
         ([tensor(data=["1"] * 8)], "not a number"),
-        ([tensor(data=[1, 2, 3, None, 5, 6, 7, 8])], "Row 2 has no finite value for 'weight'"),
+        ([tensor(data=[1, 2, 3, None, 5, 6, 7, 8])], "row 2 holds 'null'"),
         ([tensor(data=None)], "data"),
         ([tensor(name="wing_span", shape=[8]), tensor(name="mass", shape=[8])], "weight"),
         ([tensor(name="wing_span", shape=[8]), tensor(name="weight", shape=[1], data=[1])], "same n"),

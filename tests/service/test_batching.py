@@ -1,14 +1,17 @@
 import asyncio
+import json
 from contextlib import closing
 
 import numpy as np
 import pytest
 
+from app.api.answers import TableDialect
 from app.errors import InvalidInput
 from app.service.batching import Batcher
+from app.service.operations import Service
 from app.service.predictor import Predictor
+from app.settings import Settings
 from app.store import open_store
-from app.tables import Queries
 
 
 @pytest.fixture(scope="module")
@@ -23,29 +26,35 @@ def predictor(server):
         return Predictor(store.read("batched", 1))
 
 
-def together(predictor, requests):
+def test_company_changes_no_digit_of_an_answer(predictor, monkeypatch):
     async def ask():
         batcher = Batcher()
-        queries = (Queries(values, {}, np.arange(1, len(values) + 1)) for values in requests)
-        return await asyncio.gather(
-            *(batcher.predict(predictor, one) for one in queries), return_exceptions=True
-        )
+        return await asyncio.gather(*(batcher.score(predictor, values) for values in requests))
 
-    return asyncio.run(ask())
-
-
-def test_company_changes_no_digit_of_an_answer(predictor, monkeypatch):
     random = np.random.default_rng(1)
     requests = [random.normal(4, 6, (count, 2)) for count in [1, 3, 1, 7] * 10]
     alone = [predictor.model.predict(values) for values in requests]
     calls, predict = [], predictor.predict
     monkeypatch.setattr(predictor, "predict", lambda *given: calls.append(given) or predict(*given))
-    np.testing.assert_equal(together(predictor, requests), alone)
+    np.testing.assert_equal([scored.prediction for scored in asyncio.run(ask())], alone)
     assert len(calls) == 1
 
 
-def test_only_the_request_at_fault_fails(predictor):
-    good, bad = np.ones((1, 2)), np.array([[1, 1], [1e200, 1]])
-    first, second, third = together(predictor, [good, bad, good])
-    assert isinstance(second, InvalidInput) and "Row 2" in str(second)
-    np.testing.assert_equal([first, third], [predictor.model.predict(good)] * 2)
+def test_each_gets_its_own_rows_and_only_the_request_at_fault_fails(server, predictor):
+    async def ask(bodies):
+        with closing(Service(Settings(store=str(server.store)))) as service:
+            dialect = TableDialect("application/json", None, as_csv=False, light=True)
+            asking = (
+                service.predict_at_once(predictor, dialect, json.dumps(rows).encode()) for rows in bodies
+            )
+            return await asyncio.gather(*asking, return_exceptions=True)
+
+    good = [[{"wing_span": n, "weight": weight} for weight in (None, n, 90)[n % 2 :]] for n in range(4)]
+    expected = [server.predict(rows, model="batched") for rows in good]
+    answers = asyncio.run(ask(good))
+    assert [json.loads(answer.content) for answer in answers] == expected
+    assert [answer.tally for answer in answers] == [(2, 1)] * 4
+
+    refused, *answers = asyncio.run(ask([[good[1][0], {"wing_span": 1e200, "weight": 1}], *good]))
+    assert isinstance(refused, InvalidInput) and "Row 2" in str(refused)
+    assert [json.loads(answer.content) for answer in answers] == expected

@@ -24,11 +24,15 @@ EXAMPLE = {
 router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])
 
 
-async def named_predictor(request: Request) -> Predictor:
+def named_version(request: Request) -> tuple[str, int | None]:
     name, version = request.path_params["name"], request.path_params.get("version")
     if version is not None and not _is_count(version):
         raise NotFound(f"There is no version {quote(version)}: versions are numbered from 1.")
-    return await service_of(request).predictor(name, None if version is None else int(version))
+    return name, None if version is None else int(version)
+
+
+async def named_predictor(request: Request) -> Predictor:
+    return await service_of(request).predictor(*named_version(request))
 
 
 @router.get("")
@@ -62,12 +66,13 @@ async def model_ready(predictor: Annotated[Predictor, Depends(named_predictor)])
 
 async def infer(request: Request) -> Response:
     """Takes one `[n, features]` tensor, or one tensor for each feature, matched by name."""
-    read_options(request, Options)
+    if request.scope["query_string"]:
+        read_options(request, Options)
     json_length = header(request, HEADER_LENGTH.encode())
     if json_length and not _is_count(json_length):
         raise BadRequest("Inference-Header-Content-Length must be the number of bytes of JSON in the body.")
     dialect = TensorDialect(int(json_length or 0))
-    return await prediction_response(request, await named_predictor(request), dialect)
+    return await prediction_response(request, *named_version(request), dialect)
 
 
 def _is_count(text: str) -> bool:

@@ -1,6 +1,7 @@
 """The dialect of /v2 inference: tensors in and out, as JSON or as bytes that follow the JSON."""
 
 import math
+import struct
 from itertools import chain
 from typing import Any
 
@@ -11,9 +12,10 @@ from pydantic import ValidationError
 from app.api.v2.schemas import InferenceRequest, Input
 from app.errors import BadRequest, TooLarge, quote
 from app.service.predictor import Predictor, Reply
+from app.service.scored import Scored
 from app.settings import Limits
 from app.svm import Prediction
-from app.tables import Queries, check_depth, header_key, load_json, match_columns
+from app.tables import Queries, check_depth, header_key, load_json, match_columns, may_be_too_deep
 
 HEADER_LENGTH = "inference-header-content-length"
 NUMPY_KINDS = {"FP": "f", "INT": "i", "UINT": "u"}
@@ -36,6 +38,7 @@ class TensorDialect:
     """For one request: `read` notes what `write` must answer."""
 
     light = True
+    wants_probabilities = True
 
     def __init__(self, json_length: int) -> None:
         self._json_length = json_length
@@ -46,6 +49,7 @@ class TensorDialect:
             raise BadRequest(f"Inference-Header-Content-Length is {end}, but the body has {len(body)} bytes.")
         request = _parse(body[:end], limits)
         self._id, self._binary_by_output = request.id, _requested_outputs(request, predictor)
+        self.wants_probabilities = "probabilities" in self._binary_by_output
 
         for tensor in request.inputs:
             if tensor.parameters and (size := tensor.parameters.binary_data_size):
@@ -59,9 +63,10 @@ class TensorDialect:
             row, column = np.argwhere(~np.isfinite(values))[0]
             feature = quote(predictor.features[column].name)
             raise BadRequest(f"Row {row + 1} has no finite value for {feature}. Mend it or leave it out.")
-        return Queries(values, {}, np.arange(1, len(values) + 1))
+        return Queries(values, {}, range(1, len(values) + 1))
 
-    def write(self, predictor: Predictor, queries: Queries, prediction: Prediction) -> Reply:
+    def write(self, predictor: Predictor, queries: Queries, scored: Scored) -> Reply:
+        prediction = scored.prediction
         described = describe_outputs(predictor, len(queries.values))
         outputs, appended = [], []
         for name, binary in self._binary_by_output.items():
@@ -87,7 +92,7 @@ class TensorDialect:
 
 def _parse(text: bytes, limits: Limits) -> InferenceRequest:
     document = load_json(text, limits)
-    if text.count(b"[") + text.count(b"{") > limits.max_json_depth:
+    if may_be_too_deep(text, limits):
         check_depth(document, limits)
     try:
         return InferenceRequest.model_validate(document)
@@ -152,10 +157,19 @@ def _from_json(tensor: Input) -> np.ndarray:
         data = list(chain.from_iterable(data))
     if len(data) != math.prod(tensor.shape):
         raise _misfit(tensor, f"has {len(data)} values")
-    # numpy would quietly take true and "1.5" for numbers.
-    if not set(map(type, data)) <= {float, int, type(None)}:
-        raise _misfit(tensor, "holds something that is not a number")
-    values = np.fromiter(data, np.float64, len(data))
+    try:
+        # Several times quicker than numpy, which would also take "1.5" for a number.
+        values = np.frombuffer(struct.Struct(f"{len(data)}d").pack(*data))
+        suspects = np.flatnonzero(values == values.astype(bool)).tolist()  # may be true or false
+    except struct.error:
+        values, suspects = np.empty(0), list(range(len(data)))
+    for position in suspects:
+        if type(data[position]) not in (float, int):
+            row = position // (len(data) // tensor.shape[0]) + 1
+            raise _misfit(
+                tensor,
+                f"row {row} holds {quote(orjson.dumps(data[position]).decode())}, which is not a number",
+            )
     if not tensor.datatype.startswith("FP"):
         bounds = np.iinfo(_dtype(tensor))
         if (np.clip(np.trunc(values), float(bounds.min), float(bounds.max)) != values).any():
@@ -183,7 +197,7 @@ def _in_model_order(inputs: list[Input], predictor: Predictor, limits: Limits) -
 
 def _to_json(name: str, predictor: Predictor, prediction: Prediction) -> object:
     if name == "label":
-        return np.array(predictor.classes, dtype=object)[prediction.labels].tolist()
+        return np.array(predictor.classes, dtype=object).take(prediction.labels).tolist()
     return getattr(prediction, name).ravel()
 
 
