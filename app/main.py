@@ -8,7 +8,6 @@ from contextlib import asynccontextmanager, closing
 from functools import cache, partial
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
@@ -32,9 +31,7 @@ def create_app(settings: Settings) -> Gate:
         with closing(Service(settings)) as service:
             if settings.demo:
                 await service.add_demo()
-            # By default the collector would walk every imported object, and run several times a request.
-            gc.freeze()
-            gc.set_threshold(20_000)
+            gc.freeze()  # a full collection would otherwise walk every imported object, mid-request
             yield {"service": service}
 
     app = FastAPI(
@@ -45,7 +42,7 @@ def create_app(settings: Settings) -> Gate:
         redoc_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys((Exception, HTTPException, RequestValidationError), _leave_to_gate),
+        exception_handlers=dict.fromkeys((Exception, HTTPException), _leave_to_gate),
     )
     for module in (training, predicting, versions, status, v2, pages):
         app.include_router(module.router)
@@ -59,4 +56,4 @@ async def _leave_to_gate(request: Request, error: Exception) -> Response:
     raise error
 
 
-app = create_app(Settings())
+app = create_app(Settings.from_environment())

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import httpx
 import psutil
 
-from tests.server import ROOT, WINGSPAN, clean_environment
+from tests.server import ROOT, clean_environment
 
 SERVER_CORE = 0
 PEERS = Path(__file__).with_name("peers")
@@ -52,7 +52,9 @@ def command_for(name, folder, port):
     address = ["--host", "127.0.0.1", "--port", str(port)]
     quiet = ["--app-dir", PEERS, "--no-access-log", "--no-server-header", "--log-level", "warning"]
     if name == "Wingspan":
-        return [*WINGSPAN, "serve", "--store", folder / "store", *address]
+        # Like the peers, from an environment that holds only what it needs.
+        subprocess.run([sys.executable, ROOT / "scripts/environment.py", "serve"], check=True)
+        return [ROOT / ".venv-serve/bin/wingspan", "serve", "--store", folder / "store", *address]
     if name == "bare ASGI":
         return [sys.executable, "-m", "uvicorn", "bare:app", "--lifespan", "off", *quiet, *address]
     if name == "hand-written":

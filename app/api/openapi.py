@@ -1,16 +1,25 @@
-"""OpenAPI for the routes that read their own options and bodies, from the same schemas that check them."""
+"""The OpenAPI document, from the same schemas that check requests.
 
-from typing import Any
+Routes take the bare request and name their schemas with `described`. FastAPI would build a validator for each
+at import; this way that work waits until somebody asks for the document.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
 
 from app.api.problems import PROBLEM_JSON
-from app.schemas import Options, Problem
+from app.api.v2.schemas import InferenceError
+from app.schemas import DEFAULT_MODEL, MODEL_NAME, Options, Problem
 from app.tables import MEDIA_TYPES
 
-REFERENCE = "#/components/schemas/{model}"
+Json = dict[str, Any]
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+
 DESCRIPTION = (
     "Tells insects apart by their measurements. The body holds the data and the query string holds the "
     "options. To send a spreadsheet, pick its type under *Request body*. The examples are synthetic."
@@ -33,7 +42,76 @@ SAMPLES = {
 }
 
 
-def query(options: type[Options]) -> dict[str, Any]:
+class Description(NamedTuple):
+    reply: type[BaseModel] | None = None
+    options: type[Options] = Options
+    body: type[BaseModel] | Sequence[Json] | None = None  # a schema, or the JSON shapes of a table
+    example: object = None
+    example_version: int = 1
+
+
+_descriptions: dict[str, Description] = {}
+
+
+def described(*given: Any, **named: Any) -> Callable[[Endpoint], Endpoint]:
+    """Takes the fields of a `Description`."""
+
+    def register(endpoint: Endpoint) -> Endpoint:
+        _descriptions[endpoint.__name__] = Description(*given, **named)
+        return endpoint
+
+    return register
+
+
+def describe_app(app: FastAPI) -> Json:
+    document = get_openapi(title=app.title, version=app.version, description=DESCRIPTION, routes=app.routes)
+    schemas: Json = {}
+
+    def json_of(model: type[BaseModel]) -> Json:
+        schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
+        schemas.update(schema.pop("$defs", {}), **{model.__name__: schema})
+        return {"schema": {"$ref": f"#/components/schemas/{model.__name__}"}}
+
+    problem, inference_error = {PROBLEM_JSON: json_of(Problem)}, {"application/json": json_of(InferenceError)}
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            call = _descriptions[operation["operationId"].partition("-")[0]]
+            operation["parameters"] = _path_parameters(path, call) + _query_parameters(call.options)
+            if call.body is not None:
+                content = (
+                    _table(call.body)
+                    if isinstance(call.body, Sequence)
+                    else {"application/json": json_of(call.body)}
+                )
+                content["application/json"]["example"] = call.example
+                operation["requestBody"] = {"required": True, "content": content}
+
+            responses = operation["responses"]
+            if call.reply:
+                responses[min(responses)]["content"]["application/json"] = json_of(call.reply)
+            error = inference_error if path.startswith("/v2") else problem
+            responses["4XX"] = {"description": "The request was refused.", "content": error}
+            responses["5XX"] = {"description": "The server cannot do it now.", "content": error}
+
+    key = {"key": {"type": "http", "scheme": "bearer"}}
+    return document | {
+        "components": {"schemas": schemas, "securitySchemes": key},
+        "security": [{"key": []}, {}],
+    }
+
+
+def _path_parameters(path: str, call: Description) -> list[Json]:
+    known = {
+        "name": ({"type": "string", "pattern": MODEL_NAME}, DEFAULT_MODEL),
+        "version": ({"type": "integer", "minimum": 1}, call.example_version),
+    }
+    return [
+        {"name": name, "in": "path", "required": True, "schema": known[name][0], "example": known[name][1]}
+        for name in re.findall(r"{(\w+)}", path)
+    ]
+
+
+def _query_parameters(options: type[Options]) -> list[Json]:
     parameters = []
     for name, schema in options.model_json_schema()["properties"].items():
         description = schema.pop("description")
@@ -41,51 +119,11 @@ def query(options: type[Options]) -> dict[str, Any]:
         if "anyOf" in schema:
             schema = schema["anyOf"][0]
         parameters.append({"name": name, "in": "query", "description": description, "schema": schema})
-    return {"parameters": parameters}
+    return parameters
 
 
-def table_body(example: list[dict[str, Any]], *, bare_sample: bool = False) -> dict[str, Any]:
-    shapes = [SAMPLES, SAMPLE_LIST, SAMPLE] if bare_sample else [SAMPLES, SAMPLE_LIST]
-    content: dict[str, Any] = {
-        "application/json": {"schema": {"anyOf": shapes}, "example": {"samples": example}}
+def _table(shapes: Sequence[Json]) -> Json:
+    files = {
+        media_type: {"schema": {"type": "string", "format": "binary"}} for media_type in MEDIA_TYPES.values()
     }
-    for media_type in MEDIA_TYPES.values():
-        content.setdefault(media_type, {"schema": {"type": "string", "format": "binary"}})
-    return {"requestBody": {"required": True, "content": content}}
-
-
-def json_body(schema: type[BaseModel], example: object) -> dict[str, Any]:
-    content = {"schema": schema.model_json_schema(ref_template=REFERENCE), "example": example}
-    return {"requestBody": {"required": True, "content": {"application/json": content}}}
-
-
-def describe_app(app: FastAPI) -> dict[str, Any]:
-    document = get_openapi(title=app.title, version=app.version, description=DESCRIPTION, routes=app.routes)
-    schemas = document["components"]["schemas"]
-    for unused in ("HTTPValidationError", "ValidationError"):
-        schemas.pop(unused, None)
-    problem = Problem.model_json_schema(ref_template=REFERENCE)
-    schemas |= problem.pop("$defs") | {"Problem": problem}
-    schemas["InferenceError"] = {
-        "type": "object",
-        "properties": {"error": {"type": "string"}},
-        "required": ["error"],
-    }
-
-    for path, operations in document["paths"].items():
-        v2 = path.startswith("/v2")
-        media_type, name = ("application/json", "InferenceError") if v2 else (PROBLEM_JSON, "Problem")
-        content = {media_type: {"schema": {"$ref": REFERENCE.format(model=name)}}}
-        for operation in operations.values():
-            for body in operation.get("requestBody", {}).get("content", {}).values():
-                schemas |= body["schema"].pop("$defs", {})
-            operation["responses"].pop("422", None)
-            operation["responses"]["4XX"] = {"description": "The request was refused.", "content": content}
-            operation["responses"]["5XX"] = {
-                "description": "The server cannot do it now.",
-                "content": content,
-            }
-
-    document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    document["security"] = [{"key": []}, {}]
-    return document
+    return files | {"application/json": {"schema": {"anyOf": shapes}}}

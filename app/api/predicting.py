@@ -5,7 +5,7 @@ from functools import lru_cache
 from fastapi import APIRouter, Request, Response
 
 from app.api.answers import TableDialect
-from app.api.openapi import query, table_body
+from app.api.openapi import SAMPLE, SAMPLE_LIST, SAMPLES, described
 from app.api.replies import json_response, prediction_response
 from app.api.requests import (
     header,
@@ -19,17 +19,13 @@ from app.api.requests import (
 from app.schemas import Columns, FileOptions, Predictions, PredictOptions
 from app.tables import media_type
 
-EXAMPLE = [{"wing_span": 5.1, "weight": 0.42}, {"wing_span": 2.8, "weight": 0.9}]
+EXAMPLE = {"samples": [{"wing_span": 5.1, "weight": 0.42}, {"wing_span": 2.8, "weight": 0.9}]}
 
 router = APIRouter(tags=["Train and predict"])
 
 
-@router.post(
-    "/predict",
-    response_model=Predictions,
-    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
-    openapi_extra=query(PredictOptions) | table_body(EXAMPLE, bare_sample=True),
-)
+@router.post("/predict", responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}})
+@described(Predictions, PredictOptions, body=[SAMPLES, SAMPLE_LIST, SAMPLE], example=EXAMPLE)
 async def predict(request: Request) -> Response:
     """Name each specimen. `Accept: text/csv` gives your own rows back with the answers added."""
     query_string, headers = request.scope["query_string"], request.scope["header_map"]
@@ -50,7 +46,8 @@ def _question(
     return options.model, options.version, TableDialect(kind, options.sheet, as_csv, light)
 
 
-@router.post("/columns", response_model=Columns, openapi_extra=query(FileOptions) | table_body(EXAMPLE))
+@router.post("/columns")
+@described(Columns, FileOptions, body=[SAMPLES, SAMPLE_LIST], example=EXAMPLE)
 async def columns(request: Request) -> Response:
     """List a file's columns, to pick `features` and `label` from. Nothing is stored."""
     options = read_options(request, FileOptions)

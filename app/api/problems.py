@@ -5,7 +5,6 @@ from http import HTTPStatus
 from typing import Any
 
 import orjson
-from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
@@ -23,9 +22,6 @@ HEADERS: dict[type, dict[str, str]] = {
 
 def problem(error: Exception, path: str) -> dict[str, Any]:
     """The RFC 9457 document for an error. Errors on the server's side are logged here."""
-    if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        error = InvalidInput(f"The path's {quote(first['loc'][-1])} is not valid: {first['msg']}.")
     if isinstance(error, HTTPException):
         status, title = error.status_code, HTTPStatus(error.status_code).phrase
         return {"title": title, "status": status, "detail": f"{title} at {quote(path)}. See /docs."}

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 from pydantic import ValidationError
 from starlette.requests import ClientDisconnect, Request
 
-from app.errors import BadRequest, InvalidInput, TooLarge, UnsupportedMediaType, quote
+from app.errors import BadRequest, InvalidInput, NotFound, TooLarge, UnsupportedMediaType, quote
 from app.schemas import Options
 from app.service.operations import Service
 from app.service.spool import Body, discard, extended
@@ -38,6 +38,18 @@ def prefers(accept: str, media_type: str) -> bool:
         weights[entry.partition(";")[0]] = weight.rstrip("0").rstrip("."), -position
     wanted = weights.get(media_type, ("", 0))
     return wanted[0] not in ("", "0") and wanted > weights.get("application/json", ("", 0))
+
+
+def is_count(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) < 16
+
+
+def named_version(request: Request) -> tuple[str, int | None]:
+    """The model and version in the path. The store knows no model of a malformed name."""
+    name, version = request.path_params["name"], request.path_params.get("version")
+    if version is not None and not is_count(version):
+        raise NotFound(f"There is no version {quote(version)}: versions are numbered from 1.")
+    return name, None if version is None else int(version)
 
 
 def read_options(request: Request, schema: type[OptionsT]) -> OptionsT:

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
 
 from app.api.metrics import TRAININGS
-from app.api.openapi import query, table_body
+from app.api.openapi import SAMPLE_LIST, SAMPLES, described
 from app.api.problems import problem
 from app.api.replies import json_response
 from app.api.requests import header, prefers, read_body, read_options, service_of, unless_client_leaves
@@ -44,7 +44,6 @@ async def until_sent() -> AsyncIterator[ExitStack]:
 @router.post(
     "/train",
     status_code=201,
-    response_model=Version,
     responses={
         # Not 200, which would come before 201 and make the docs page ask for the stream.
         "2XX": {
@@ -52,8 +51,8 @@ async def until_sent() -> AsyncIterator[ExitStack]:
             "content": {EVENT_STREAM: {}},
         }
     },
-    openapi_extra=query(TrainOptions) | table_body(EXAMPLE),
 )
+@described(Version, TrainOptions, body=[SAMPLES, SAMPLE_LIST], example={"samples": EXAMPLE})
 async def train(request: Request, held: Annotated[ExitStack, Depends(until_sent)]) -> Response:
     """Fit a model to labelled specimens, and store it as a new version."""
     options = read_options(request, TrainOptions)

@@ -1,21 +1,18 @@
 """Reading, promoting and deleting versions."""
 
 import asyncio
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
 from app import schemas
-from app.api.openapi import json_body, query
+from app.api.openapi import described
 from app.api.replies import json_response
-from app.api.requests import read_body, read_options, service_of
+from app.api.requests import named_version, read_body, read_options, service_of
 from app.errors import InvalidInput
 from app.service.regions import decision_map
 from app.service.spool import discard
-
-Name = Annotated[str, Path(pattern=schemas.MODEL_NAME, openapi_examples={"default": {"value": "insects"}})]
-Number = Annotated[int, Path(ge=1, le=999_999_999, openapi_examples={"first": {"value": 1}})]
 
 router = APIRouter(tags=["Models and versions"])
 
@@ -25,7 +22,8 @@ def public_version(document: dict[str, Any]) -> dict[str, Any]:
     return {field: document[field] for field in schemas.Version.model_fields}
 
 
-@router.get("/loss", response_model=schemas.LossHistory, openapi_extra=query(schemas.VersionOptions))
+@router.get("/loss")
+@described(schemas.LossHistory, schemas.VersionOptions)
 def loss(request: Request) -> Response:
     """The training history of a version."""
     options = read_options(request, schemas.VersionOptions)
@@ -34,51 +32,47 @@ def loss(request: Request) -> Response:
     return json_response({field: document[field] for field in schemas.LossHistory.model_fields})
 
 
-@router.get("/models", response_model=schemas.Models)
+@router.get("/models")
+@described(schemas.Models)
 def list_models(request: Request) -> Response:
     """Every model, with its live version."""
     live = service_of(request).live_versions()
     return json_response({"models": [{"name": name, "live": version} for name, version in live.items()]})
 
 
-@router.get(
-    "/models/{name}/versions", response_model=schemas.Versions, openapi_extra=query(schemas.PageOptions)
-)
-def list_versions(request: Request, name: Name) -> Response:
+@router.get("/models/{name}/versions")
+@described(schemas.Versions, schemas.PageOptions)
+def list_versions(request: Request) -> Response:
     """A model's versions, newest first."""
-    page = read_options(request, schemas.PageOptions)
+    name, page = request.path_params["name"], read_options(request, schemas.PageOptions)
     return json_response({"versions": service_of(request).store.versions(name, page.limit, page.before)})
 
 
-@router.get("/models/{name}/versions/{number}", response_model=schemas.Version)
-def read_version(request: Request, name: Name, number: Number) -> Response:
+@router.get("/models/{name}/versions/{version}")
+@described(schemas.Version)
+def read_version(request: Request) -> Response:
     """A version, as `/train` gave it."""
-    return json_response(public_version(service_of(request).version(name, number)))
+    return json_response(public_version(service_of(request).version(*named_version(request))))
 
 
-@router.get(
-    "/models/{name}/versions/{number}/map",
-    response_model=schemas.DecisionMap,
-    openapi_extra=query(schemas.MapOptions),
-)
-def read_map(request: Request, name: Name, number: Number) -> Response:
+@router.get("/models/{name}/versions/{version}/map")
+@described(schemas.DecisionMap, schemas.MapOptions)
+def read_map(request: Request) -> Response:
     """The decision regions over two features, with a sample of the specimens, for drawing."""
     axes = read_options(request, schemas.MapOptions)
-    return json_response(decision_map(service_of(request).version(name, number), axes.x, axes.y))
+    return json_response(decision_map(service_of(request).version(*named_version(request)), axes.x, axes.y))
 
 
-@router.get("/models/{name}/live", response_model=schemas.Live)
-def read_live(request: Request, name: Name) -> Response:
+@router.get("/models/{name}/live")
+@described(schemas.Live)
+def read_live(request: Request) -> Response:
     """The live version's number, and when each earlier one went live."""
-    return json_response(service_of(request).live(name))
+    return json_response(service_of(request).live(request.path_params["name"]))
 
 
-@router.put(
-    "/models/{name}/live",
-    response_model=schemas.Live,
-    openapi_extra=json_body(schemas.Promotion, {"version": 1}),
-)
-async def promote(request: Request, name: Name) -> Response:
+@router.put("/models/{name}/live")
+@described(schemas.Live, body=schemas.Promotion, example={"version": 1})
+async def promote(request: Request) -> Response:
     """Promote or roll back to a version."""
     read_options(request, schemas.Options)
     body = await read_body(request)
@@ -87,15 +81,15 @@ async def promote(request: Request, name: Name) -> Response:
         promotion = schemas.Promotion.model_validate_json(body if isinstance(body, bytes) else b"")
     except ValidationError:
         raise InvalidInput('The body must be JSON that names one version, such as {"version": 1}.') from None
+    name = request.path_params["name"]
     return json_response(await asyncio.to_thread(service_of(request).promote, name, promotion.version))
 
 
-@router.delete("/models/{name}/versions/{number}", status_code=204)
-def delete_version(
-    request: Request,
-    name: Name,
-    number: Annotated[Number, Path(ge=1, le=999_999_999, openapi_examples={"second": {"value": 2}})],
-) -> None:
+@router.delete("/models/{name}/versions/{version}", status_code=204)
+@described(example_version=2)
+def delete_version(request: Request) -> None:
     """Delete a version that is not live. Its number is never used again."""
     read_options(request, schemas.Options)
-    service_of(request).delete(name, number)
+    name, version = named_version(request)
+    assert version is not None
+    service_of(request).delete(name, version)

@@ -89,3 +89,7 @@ class ServerMetadata(Schema):
     name: str
     version: str
     extensions: list[str]
+
+
+class InferenceError(Schema):
+    error: str
