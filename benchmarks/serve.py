@@ -99,9 +99,11 @@ def compare_speed(folder, rounds, seconds):
                 for name, request in requests.items():
                     results[name].append(load(name, urls[name], request, folder, duration))
         medians = {name: np.median(measured[1:], axis=0) for name, measured in results.items()}
+        # A shared machine's speed drifts, so ratios are taken within each round.
+        rates = {name: np.array(measured)[1:, 0] for name, measured in results.items()}
         print(f"\n{work:24} requests/s   p99 ms   Wingspan's ratio")
         for name, (rate, p99) in medians.items():
-            print(f"{name:24} {rate:10,.0f} {p99:8.1f} {medians['Wingspan'][0] / rate:10.2f}")
+            print(f"{name:24} {rate:10,.0f} {p99:8.1f} {median(rates['Wingspan'] / rates[name]):10.2f}")
 
 
 def compare_start(folder, rounds):
@@ -150,8 +152,8 @@ def compare_while_training(folder, rounds, seconds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--seconds", type=int, default=3)
     parser.add_argument("--only", choices=["speed", "start", "training"])
     arguments = parser.parse_args()
     compileall.compile_dir(ROOT / "app", quiet=1)  # as installing it does, and did for the peers

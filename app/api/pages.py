@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse
 
@@ -60,7 +60,8 @@ async def demo() -> Response:
 
 
 @router.get("/static/{name}")
-def static_file(name: str) -> Response:
+def static_file(request: Request) -> Response:
+    name = request.path_params["name"]
     if name in LIBRARY_FILES:
         return FileResponse(LIBRARY_FILES[name] / name, headers={"Cache-Control": "max-age=86400"})
     if name not in {file.name for file in PAGE.iterdir()}:
