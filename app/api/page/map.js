@@ -97,7 +97,11 @@ function paint() {
   };
   const classes = map.specimen_classes;
   const specimens = {
-    ...placed(map.specimens),
+    type: "scatter",
+    mode: "markers",
+    x: map.specimens.map((row) => row[map.x.feature]),
+    // With one feature there is no height, so the golden ratio spreads the points evenly.
+    y: map.specimens.map((row, position) => (map.y ? row[map.y.feature] : ((position * 0.618) % 1) * 0.9 - 0.45)),
     text: classes.map((index) => names[index]),
     hovertemplate: "A specimen of %{text}<extra></extra>",
     marker: {
@@ -108,28 +112,23 @@ function paint() {
       line: { width: 0.5 },
     },
   };
-  const question = {
-    ...placed(asked ? [asked] : []),
-    hoverinfo: "skip",
-    marker: { symbol: "x", size: 15, color: "black", line: { color: "white", width: 1.5 } },
-  };
-  return draw(byId("map"), [regions, specimens, question], {
+  return draw(byId("map"), [regions, specimens], {
     xaxis: scale(map.x),
     yaxis: map.y ? scale(map.y) : { visible: false, range: [-0.5, 0.5] },
-    annotations: regionNames(heights),
+    annotations: [...regionNames(heights), ...(asked ? [askedMark()] : [])],
     hovermode: "closest",
     hoverdistance: 3,
   });
 }
 
-function placed(rows) {
-  // With one feature there is no height, so the golden ratio spreads the points evenly.
-  const height = (row, position) => (map.y ? row[map.y.feature] : ((position * 0.618 + 0.5) % 1) * 0.9 - 0.45);
-  return { type: "scatter", mode: "markers", x: rows.map((row) => row[map.x.feature]), y: rows.map(height) };
-}
-
 // Plotly takes ranges and annotations on a logarithmic axis as powers of ten.
 const onAxis = (along, value) => (along?.logarithmic ? Math.log10(value) : value);
+
+/** An annotation, since those are drawn above the regions' names and the specimens. */
+function askedMark() {
+  const [x, y] = [map.x, map.y].map((along) => (along ? onAxis(along, asked[along.feature]) : 0));
+  return { x, y, text: "✖", showarrow: false, font: { size: 20, color: "black", shadow: "0 0 3px white" } };
+}
 
 function scale(along) {
   return axis(shortened(withUnit(version.features[along.feature]), 50), {
@@ -151,9 +150,10 @@ function regionNames(heights) {
   const columnsPerLetter = (LETTER_PIXELS * columns) / byId("map").clientWidth;
   const rowsPerLine = (LINE_PIXELS * heights.length) / byId("map").clientHeight;
 
+  const smallest = (columns * heights.length) / 400;
   const named = [];
   for (const { name, index, cells } of areas.sort((a, b) => b.cells.length - a.cells.length)) {
-    if (!cells.length || (picked !== null && index !== picked)) continue;
+    if (picked === null ? cells.length < smallest : index !== picked || !cells.length) continue;
     const middleRow = cells.filter(({ y }) => y === cells[cells.length >> 1].y);
     const { x, y } = middleRow[middleRow.length >> 1];
     const text = shortened(name, 24);

@@ -1,0 +1,90 @@
+"""An undocumented setting, route or command, a dead link or a stale example fails the build."""
+
+import json
+import re
+import shlex
+import subprocess
+
+import pytest
+import typer
+
+from app.cli import commands
+from app.schemas import TrainOptions, Version
+from app.settings import Limits, Settings
+from tests.server import ROOT, WINGSPAN, Server, clean_environment
+
+PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+TEXT = {name: page.read_text() for name, page in PAGES.items()}
+
+
+def blocks(name, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", TEXT[name], re.MULTILINE | re.DOTALL)
+
+
+def absent(names, text):
+    return [name for name in names if f"`{name}`" not in text]
+
+
+def test_every_setting_is_documented_with_its_default():
+    text = TEXT["configuration.md"]
+    assert set(re.findall(r"WINGSPAN_(\w+)", text)) == {name.upper() for name in Settings.model_fields}
+    for name, field in Limits.model_fields.items():
+        assert f"| `WINGSPAN_{name.upper()}` | `{field.default:,}` |" in text
+
+
+def test_every_route_option_and_field_is_documented(server):
+    paths = server.http.get("/openapi.json").json()["paths"]
+    routes = [f"{method.upper()} {path}" for path, calls in paths.items() for method in calls]
+    assert absent(routes, TEXT["api.md"] + TEXT["inference-protocol.md"]) == []
+    assert absent([*TrainOptions.model_fields, *Version.model_fields], TEXT["api.md"]) == []
+
+
+def test_every_metric_is_documented(server):
+    names = re.findall(r"# TYPE (\w+) ", server.http.get("/metrics").text)
+    assert len(names) > 5
+    assert absent([name for name in names if not name.endswith("_created")], TEXT["operations.md"]) == []
+
+
+def test_every_command_and_flag_of_serve_is_documented():
+    known = typer.main.get_command(commands).commands
+    assert [name for name in known if f"| `wingspan {name}" not in TEXT["cli.md"]] == []
+    assert absent([flag.opts[0] for flag in known["serve"].params], TEXT["configuration.md"]) == []
+
+
+def test_the_map_of_the_code_is_true():
+    mapped = set(re.findall(r"^\| `(app/\S+)` \|", TEXT["code.md"], re.MULTILINE))
+    files = [file for pattern in ("*.py", "*.js") for file in (ROOT / "app").rglob(pattern)]
+    assert mapped == {str(file.relative_to(ROOT)) for file in files if not file.name.startswith("__")}
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    for name, text in TEXT.items():
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]+)#?([^)]*)\)", text):
+            file = PAGES[name].parent / target
+            assert file.exists(), (name, target)
+            if anchor:
+                assert f"# {anchor.replace('-', ' ')}\n" in file.read_text().lower(), (name, anchor)
+    assert [name for name in PAGES if f"(docs/{name})" not in TEXT["README.md"]] == ["README.md"]
+
+
+@pytest.mark.parametrize("name", ["README.md", "api.md", "cli.md", "inference-protocol.md"])
+def test_the_examples_run(name, tmp_path):
+    preamble = f"""
+        curl() {{ command curl --fail-with-body "$@"; }}
+        wingspan() {{ {shlex.join(WINGSPAN)} "$@"; }}
+    """
+    # The scripts start this very server and these tests.
+    examples = [block for block in blocks(name, "sh") if "scripts/" not in block]
+    printed = []
+    with Server(tmp_path / "store", demo=True) as server:
+        for example in examples:
+            script = preamble + example.replace("http://127.0.0.1:8000", server.url)
+            environment = clean_environment(WINGSPAN_URL=server.url)
+            result = subprocess.run(["sh", "-ec", script], capture_output=True, cwd=tmp_path, env=environment)
+            assert result.returncode == 0, (example, result.stdout, result.stderr)
+            printed.append(result.stdout)
+    assert printed and all(printed)
+    if name == "README.md":
+        assert json.loads(blocks(name, "json")[0]) == json.loads(
+            printed[0], parse_float=lambda text: round(float(text), 3)
+        )
