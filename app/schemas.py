@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 DEFAULT_MODEL = "insects"
 MODEL_NAME = r"^[a-z0-9][a-z0-9_-]{0,63}$"
+MODEL_NAME_RULE = "use up to 64 small letters, digits, _ and -, starting with a letter or digit"
 
 Basis = Literal["linear", "log", "quadratic", "log_quadratic"]
 Solver = Literal["exact", "gradient_descent"]
@@ -42,7 +43,9 @@ class TrainOptions(FileOptions, ModelOptions):
     features: list[str] = Field(
         ["wing_span", "weight"], description="The numeric columns. `wing_span [cm]` states a unit."
     )
-    label: str | None = Field(None, description="The class column. Default: `label`, else `species`.")
+    label: str | None = Field(
+        None, min_length=1, description="The class column. Default: `label`, else `species`."
+    )
     solver: Solver = Field("exact", description="`gradient_descent` is the textbook recipe.")
     regularization: float | None = Field(
         None, ge=1e-12, le=1e12, description="λ. Default: chosen by cross-validation, else 0.001."

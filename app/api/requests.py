@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from starlette.requests import ClientDisconnect, Request
 
 from app.errors import BadRequest, InvalidInput, NotFound, TooLarge, UnsupportedMediaType, quote
-from app.schemas import Options
+from app.schemas import MODEL_NAME_RULE, Options
 from app.service.operations import Service
 from app.service.spool import Body, discard, extended
 
@@ -74,8 +74,9 @@ def parse_options(query: bytes, schema: type[OptionsT]) -> OptionsT:
         return schema.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
+        reason = MODEL_NAME_RULE if first["loc"] == ("model",) else first["msg"]
         raise InvalidInput(
-            f"Option {quote(first['loc'][0])} cannot be {quote(first['input'])}: {first['msg']}."
+            f"Option {quote(first['loc'][0])} cannot be {quote(first['input'])}: {reason}."
         ) from None
 
 

@@ -36,6 +36,7 @@ def loss(request: Request) -> Response:
 @described(schemas.Models)
 def list_models(request: Request) -> Response:
     """Every model, with its live version."""
+    read_options(request, schemas.Options)
     live = service_of(request).live_versions()
     return json_response({"models": [{"name": name, "live": version} for name, version in live.items()]})
 
@@ -52,6 +53,7 @@ def list_versions(request: Request) -> Response:
 @described(schemas.Version)
 def read_version(request: Request) -> Response:
     """A version, as `/train` gave it."""
+    read_options(request, schemas.Options)
     return json_response(public_version(service_of(request).version(*named_version(request))))
 
 
@@ -67,6 +69,7 @@ def read_map(request: Request) -> Response:
 @described(schemas.Live)
 def read_live(request: Request) -> Response:
     """The live version's number, and when each earlier one went live."""
+    read_options(request, schemas.Options)
     return json_response(service_of(request).live(request.path_params["name"]))
 
 

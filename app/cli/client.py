@@ -1,6 +1,7 @@
 """Talking to a running server."""
 
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,13 +52,17 @@ class Client:
 
         given = {name: value for name, value in (options or {}).items() if value is not None}
         try:
+            local = httpx.URL(self._url).host in ("localhost", "127.0.0.1", "::1")  # out of a proxy's reach
             with (
                 httpx.Client(
-                    base_url=self._url, headers=self._headers, timeout=httpx.Timeout(None, connect=10)
+                    base_url=self._url,
+                    headers=self._headers,
+                    timeout=httpx.Timeout(None, connect=10),
+                    trust_env=not local,
                 ) as http,
                 http.stream(method, path, params=given, **request) as response,
             ):
-                if not response.is_success:
+                if not response.is_success or "html" in response.headers.get("content-type", ""):
                     response.read()
                     raise WingspanError(self._refusal(response))
                 yield response
@@ -86,7 +91,7 @@ def file_request(file: str, file_format: str | None) -> dict[str, Any]:
     content = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
     suffix = f".{file_format.lstrip('.')}" if file_format else Path(file).suffix
     if suffix.lower() in ("", ".txt"):
-        suffix = ".json" if content.lstrip()[:1] in (b"{", b"[") else ".csv"
+        suffix = ".json" if content.removeprefix(BOM_UTF8).lstrip()[:1] in (b"{", b"[") else ".csv"
     if suffix.lower() not in MEDIA_TYPES:
         known = ", ".join(MEDIA_TYPES)
         raise InvalidInput(f"Cannot read {suffix} files. Save it as one of {known}, or give --format.")

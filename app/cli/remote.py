@@ -12,7 +12,8 @@ from typer import Argument, Option
 from app.cli import reports
 from app.cli.client import Client, file_request
 from app.errors import InvalidInput, quote
-from app.schemas import DEFAULT_MODEL, MODEL_NAME, Basis, ClassWeight, Solver, TrainOptions
+from app.schemas import DEFAULT_MODEL, MODEL_NAME, MODEL_NAME_RULE, Basis, ClassWeight, Solver, TrainOptions
+from app.tables import MEDIA_TYPES
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -79,8 +80,11 @@ def predict(
     from_file = len(inputs) == 1 and ("=" not in inputs[0] or Path(inputs[0]).exists())
     if output and from_file and output.exists() and inputs[0] != "-" and output.samefile(inputs[0]):
         raise InvalidInput("The answers would overwrite the file of specimens. Give -o another name.")
-    if output and output.suffix.lower() in (".xlsx", ".parquet", ".tsv"):
-        raise InvalidInput(f"Answers are written as CSV, so name the output {output.with_suffix('.csv')}.")
+    suffix = ".json" if as_json else ".csv"
+    if output and output.suffix.lower() in MEDIA_TYPES.keys() - {suffix}:
+        raise InvalidInput(
+            f"Answers are CSV, or JSON with --json, so name the output {output.with_suffix(suffix)}."
+        )
 
     request = (
         file_request(inputs[0], file_format) if from_file else {"json": _specimen(inputs), "headers": {}}
@@ -138,7 +142,7 @@ def promote(
 
 def _path(model: str) -> str:
     if not re.fullmatch(MODEL_NAME, model):
-        raise InvalidInput(f"{quote(model)} is no model name: use a to z, digits, _ and -.")
+        raise InvalidInput(f"{quote(model)} is no model name: {MODEL_NAME_RULE}.")
     return f"/models/{model}"
 
 

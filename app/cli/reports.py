@@ -56,10 +56,10 @@ def prediction(reply: Reply) -> Iterator[str]:
     (answer,) = reply["predictions"]
     yield _text(answer["label"])
     by_class, style = (
-        (answer["probabilities"], ".1%") if answer["probabilities"] else (answer["scores"], "+.2f")
+        (answer["probabilities"], "6.1%") if answer["probabilities"] else (answer["scores"], "+6.2f")
     )
     for label in sorted(by_class, key=by_class.get, reverse=True)[:LEADING_CLASSES]:
-        yield f"  {by_class[label]:>6{style}}  {_text(label)}"
+        yield f"  {by_class[label]:{style}}  {_text(label)}"
     if answer["unfamiliar"]:
         yield "Unfamiliar: unlike anything trained on. Check the units, and which value is which."
     trained_on = ", trained on synthetic data" if reply["synthetic"] else ""

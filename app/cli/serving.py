@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from app.errors import Damaged, InvalidInput
+from app.errors import Damaged, InvalidInput, Unavailable
 from app.settings import Settings
 from app.store import check_store, open_store
 
@@ -57,7 +57,7 @@ def serve(
         timeout_keep_alive=75,
     )
     with ExitStack() as stack:
-        listener = stack.enter_context(config.bind_socket())
+        listener = stack.enter_context(_bound(settings.host, settings.port))
         threading.Thread(target=_announce, args=(listener.getsockname(), settings), daemon=True).start()
         if settings.workers > 1:
             shared = stack.enter_context(tempfile.TemporaryDirectory(prefix="wingspan-metrics-"))
@@ -87,6 +87,19 @@ def _settings(**flags: object) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         raise InvalidInput(f"WINGSPAN_{str(first['loc'][0]).upper()}: {first['msg']}.") from None
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise Unavailable(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port."
+        ) from None
+    return listener
 
 
 def _announce(address: tuple[str, int], settings: Settings) -> None:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, suppress
 from functools import partial
 from typing import IO, Any, NamedTuple
 
-from app.errors import Conflict, InvalidInput, NotFound, Unavailable
+from app.errors import Conflict, InvalidInput, NotFound, Unavailable, WingspanError
 from app.schemas import DEFAULT_MODEL, TrainOptions
 from app.service.batching import Batcher
 from app.service.demo import demo_csv
@@ -43,9 +43,9 @@ class Service:
             log_event("store_read_only", detail=self.store.write_problem)
         self._loaded: dict[tuple[str, int], Predictor] = {}
         self._batcher = Batcher()
-        full = f"are waiting, which is {limits.naming('max_waiting')}. Try again shortly."
+        full = f"are under way, and those waiting are at {limits.naming('max_waiting')}. Try again shortly."
         self._trainers = Pool(limits.max_trainings, limits.max_waiting, f"Other trainings {full}")
-        # Two lines, so that a small file never waits behind a large one.
+        # Two lines, so that a small upload does not wait behind a large one.
         self._large_files = Pool(1, limits.max_waiting, f"Other large requests {full}")
         self._small_files = Pool(1, SMALL_FILES_WAITING, "Too many files are waiting. Try again shortly.")
 
@@ -99,10 +99,14 @@ class Service:
 
         if DEFAULT_MODEL in self.store.names() or self.store.write_problem:
             return
-        document = await self._fit(demo_csv(), "text/csv", TrainOptions(), None, ignore_progress)
-        with suppress(Conflict):
+        try:
+            document = await self._fit(demo_csv(), "text/csv", TrainOptions(), None, ignore_progress)
             summary = summarize(document)
             self.store.add(DEFAULT_MODEL, document, promote=True, summary=summary, guard=another_worker_won)
+        except Conflict:
+            pass
+        except WingspanError as error:  # the service is of use without it
+            log_event("demo_failed", detail=str(error))
 
     async def predictor(self, name: str, version: int | None) -> Predictor:
         key = name, self.store.resolve(name, version)

@@ -36,8 +36,9 @@ def require_same_features(live: Sequence[Feature] | None, new: Sequence[Feature]
 
     if live is not None and not same_features(live, new):
         raise Conflict(
-            f"The live version takes {named(live)}, and this one would take {named(new)}, which would break "
-            "the model's clients. Add model=ANOTHER_NAME to keep both, or promote=true to replace it."
+            f"The live version takes {named(live)}, and this one would take {named(new)}. Other names, units "
+            "or order would break the model's clients. Add model=ANOTHER_NAME to keep both, "
+            "or promote=true to replace it."
         )
 
 

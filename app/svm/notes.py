@@ -61,6 +61,8 @@ def on_solution(solution: Solution) -> Iterator[str]:
         )
     if solution.history[-1].total > solution.history[0].total:
         yield "Gradient descent ended with a higher loss than it began with. Lower step_size."
+    elif solution.gap is None and not solution.converged:
+        yield "Gradient descent had not settled when it stopped. Raise iterations, or use solver=exact."
 
 
 def on_constants(names: Sequence[str]) -> Iterator[str]:

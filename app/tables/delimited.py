@@ -16,6 +16,7 @@ from app.errors import InvalidInput
 from app.settings import Limits
 from app.tables.formats import refusing_damage
 from app.tables.grid import TOP_ROWS, Grid, Header, check_columns, find_header, to_table
+from app.tables.numbers import is_number
 from app.tables.table import Integers, Table, Wanted, check_area, check_rows
 
 _SEPARATORS = ",;\t|"
@@ -30,6 +31,11 @@ _LIKE_ZLIB = (b"x\x01", b"x^", b"x\xda")
 def read_delimited(body: bytes, wanted: Wanted, limits: Limits) -> Table:
     text = _to_utf8(body)
     separator, header = _find_separator(text, wanted)
+    if text.index(b"\n") == len(text) - 1 and any(map(is_number, header.names)):
+        raise InvalidInput(
+            "The body is a single line, and a table needs a header above its rows. With curl, send a file "
+            "with --data-binary, since -d strips its line ends."
+        )
     if b'"' in text:
         text = _regular_quotes(text, separator.encode(), sum(map(bool, header.names)))
     widths = _row_widths(text, separator.encode(), limits)

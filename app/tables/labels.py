@@ -11,7 +11,7 @@ from app.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, listing, quote
 from app.settings import Limits
 from app.tables.table import Integers, Table, bad_cells
 
-SUMMARY = "it holds totals or other statistics"
+SUMMARY = "it holds totals or other statistics, going by its caption or sums (if not, rename or move it)"
 TOTAL = (
     r"(?i:^\s*((grand |sub-? ?)?totals?( [^0-9]*| ?\(.*\))?|\S.{0,40} total|summe|gesamt|totale|mean"
     r"|mittelwert|moyenne|st(d\.? ?|\.)?dev)[\s:.]*$)"
@@ -81,7 +81,8 @@ def to_classes(
     if len(classes) < 2:
         raise InvalidInput(
             f"Training needs at least two classes, but every usable row of {quote(name)} is "
-            f"{quote(classes[0])}. Add another class, or name another column with label=."
+            f"{quote(classes[0])}, letter case and spacing aside. "
+            "Add another class, or name another column with label=."
         )
     class_of = np.zeros(len(texts), np.intp)
     for position, label in enumerate(classes):

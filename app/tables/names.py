@@ -77,6 +77,8 @@ def no_such_columns(absent: Sequence[str], names: Sequence[str]) -> InvalidInput
     keys = set(map(name_key, absent))
     near = (name for name in names if name_key(_BRACKETS.sub("", name.strip())) in keys)
     hint = next((f" The brackets of {quote(name)} hold no known unit." for name in near), "")
+    if any("," in name for name in absent):
+        hint = " Repeat features= for each column, with no commas between them."
     return InvalidInput(
         f"There is no column {listing(map(quote, absent), len(absent), 4)}. {_found(names)}{hint} "
         "Rename the columns to match or, when training, name yours with features=."
@@ -112,7 +114,8 @@ def _factor(header: str, feature: Feature) -> float:
         raise InvalidInput(
             f"Column {quote(header)} is in {unit}, but the model was trained on {quote(feature.name)} with "
             "no unit. If the numbers are on the same scale, take the unit out of the name. Otherwise train "
-            f"again and state the training data's unit, as in features={quote(f'{feature.name} [{unit}]')}."
+            f"again and state the training data's unit, as in features={quote(f'{feature.name} [{unit}]')}, "
+            "with promote=true."
         )
     factor = conversion(unit, feature.unit)
     if factor is None:

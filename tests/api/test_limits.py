@@ -13,6 +13,7 @@ BODY_LIMIT = 400_000
 def tight(tmp_path_factory):
     limits = {
         "max_body_bytes": BODY_LIMIT,
+        "max_unpacked_bytes": 1_000_000,
         "max_rows": 100,
         "max_features": 3,
         "max_classes": 4,
@@ -49,6 +50,7 @@ def test_the_limit_on_a_chunked_body_is_exact(tight):
     [
         ("/train", as_csv(samples(34)), {}, "ROWS"),
         ("/predict", samples(34), {}, "ROWS"),
+        ("/predict", BUTTERFLY | {"extra": [{}] * 10_000}, {}, "UNPACKED_BYTES"),
         ("/predict", samples(33), {}, "SCORES"),
         ("/train", samples(), {"features": list("abcd")}, "FEATURES"),
         ("/train", [row | {"label": n % 5} for n, row in enumerate(samples(10))], {}, "CLASSES"),

@@ -126,6 +126,11 @@ def test_a_missing_content_type_is_named(server, path, headers):
     assert "Content-Type" in refusal(server.http.post(path, content=b"{}", headers=headers), 415)
 
 
+@pytest.mark.parametrize("path", ["/train", "/predict"])
+def test_a_file_that_lost_its_line_ends_is_explained(server, path):
+    assert "--data-binary" in refusal(server.post(path, as_csv(samples()).replace("\n", "")), 422)
+
+
 def test_a_charset_parameter_is_accepted(server, model):
     headers = {"Content-Type": "text/csv; charset=UTF-8"}
     assert server.post("/train", as_csv(samples()), headers, model=model).status_code == 201

@@ -60,6 +60,17 @@ def test_one_specimen(wingspan, server):
     assert "Unfamiliar" in wingspan("predict", "wing_span=900", "weight=1")
 
 
+def test_one_specimen_with_no_probabilities_shows_scores(wingspan, server, model):
+    server.train(samples(), model=model, folds=0)
+    score = server.predict(BUTTERFLY, model=model)["predictions"][0]["scores"]["Butterfly"]
+    assert f"{score:+.2f}  Butterfly" in wingspan("predict", "wing_span=-1", "weight=-1.2", "--model", model)
+
+
+def test_a_busy_port_and_a_page_that_is_no_reply(wingspan, server):
+    assert "--port" in wingspan("serve", "--port", str(server.http.base_url.port), status=1)
+    assert "Wingspan server?" in wingspan("loss", "--url", f"{server.url}/docs?", status=1)
+
+
 def test_a_file_comes_back_with_answers(wingspan, server, tmp_path):
     wingspan("predict", "insects.csv", "-o", "answers.csv")
     written = (tmp_path / "answers.csv").read_bytes().decode("utf-8-sig")
@@ -92,6 +103,8 @@ def test_every_format_gives_one_theta(wingspan, model, tmp_path):
         (["predict", "wing_span=1", "wing_span=2", "weight=1"], "once"),
         (["predict", "insects.csv", "-o", "./insects.csv"], "overwrite"),
         (["predict", "insects.csv", "-o", "answers.xlsx"], "answers.csv"),
+        (["predict", "insects.csv", "-o", "answers.json"], "--json"),
+        (["train", "insects.csv", "-f", "wing_span,weight"], "Repeat"),
         (["promote", "99"], "99"),
         (["versions", "--model", "../x"], "model name"),
         (["serve", "--workers", "0"], "WINGSPAN_WORKERS"),

@@ -17,3 +17,9 @@ def test_the_demo_is_marked_trained_once_and_gives_way(tmp_path):
         real = server.train(samples(), features="weight")
         assert real["live"] and not real["synthetic"]
         assert server.predict({"weight": 1})["synthetic"] is False
+
+
+def test_the_server_starts_though_the_demo_cannot_be_trained(tmp_path):
+    with Server(tmp_path, demo=True, max_rows=500) as server:
+        assert "demo_failed" in server.log and "WINGSPAN_MAX_ROWS" in server.log
+        assert server.train(samples())["version"] == 1

@@ -25,7 +25,7 @@ ONE = '{"span": 5, "weight": 0.5}'
 @pytest.mark.parametrize("keep_cells", [False, True])
 def test_forms_of_one_sample(ask, body, keep_cells):
     queries = ask(body, ".json", keep_cells=keep_cells)
-    assert (queries.values.tolist(), queries.errors, queries.row_numbers.tolist()) == ([[5, 0.5]], {}, [1])
+    assert (queries.values.tolist(), queries.errors, list(queries.row_numbers)) == ([[5, 0.5]], {}, [1])
 
 
 def test_keys_may_be_spelled_differently_from_row_to_row(train, ask):

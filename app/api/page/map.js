@@ -131,10 +131,12 @@ function askedMark() {
 }
 
 function scale(along) {
+  const range = [along.values[0], along.values.at(-1)].map((value) => onAxis(along, value));
+  const decades = along.logarithmic ? range[1] - range[0] : 0;
   return axis(shortened(withUnit(version.features[along.feature]), 50), {
     type: along.logarithmic ? "log" : "linear",
-    range: [along.values[0], along.values.at(-1)].map((value) => onAxis(along, value)),
-    minorloglabels: "complete",
+    range,
+    ...(decades > 1 && decades < 3 ? { dtick: "D2" } : {}), // at 1, 2 and 5, where every digit would collide
     showgrid: false,
     ticks: "outside",
   });

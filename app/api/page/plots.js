@@ -22,8 +22,7 @@ export const axis = (title, more) => ({
   title: { text: plain(title), standoff: 8 },
   automargin: true,
   zeroline: false,
-  exponentformat: "e", // by default 0.0005 g would read 500µ
-  minexponent: 6,
+  tickformat: "~g", // by default 0.0005 g would read 500µ
   gridcolor: "#eceeef",
   ...more,
 });

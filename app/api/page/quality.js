@@ -51,7 +51,7 @@ function showLoss(version, history) {
   const steep = Math.min(...curve.y) > 0 && Math.max(...curve.y) > 20 * Math.min(...curve.y);
   draw(byId("loss"), [curve], {
     xaxis: axis("Iteration", curve.x.at(-1) < 10 ? { dtick: 1 } : {}),
-    yaxis: axis("Loss", steep ? { type: "log", minorloglabels: "complete" } : { rangemode: "tozero" }),
+    yaxis: axis("Loss", steep ? { type: "log" } : { rangemode: "tozero" }),
   });
   const ending = version.converged ? "It converged at" : "It did not converge, and stopped at";
   byId("loss-caption").textContent = `${ending} a loss of ${version.loss.toPrecision(4)}.`;
