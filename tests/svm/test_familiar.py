@@ -8,8 +8,8 @@ from tests.svm.fitting import fit
 
 
 def survey(values, labels):
-    """The region does not depend on the fit, so make that as cheap as can be."""
-    return fit(values, labels, folds=0, solver="gradient_descent", iterations=1)
+    """The region does not depend on the fit, so make that cheap."""
+    return fit(values, labels, folds=0, regularization=1.0)
 
 
 def unfamiliar(training, values):

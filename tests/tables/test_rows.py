@@ -3,6 +3,7 @@
 import pytest
 
 from app.errors import InvalidInput
+from app.tables.labels import SUMMARY
 
 HEADER = "id,span,weight,label\n"
 ROWS = "a,1.5,2,Bee\nb,2.5,3,Bee\nc,4,7,Moth\n"
@@ -23,7 +24,7 @@ ROWS = "a,1.5,2,Bee\nb,2.5,3,Bee\nc,4,7,Moth\n"
 def test_a_totals_row_is_no_specimen(train, ask, row):
     specimens = train(HEADER + ROWS + row)
     assert (len(specimens.labels), specimens.skipped) == (3, 1)
-    assert specimens.notes == ["Row 5 was left out: it holds totals or other statistics."]
+    assert specimens.notes == [f"Row 5 was left out: {SUMMARY}."]
     assert list(ask(HEADER + ROWS + row).errors) == [3]
 
 
