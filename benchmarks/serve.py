@@ -152,7 +152,7 @@ def compare_while_training(folder, rounds, seconds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--seconds", type=int, default=3)
     parser.add_argument("--only", choices=["speed", "start", "training"])
     arguments = parser.parse_args()

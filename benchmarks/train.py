@@ -6,12 +6,9 @@ different losses.
 """
 
 import argparse
-import resource
 import sys
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
@@ -24,7 +21,6 @@ from threadpoolctl import threadpool_limits
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from app.svm import Options, train
 from app.svm.exact import solve
 from tests.problems import three_clusters
 from tests.svm.fitting import problem_of
@@ -66,35 +62,16 @@ def compare(title, values, labels, contenders, rounds):
     print(f"{title:>12}{ours:>12.4f}{cells}", flush=True)
 
 
-def whole_training(rows):
-    """Seconds for a training with no cross-validation, and the peak megabytes of the process."""
-    values, labels = clusters(rows)
-    seconds = []
-    with threadpool_limits(1):
-        for _ in range(3):
-            start = time.process_time()
-            train(values, labels, "abc", "xy", np.arange(rows), Options(folds=0), 9, lambda *_: None)
-            seconds.append(time.process_time() - start)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return median(seconds), peak / (2**20 if sys.platform == "darwin" else 2**10)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=SIZES)
     parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--crammer-singer-rows", type=int, default=1_000_000, help="the most to give it")
+    parser.add_argument("--crammer-singer-rows", type=int, default=100_000, help="the most to give it")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
 
-    print(f"{'rows':>12}{'train s':>12}{'peak MB':>12}   (all of a training with folds=0)")
-    for rows in sorted(arguments.rows)[-2:]:
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            seconds, megabytes = pool.submit(whole_training, rows).result()
-        print(f"{rows:>12,}{seconds:>12.3f}{megabytes:>12.0f}", flush=True)
-
     everyone = [wingspan, one_against_rest, crammer_singer]
-    print(f"\n{'rows':>12}{'Wingspan s':>12}{'LinearSVC s':>16}{'':9}{'Crammer-Singer s':>16}")
+    print(f"{'rows':>12}{'Wingspan s':>12}{'LinearSVC s':>16}{'':9}{'Crammer-Singer s':>16}")
     with threadpool_limits(1):
         for rows in arguments.rows:
             contenders = everyone if rows <= arguments.crammer_singer_rows else everyone[:2]
