@@ -19,6 +19,7 @@ from tests.problems import three_clusters
 from tests.samples import as_csv, samples
 from tests.server import Server
 
+PEER_REPEATED_ROWS = 1_000_000  # past this the peer is timed once
 SETTINGS = {"folds=0": {"folds": 0}, "defaults": {}}
 
 
@@ -59,7 +60,8 @@ def measure(rows, rounds):
         first = seconds_of(server.train, as_csv(samples()))
         timings = {name: [] for name in ("LinearSVC", *SETTINGS)}
         for _ in range(rounds):
-            timings["LinearSVC"].append(seconds_of(LinearSVC().fit, standardised, labels))
+            if rows <= PEER_REPEATED_ROWS or not timings["LinearSVC"]:
+                timings["LinearSVC"].append(seconds_of(LinearSVC().fit, standardised, labels))
             for name, options in SETTINGS.items():
                 timings[name].append(seconds_of(train, **options))
         memory = peak_gigabytes(server)
@@ -74,7 +76,7 @@ def measure(rows, rounds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 10_000_000])
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     os.sched_setaffinity(0, {0})
     results = [measure(rows, arguments.rounds) for rows in arguments.rows]

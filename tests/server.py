@@ -1,5 +1,6 @@
 """A real `wingspan serve` on a free loopback port, for tests and benchmarks."""
 
+import io
 import os
 import re
 import signal
@@ -97,7 +98,9 @@ class Server:
         """Text and bytes go as CSV, and anything else as JSON."""
         if isinstance(body, str | bytes):
             headers = {"Content-Type": "text/csv"} | (headers or {})
-            return self.http.post(path, content=body, headers=headers, params=options)
+            # As a file it goes in chunks. Given bytes, httpx copies the unsent rest after every write.
+            content = io.BytesIO(body.encode() if isinstance(body, str) else body)
+            return self.http.post(path, content=content, headers=headers, params=options)
         return self.http.post(path, json=body, headers=headers, params=options)
 
     def train(self, body, **options):

@@ -1,5 +1,6 @@
 """Talking to a running server."""
 
+import io
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -95,4 +96,5 @@ def file_request(file: str, file_format: str | None) -> dict[str, Any]:
     if suffix.lower() not in MEDIA_TYPES:
         known = ", ".join(MEDIA_TYPES)
         raise InvalidInput(f"Cannot read {suffix} files. Save it as one of {known}, or give --format.")
-    return {"content": content, "headers": {"Content-Type": MEDIA_TYPES[suffix.lower()]}}
+    # As a file it goes in chunks. Given bytes, httpx copies the unsent rest after every write.
+    return {"content": io.BytesIO(content), "headers": {"Content-Type": MEDIA_TYPES[suffix.lower()]}}
