@@ -18,7 +18,7 @@ from app.api.gate import Gate
 from app.api.openapi import describe_app
 from app.api.v2 import routes as v2
 from app.service.operations import Service
-from app.settings import Settings
+from app.settings import MIB, Settings
 
 # These threads only wait, for a worker or the store; too few would let one slow wait hold up the rest.
 WAITING_THREADS = 128
@@ -32,6 +32,8 @@ def create_app(settings: Settings) -> Gate:
             if settings.demo:
                 await service.add_demo()
             gc.freeze()  # a full collection would otherwise walk every imported object, mid-request
+            # Once glibc has freed a block this large, it keeps memory between requests instead of asking anew.
+            bytes(4 * MIB)
             yield {"service": service}
 
     app = FastAPI(

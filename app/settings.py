@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, SecretStr
 MIB = 1024 * 1024
 
 
-class Limits(BaseModel):
+class Limits(BaseModel, frozen=True):
     max_body_bytes: PositiveInt = 512 * MIB
     max_unpacked_bytes: PositiveInt = 1024 * MIB
     max_json_depth: PositiveInt = 32
@@ -28,7 +28,7 @@ class Limits(BaseModel):
         return f"the limit of {getattr(self, limit):,} (WINGSPAN_{limit.upper()})"
 
 
-class Settings(Limits):
+class Settings(Limits, frozen=True):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     store: str = "./model_store"

@@ -85,7 +85,7 @@ _json_writer = lru_cache(maxsize=64)(_JsonWriter)
 
 def _csv_columns(predictor: Predictor, errors: dict[int, str], prediction: Prediction) -> dict[str, Any]:
     count, unanswered = len(prediction.labels), list(errors)
-    labels = np.array(predictor.classes, dtype=object)[prediction.labels]
+    labels = predictor.names_of(prediction.labels)
     unfamiliar = prediction.unfamiliar.astype(object)
     probabilities = prediction.probabilities
     confidence = np.full(count, np.nan) if probabilities is None else probabilities.max(axis=1)

@@ -21,8 +21,6 @@ from app.tables import Feature, Upload, describe
 
 # Up to this many scores take a few milliseconds, which the event loop can spare.
 INLINE_SCORES = 20_000
-# A request with more than this many gains nothing from company.
-BATCHED_SCORES = 500
 LOADED_VERSIONS = 256
 SMALL_FILES_WAITING = 256
 
@@ -127,7 +125,7 @@ class Service:
         scores = len(queries.values) * len(predictor.classes)
         if scores > INLINE_SCORES or scores > self.limits.max_scores:
             return None
-        scored = await self._batcher.score(predictor, queries.values) if scores <= BATCHED_SCORES else None
+        scored = await self._batcher.score(predictor, queries.values, dialect.wants_probabilities)
         scored = scored or score_alone(dialect, predictor, queries)
         headers, chunks = dialect.write(predictor, queries, scored)
         return Answer(headers, b"".join(chunks), tally(queries, scored))

@@ -23,6 +23,8 @@ class Predictor:
         self.features = tuple(Feature(**feature) for feature in document["features"])
         self.calibrated = document["temperature"] is not None
         self.model = svm.Model.from_dict(document)
+        self.cells_per_row = sum(self.model.theta.shape)
+        self.names_of = np.array(self.classes, dtype=object).take
 
     def predict(
         self, values: np.ndarray, row_numbers: np.ndarray | range, with_probabilities: bool = True

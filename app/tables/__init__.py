@@ -7,7 +7,7 @@ that only predicts from JSON stays small.
 
 from app.tables.answers import answers_csv
 from app.tables.formats import MEDIA_TYPES, Upload, media_type
-from app.tables.json_text import check_depth, load_json, may_be_too_deep
+from app.tables.json_text import check_depth, check_json_size, load_json, may_be_too_deep
 from app.tables.names import Feature, header_key, match_columns, same_features
 from app.tables.reading import Queries, Specimens, describe, read_queries, read_specimens
 
@@ -19,6 +19,7 @@ __all__ = [
     "Upload",
     "answers_csv",
     "check_depth",
+    "check_json_size",
     "describe",
     "header_key",
     "load_json",

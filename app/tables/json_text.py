@@ -12,11 +12,15 @@ from app.tables.table import check_unpacked
 _BYTES_PER_VALUE = 64  # About what Python and the parser spend on a number or an empty object.
 
 
-def load_json(body: bytes, limits: Limits) -> Any:
-    """The depth is left to `check_depth`, which costs more than parsing and can often be ruled out."""
+def check_json_size(body: bytes, limits: Limits) -> None:
     if len(body) * _BYTES_PER_VALUE > limits.max_unpacked_bytes:  # Spares small bodies the count.
         values = body.count(b",") + body.count(b"[") + body.count(b"{")
         check_unpacked(values * _BYTES_PER_VALUE, f"JSON of about {values:,} values", limits)
+
+
+def load_json(body: bytes, limits: Limits) -> Any:
+    """The depth is left to `check_depth`, which costs more than parsing and can often be ruled out."""
+    check_json_size(body, limits)
     try:
         return orjson.loads(body.removeprefix(BOM_UTF8))
     except orjson.JSONDecodeError as error:

@@ -1,0 +1,126 @@
+"""Input tensors to a row of measurements for each specimen."""
+
+import math
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+
+from app.api.v2.schemas import Input
+from app.errors import BadRequest, TooLarge, quote
+from app.settings import Limits
+from app.tables import Feature, header_key, match_columns
+
+NUMPY_KINDS = {"FP": "f", "INT": "i", "UINT": "u"}
+NUMBER_TYPES = {float, int}  # exact types, since a bool is an int too
+
+
+class Tensor(NamedTuple):
+    name: str
+    shape: list[int]
+    datatype: str
+    data: Any  # bytes, an array, or whatever JSON was sent
+
+
+def with_data(inputs: list[Input], json_data: list[Any], body: bytes, end: int) -> list[Tensor]:
+    """Binary data follows the JSON, which stops at `end` in `body`."""
+    tensors = []
+    for given, data in zip(inputs, json_data, strict=True):
+        tensor = Tensor(given.name, given.shape, given.datatype, data)
+        if given.parameters and (size := given.parameters.binary_data_size):
+            if data is not None:
+                raise _misfit(tensor, "has both data and a binary_data_size")
+            tensor, end = tensor._replace(data=memoryview(body)[end : end + size]), end + size
+        tensors.append(tensor)
+    if end != len(body):
+        raise BadRequest(f"The JSON and each binary_data_size add up to {end} bytes, not {len(body)}.")
+    return tensors
+
+
+def to_rows(tensors: list[Tensor], features: Sequence[Feature], limits: Limits) -> np.ndarray:
+    values = _in_model_order(tensors, features, limits)
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        feature = quote(features[column].name)
+        raise BadRequest(f"Row {row + 1} has no finite value for {feature}. Mend it or leave it out.")
+    return values
+
+
+def _dtype(tensor: Tensor) -> np.dtype:
+    kind = tensor.datatype.rstrip("0123456789")
+    return np.dtype(f"<{NUMPY_KINDS[kind]}{int(tensor.datatype[len(kind) :]) // 8}")
+
+
+def _misfit(tensor: Tensor, problem: str) -> BadRequest:
+    return BadRequest(
+        f"Tensor {quote(tensor.name)} is {tensor.datatype} of shape {tensor.shape}, but {problem}."
+    )
+
+
+def _numbers(tensor: Tensor, limits: Limits) -> np.ndarray:
+    """The tensor as float64, with a row for each specimen."""
+    if tensor.datatype in ("BYTES", "BOOL"):
+        raise _misfit(tensor, "measurements need a numeric datatype")
+    if tensor.shape[0] > limits.max_rows:
+        raise TooLarge(f"Tensor {quote(tensor.name)} has more rows than {limits.naming('max_rows')}.")
+    values = _from_bytes(tensor) if isinstance(tensor.data, memoryview) else _from_json(tensor)
+    return values.reshape(tensor.shape[0], -1)
+
+
+def _from_bytes(tensor: Tensor) -> np.ndarray:
+    needed = math.prod(tensor.shape) * _dtype(tensor).itemsize
+    if len(tensor.data) != needed:
+        raise _misfit(tensor, f"has {len(tensor.data)} bytes and not {needed}")
+    with np.errstate(invalid="ignore"):  # a signalling NaN is refused later, like any other
+        return np.frombuffer(tensor.data, _dtype(tensor)).astype(np.float64)
+
+
+def _from_json(tensor: Tensor) -> np.ndarray:
+    values = tensor.data if isinstance(tensor.data, np.ndarray) else _from_list(tensor)
+    _check_count(tensor, len(values))
+    if not tensor.datatype.startswith("FP"):
+        bounds = np.iinfo(_dtype(tensor))
+        if (np.clip(np.trunc(values), float(bounds.min), float(bounds.max)) != values).any():
+            raise _misfit(tensor, "holds a value that this type cannot")
+    return values
+
+
+def _from_list(tensor: Tensor) -> np.ndarray:
+    data = tensor.data
+    if not isinstance(data, list):
+        raise _misfit(tensor, "has neither a list as its data nor a binary_data_size")
+    if data and isinstance(data[0], list):
+        if set(map(type, data)) != {list} or [len(data), *set(map(len, data))] != tensor.shape:
+            raise _misfit(tensor, "its data is nested in another shape")
+        data = list(chain.from_iterable(data))
+    if not NUMBER_TYPES.issuperset(map(type, data)):
+        _check_count(tensor, len(data))
+        position = next(i for i, cell in enumerate(data) if type(cell) not in NUMBER_TYPES)
+        row, cell = position // (len(data) // tensor.shape[0]) + 1, orjson.dumps(data[position]).decode()
+        raise _misfit(tensor, f"row {row} holds {quote(cell)}, which is not a number")
+    return np.fromiter(data, np.float64, len(data))
+
+
+def _check_count(tensor: Tensor, count: int) -> None:
+    if count != math.prod(tensor.shape):
+        raise _misfit(tensor, f"has {count} values")
+
+
+def _in_model_order(tensors: list[Tensor], features: Sequence[Feature], limits: Limits) -> np.ndarray:
+    first = tensors[0]
+    # A lone tensor is the whole input, unless it bears the name, and perhaps the unit, of a lone feature.
+    if len(tensors) == 1 and (len(features) > 1 or header_key(first.name) != header_key(features[0].name)):
+        values = _numbers(first, limits)
+        if values.shape[1] != len(features):
+            raise _misfit(first, f"the model takes [n, {len(features)}], or one tensor for each feature")
+        return values
+
+    columns: list[np.ndarray] = []
+    for index, factor in match_columns([tensor.name for tensor in tensors], features):
+        with np.errstate(over="ignore"):
+            columns.append(_numbers(tensors[index], limits) * factor)
+        if columns[-1].shape != (len(columns[0]), 1):
+            raise _misfit(tensors[index], "a feature's tensor must be [n] or [n, 1], with the same n for all")
+    return np.hstack(columns)

@@ -1,0 +1,82 @@
+"""The JSON of an inference request.
+
+Nearly all of it is numbers, and making a Python float of each costs more than parsing it. So flat lists go
+straight into arrays. What is left is short, and often the same from one request to the next.
+"""
+
+import re
+import secrets
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from app.api.v2.schemas import InferenceRequest
+from app.errors import BadRequest, InvalidInput, quote
+from app.settings import Limits
+from app.tables import check_depth, check_json_size, load_json, may_be_too_deep
+
+MAX_CACHED_BYTES = 4096
+# In valid JSON this cannot match inside a string, where the quote before the colon would be escaped.
+DATA_OPENS = re.compile(rb'"data"\s*:\s*\[')
+MARK = secrets.token_hex(8)  # so that no client's text is taken for one
+
+
+def parse_request(text: bytes, limits: Limits) -> tuple[InferenceRequest, list[Any]]:
+    """The request, which must not be changed, and the `data` of each of its inputs."""
+    check_json_size(text, limits)
+    rest, arrays = _take_out_arrays(text, limits.max_features)
+    try:
+        request = (_validate_cached if len(rest) <= MAX_CACHED_BYTES else _validate)(rest, limits)
+    except InvalidInput:
+        request = _validate(text, limits)  # fails too, with the line and column of the caller's own text
+    data = []
+    for tensor in request.inputs:
+        match tensor.data:
+            case [str(mark), int(position)] if mark == MARK:
+                data.append(arrays[position])
+            case other:
+                data.append(other)
+    return request, data
+
+
+def _validate(text: bytes, limits: Limits) -> InferenceRequest:
+    document = load_json(text, limits)
+    if may_be_too_deep(text, limits):
+        check_depth(document, limits)
+    try:
+        return InferenceRequest.model_validate(document)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = ".".join(map(str, first["loc"])) or "the body"
+        raise BadRequest(f"Not an inference request: {quote(place)}: {first['msg']}.") from None
+
+
+_validate_cached = lru_cache(maxsize=64)(_validate)
+
+
+if sys.version_info < (3, 14):  # pysimdjson has no wheels for later ones
+    from simdjson import Parser
+
+    def _take_out_arrays(text: bytes, most: int) -> tuple[bytes, list[np.ndarray]]:
+        """Leaves `[MARK, position]` in place of each."""
+        kept: list[bytes] = []
+        arrays: list[np.ndarray] = []
+        taken = end = 0
+        for _ in range(most):
+            if not ((found := DATA_OPENS.search(text, end)) and (end := text.find(b"]", found.end()) + 1)):
+                break
+            with suppress(ValueError, TypeError, RuntimeError):  # nested, or not all numbers: it stays
+                numbers: Any = Parser().parse(text[found.end() - 1 : end])
+                arrays.append(np.frombuffer(numbers.as_buffer(of_type="d")))
+                kept += text[taken : found.end()], b'"%b",%d]' % (MARK.encode(), len(arrays) - 1)
+                taken = end
+        return b"".join([*kept, text[taken:]]), arrays
+
+else:
+
+    def _take_out_arrays(text: bytes, most: int) -> tuple[bytes, list[np.ndarray]]:
+        return text, []
