@@ -16,6 +16,9 @@ from app.tables import Queries, Upload, answers_csv, read_queries
 JSON_HEADERS = {"content-type": "application/json"}
 NO_ANSWER = dict.fromkeys(("label", "scores", "probabilities", "unfamiliar"))
 SCORES_PER_CHUNK = 100_000
+FEW_ROWS = 20  # up to here, a request does better to take its rows from the text of its whole batch
+ROW = b'{"label":'
+NEXT_ROW = b"," + ROW  # no class's name can hold this, since its quotes would be escaped
 
 
 class TableDialect(NamedTuple):
@@ -44,40 +47,52 @@ class TableDialect(NamedTuple):
 
 
 class _JsonWriter:
-    """Holds a reply's fixed text, with `%b` for each number. Filling that in is several times quicker than
-    building two dictionaries for every row."""
+    """Writes all numbers as one JSON list, and puts the reply's fixed text in place of the commas. That is
+    several times quicker than building two dictionaries for every row."""
 
     def __init__(self, predictor: Predictor) -> None:
-        names = [orjson.dumps(name).replace(b"%", b"%%") for name in predictor.classes]
-        by_class = b"{" + b",".join(name + b":%b" for name in names) + b"}"
-        numbers = (
-            b',"scores":' + by_class + b',"probabilities":' + (by_class if predictor.calibrated else b"null")
-        )
+        first, *others = names = [orjson.dumps(name) for name in predictor.classes]
+        by_class = [b",%b:" % name for name in others]
+        if predictor.calibrated:
+            self._within_row, last = [*by_class, b'},"probabilities":{%b:' % first, *by_class], b"}"
+        else:
+            self._within_row, last = by_class, b'},"probabilities":null'
+        self._starts = [b'%b,"scores":{%b:' % (name, first) for name in names]
+        self._ends = [last + b',"unfamiliar":false}', last + b',"unfamiliar":true}']
+        joints = [end + NEXT_ROW + start for start in self._starts for end in self._ends]
+        self._joints = np.array(joints, dtype=object)
         about = {"model": predictor.name, "version": predictor.version, "synthetic": predictor.synthetic}
-        self._opening = orjson.dumps(about)[:-1] + b',"predictions":['
-        self._by_label = [b'{"label":' + name for name in names]
-        self._by_unfamiliar = [numbers + b',"unfamiliar":false}', numbers + b',"unfamiliar":true}']
+        self._opening = orjson.dumps(about)[:-1] + b',"predictions":[' + ROW
         self._step = max(1, SCORES_PER_CHUNK // len(names))
 
     def chunks(self, queries: Queries, scored: Scored) -> Iterator[bytes]:
         count, errors, step = len(queries.values), queries.errors, self._step
         for start in range(0, count, step):
-            rows = (scored if count <= step else scored.part(start, start + step)).by_row(self._rows)
+            yield NEXT_ROW if start else self._opening
+            part = scored if count <= step else scored.part(start, start + step)
+            if count > FEW_ROWS and not errors:
+                yield self._text(part.prediction)
+                continue
+            rows = part.by_row(self._rows)
             for row in errors.keys() & range(start, start + len(rows)) if errors else ():
-                rows[row - start] = orjson.dumps(NO_ANSWER | {"error": errors[row]})
-            yield b"," if start else self._opening
-            yield b",".join(rows)
+                rows[row - start] = orjson.dumps(NO_ANSWER | {"error": errors[row]}).removeprefix(ROW)
+            yield NEXT_ROW.join(rows)
         yield b"]}"
 
     def _rows(self, prediction: Prediction) -> list[bytes]:
+        return self._text(prediction).split(NEXT_ROW)
+
+    def _text(self, prediction: Prediction) -> bytes:
+        """The rows, less the ROW that opens the first."""
         labels, numbers, probabilities, unfamiliar = prediction
         if probabilities is not None:
             numbers = np.concatenate((numbers, probabilities), axis=1)
-        written = orjson.dumps(numbers.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
-        answers = zip(labels.tolist(), unfamiliar.tolist(), strict=True)
-        # JSON escapes line feeds, so one can part the rows.
-        template = b"\n".join([self._by_label[label] + self._by_unfamiliar[flag] for label, flag in answers])
-        return (template % tuple(written)).split(b"\n")
+        after_each = [*self._within_row, self._ends[bool(unfamiliar[-1])]] * len(labels)
+        width = numbers.shape[1]
+        after_each[width - 1 : -1 : width] = self._joints.take(2 * labels[1:] + unfamiliar[:-1]).tolist()
+        written = orjson.dumps(numbers.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
+        template = b"%b" + written[1:-1].replace(b",", b"%b") + b"%b"
+        return template % (self._starts[labels[0]], *after_each)
 
 
 _json_writer = lru_cache(maxsize=64)(_JsonWriter)

@@ -40,7 +40,27 @@ def with_data(inputs: list[Input], json_data: list[Any], body: bytes, end: int) 
 
 
 def to_rows(tensors: list[Tensor], features: Sequence[Feature], limits: Limits) -> np.ndarray:
-    values = _in_model_order(tensors, features, limits)
+    first = tensors[0]
+    # A lone tensor is the whole input, unless it bears the name, and perhaps the unit, of a lone feature.
+    if len(tensors) > 1 or (len(features) == 1 and header_key(first.name) == header_key(features[0].name)):
+        return _finite(_by_name(tensors, features, limits), features)
+    values = _numbers(first, limits)
+    if values.shape[1] != len(features):
+        raise _misfit(first, f"the model takes [n, {len(features)}], or one tensor for each feature")
+    return _finite(values, features) if isinstance(first.data, memoryview) else values  # JSON has no NaN
+
+
+def _by_name(tensors: list[Tensor], features: Sequence[Feature], limits: Limits) -> np.ndarray:
+    columns: list[np.ndarray] = []
+    for index, factor in match_columns([tensor.name for tensor in tensors], features):
+        with np.errstate(over="ignore"):
+            columns.append(_numbers(tensors[index], limits) * factor)
+        if columns[-1].shape != (len(columns[0]), 1):
+            raise _misfit(tensors[index], "a feature's tensor must be [n] or [n, 1], with the same n for all")
+    return np.hstack(columns)
+
+
+def _finite(values: np.ndarray, features: Sequence[Feature]) -> np.ndarray:
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         feature = quote(features[column].name)
@@ -106,21 +126,3 @@ def _from_list(tensor: Tensor) -> np.ndarray:
 def _check_count(tensor: Tensor, count: int) -> None:
     if count != math.prod(tensor.shape):
         raise _misfit(tensor, f"has {count} values")
-
-
-def _in_model_order(tensors: list[Tensor], features: Sequence[Feature], limits: Limits) -> np.ndarray:
-    first = tensors[0]
-    # A lone tensor is the whole input, unless it bears the name, and perhaps the unit, of a lone feature.
-    if len(tensors) == 1 and (len(features) > 1 or header_key(first.name) != header_key(features[0].name)):
-        values = _numbers(first, limits)
-        if values.shape[1] != len(features):
-            raise _misfit(first, f"the model takes [n, {len(features)}], or one tensor for each feature")
-        return values
-
-    columns: list[np.ndarray] = []
-    for index, factor in match_columns([tensor.name for tensor in tensors], features):
-        with np.errstate(over="ignore"):
-            columns.append(_numbers(tensors[index], limits) * factor)
-        if columns[-1].shape != (len(columns[0]), 1):
-            raise _misfit(tensors[index], "a feature's tensor must be [n] or [n, 1], with the same n for all")
-    return np.hstack(columns)
