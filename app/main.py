@@ -5,17 +5,14 @@ import gc
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
-from functools import cache, partial
 
-from fastapi import FastAPI, Request, Response
-from fastapi.routing import APIRoute
-from starlette.exceptions import HTTPException
+from starlette.routing import Router
+from starlette.types import ASGIApp
 
-from app import __version__
-from app.api import pages, predicting, status, training, versions
+from app.api import predicting, status
 from app.api.access import Access
+from app.api.direct import Matcher
 from app.api.gate import Gate
-from app.api.openapi import describe_app
 from app.api.v2 import routes as v2
 from app.service.operations import Service
 from app.settings import MIB, Settings
@@ -26,36 +23,29 @@ WAITING_THREADS = 128
 
 def create_app(settings: Settings) -> Gate:
     @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Service]]:
+    async def lifespan(app: object) -> AsyncIterator[dict[str, Service]]:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(WAITING_THREADS))
         with closing(Service(settings)) as service:
             if settings.demo:
                 await service.add_demo()
-            gc.freeze()  # a full collection would otherwise walk every imported object, mid-request
-            # Once glibc has freed a block this large, it keeps memory between requests instead of asking anew.
-            bytes(4 * MIB)
+            _settle_memory()
             yield {"service": service}
 
-    app = FastAPI(
-        title="Wingspan",
-        version=__version__,
-        lifespan=lifespan,
-        docs_url=None,
-        redoc_url=None,
-        redirect_slashes=False,
-        generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys((Exception, HTTPException), _leave_to_gate),
-    )
-    for module in (training, predicting, versions, status, v2, pages):
-        app.include_router(module.router)
-    app.openapi = cache(partial(describe_app, app))  # type: ignore[method-assign]
-
-    routes = [route for route in predicting.router.routes + v2.router.routes if isinstance(route, APIRoute)]
-    return Gate(app, Access(settings), direct=[route for route in routes if route.methods == {"POST"}])
+    direct = Matcher([*predicting.router.routes, *status.router.routes, *v2.router.routes])
+    return Gate(Access(settings), direct, _load_framework, Router(lifespan=lifespan))
 
 
-async def _leave_to_gate(request: Request, error: Exception) -> Response:
-    raise error
+def _load_framework() -> ASGIApp:
+    from app.api import framework
+
+    return framework.app
+
+
+def _settle_memory() -> None:
+    gc.freeze()  # a full collection would otherwise walk every imported object, mid-request
+    # Having freed a block this large, glibc keeps twice as much between requests. Else it returns each
+    # batch's arrays to the kernel and faults them in again (see M_MMAP_THRESHOLD in mallopt(3)).
+    bytes(4 * MIB)
 
 
 app = create_app(Settings.from_environment())

@@ -1,15 +1,14 @@
 """The way in for every request: access, then the route, with errors and metrics around both."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable
 from time import perf_counter
 
-from fastapi import FastAPI
-from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect, Request
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.access import Access
+from app.api.direct import Matcher
 from app.api.metrics import count_request
 from app.api.problems import error_response
 from app.errors import Unavailable
@@ -18,17 +17,18 @@ CLIENT_WENT_AWAY = 499
 
 
 class Gate:
-    """`direct` are the app's POST routes that only read: they take the bare request, and are called from
-    here because FastAPI's layers would cost more than a prediction does."""
+    """Requests that `direct` does not match go to the framework, which is loaded for the first of them."""
 
-    def __init__(self, app: FastAPI, access: Access, direct: Sequence[APIRoute]) -> None:
-        self.app = app
-        self._access = access
-        self._direct = direct
+    def __init__(
+        self, access: Access, direct: Matcher, load_framework: Callable[[], ASGIApp], lifespan: ASGIApp
+    ) -> None:
+        self._access, self._direct, self._lifespan = access, direct, lifespan
+        self._load_framework = load_framework
+        self._framework: ASGIApp | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
+            return await self._lifespan(scope, receive, send)
 
         started, status = perf_counter(), 0
         method, path = scope["method"], scope["path"].removeprefix(scope.get("root_path", ""))
@@ -39,7 +39,8 @@ class Gate:
             await send(message)
 
         try:
-            direct = self._match(scope, path) if method == "POST" else None
+            direct, scope["path_params"] = self._direct.match(method, path)
+            scope["route"] = direct
             headers = scope["header_map"] = dict(scope["headers"])
             client = (scope.get("client") or ("",))[0]
             self._access.check(method, path, headers, client, reads=direct is not None)
@@ -48,7 +49,8 @@ class Gate:
                 status = response.status_code
                 await response(scope, receive, send)
             else:
-                await self.app(scope, receive, send_noting_status)
+                self._framework = self._framework or await asyncio.to_thread(self._load_framework)
+                await self._framework(scope, receive, send_noting_status)
         except ClientDisconnect:
             pass
         except asyncio.CancelledError:
@@ -62,10 +64,3 @@ class Gate:
         finally:
             route = getattr(scope.get("route"), "path", "(other)")
             count_request(route, method, status or CLIENT_WENT_AWAY, perf_counter() - started)
-
-    def _match(self, scope: Scope, path: str) -> APIRoute | None:
-        for route in self._direct:
-            if match := route.path_regex.match(path):
-                scope["route"], scope["path_params"] = route, match.groupdict()
-                return route
-        return None

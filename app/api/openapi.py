@@ -1,66 +1,22 @@
-"""The OpenAPI document, from the same schemas that check requests.
-
-Routes take the bare request and name their schemas with `described`. FastAPI would build a validator for each
-at import; this way that work waits until somebody asks for the document.
-"""
+"""The OpenAPI document, from the same schemas that check requests."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
 
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
 
+from app.api.described import Description, Json, descriptions
 from app.api.problems import PROBLEM_JSON
 from app.api.v2.schemas import InferenceError
 from app.schemas import DEFAULT_MODEL, MODEL_NAME, Options, Problem
 from app.tables import MEDIA_TYPES
 
-Json = dict[str, Any]
-Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
-
 DESCRIPTION = (
     "Tells insects apart by their measurements. The body holds the data and the query string holds the "
     "options. To send a spreadsheet, pick its type under *Request body*. The examples are synthetic."
 )
-
-CELL = {"type": ["number", "string", "null"]}
-SAMPLE = {
-    "title": "Sample",
-    "type": "object",
-    "properties": {"wing_span": CELL, "weight": CELL, "label": CELL},
-    "additionalProperties": True,
-}
-SAMPLE_LIST = {"type": "array", "items": SAMPLE, "minItems": 1}
-SAMPLES = {
-    "title": "Samples",
-    "type": "object",
-    "properties": {"samples": SAMPLE_LIST},
-    "required": ["samples"],
-    "additionalProperties": False,
-}
-
-
-class Description(NamedTuple):
-    reply: type[BaseModel] | None = None
-    options: type[Options] = Options
-    body: type[BaseModel] | Sequence[Json] | None = None  # a schema, or the JSON shapes of a table
-    example: object = None
-    example_version: int = 1
-
-
-_descriptions: dict[str, Description] = {}
-
-
-def described(*given: Any, **named: Any) -> Callable[[Endpoint], Endpoint]:
-    """Takes the fields of a `Description`."""
-
-    def register(endpoint: Endpoint) -> Endpoint:
-        _descriptions[endpoint.__name__] = Description(*given, **named)
-        return endpoint
-
-    return register
 
 
 def describe_app(app: FastAPI) -> Json:
@@ -75,7 +31,7 @@ def describe_app(app: FastAPI) -> Json:
     problem, inference_error = {PROBLEM_JSON: json_of(Problem)}, {"application/json": json_of(InferenceError)}
     for path, operations in document["paths"].items():
         for operation in operations.values():
-            call = _descriptions[operation["operationId"].partition("-")[0]]
+            call = descriptions[operation["operationId"].partition("-")[0]]
             operation["parameters"] = _path_parameters(path, call) + _query_parameters(call.options)
             if call.body is not None:
                 content = (

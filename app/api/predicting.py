@@ -2,10 +2,12 @@
 
 from functools import lru_cache
 
-from fastapi import APIRouter, Request, Response
+from starlette.requests import Request
+from starlette.responses import Response
 
 from app.api.answers import TableDialect
-from app.api.openapi import SAMPLE, SAMPLE_LIST, SAMPLES, described
+from app.api.described import SAMPLE, SAMPLE_LIST, SAMPLES, described
+from app.api.direct import DirectRouter
 from app.api.replies import json_response, prediction_response
 from app.api.requests import (
     header,
@@ -21,7 +23,7 @@ from app.tables import media_type
 
 EXAMPLE = {"samples": [{"wing_span": 5.1, "weight": 0.42}, {"wing_span": 2.8, "weight": 0.9}]}
 
-router = APIRouter(tags=["Train and predict"])
+router = DirectRouter("Train and predict")
 
 
 @router.post("/predict", responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}})

@@ -1,22 +1,25 @@
 """Liveness, readiness and metrics."""
 
-from fastapi import APIRouter, Request, Response
-from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+import asyncio
 
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+
+from app.api.described import described
+from app.api.direct import DirectRouter
 from app.api.metrics import exposition
-from app.api.openapi import described
 from app.api.replies import json_response
 from app.api.requests import service_of
 from app.errors import Unavailable
 from app.schemas import Health, Readiness
 
-router = APIRouter(tags=["Status"])
+router = DirectRouter("Status")
 
 
 @router.get("/health")
 @described(Health)
-async def health() -> Response:
+async def health(request: Request) -> Response:
     """200 while the process can serve."""
     return json_response({"live": True})
 
@@ -32,6 +35,7 @@ async def ready(request: Request) -> Response:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 @described()
-def metrics(request: Request) -> Response:
+async def metrics(request: Request) -> Response:
     """Metrics for Prometheus, summed over the workers."""
-    return Response(exposition(service_of(request)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    text = await asyncio.to_thread(exposition, service_of(request))
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

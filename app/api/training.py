@@ -9,8 +9,8 @@ import orjson
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
 
+from app.api.described import SAMPLE_LIST, SAMPLES, described
 from app.api.metrics import TRAININGS
-from app.api.openapi import SAMPLE_LIST, SAMPLES, described
 from app.api.problems import problem
 from app.api.replies import json_response
 from app.api.requests import header, prefers, read_body, read_options, service_of, unless_client_leaves

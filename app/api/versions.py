@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
 from app import schemas
-from app.api.openapi import described
+from app.api.described import described
 from app.api.replies import json_response
 from app.api.requests import named_version, read_body, read_options, service_of
 from app.errors import InvalidInput

@@ -2,11 +2,13 @@
 
 import asyncio
 
-from fastapi import APIRouter, Request, Response
+from starlette.requests import Request
+from starlette.responses import Response
 
 from app import __version__
 from app.api import status
-from app.api.openapi import described
+from app.api.described import described
+from app.api.direct import DirectRouter
 from app.api.replies import json_response, prediction_response
 from app.api.requests import header, is_count, named_version, read_options, service_of
 from app.api.v2 import schemas
@@ -18,14 +20,14 @@ LISTED_VERSIONS = 100
 EXAMPLE = {"name": "measurements", "shape": [2, 2], "datatype": "FP64", "data": [5.1, 0.42, 2.8, 0.9]}
 BINARY: dict[str, object] = {"content": {"application/octet-stream": {}}}
 
-router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])
-router.add_api_route("/health/live", status.health, operation_id="health-v2")
-router.add_api_route("/health/ready", status.ready, operation_id="ready-v2")
+router = DirectRouter("Open Inference Protocol", prefix="/v2")
+router.get("/health/live", operation_id="health-v2")(status.health)
+router.get("/health/ready", operation_id="ready-v2")(status.ready)
 
 
 @router.get("")
 @described(schemas.ServerMetadata)
-async def server_metadata() -> Response:
+async def server_metadata(request: Request) -> Response:
     return json_response({"name": "wingspan", "version": __version__, "extensions": ["binary_tensor_data"]})
 
 
