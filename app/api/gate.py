@@ -1,6 +1,7 @@
 """The way in for every request: access, then the route, with errors and metrics around both."""
 
 import asyncio
+import traceback
 from collections.abc import Callable
 from time import perf_counter
 
@@ -59,6 +60,8 @@ class Gate:
                 await error_response(stopping, path)(scope, receive, send_noting_status)
         except Exception as error:
             response = error_response(error, path)
+            # An error that came through a future is in a cycle with its frames, and they hold the body.
+            traceback.clear_frames(error.__traceback__)
             if not status:
                 await response(scope, receive, send_noting_status)
         finally:

@@ -36,7 +36,9 @@ async def prediction_response(
 ) -> Response:
     service = service_of(request)
     predictor, body = await service.predictor(model, version), await read_body(request)
-    answer = await service.predict_at_once(predictor, dialect, body)
+    answer = None
+    if dialect.light and isinstance(body, bytes):
+        answer = await service.predict_at_once(predictor, dialect, body)
     if answer is None:
         answer = await unless_client_leaves(request, service.predict_in_worker(predictor, dialect, body))
     headers, content, tally = answer

@@ -1,7 +1,7 @@
-"""Requests that arrive in the same turn of the event loop are scored together.
+"""Requests that arrive in the same turn of the event loop are answered together.
 
-Each numpy call has a fixed cost worth hundreds of rows, so a busy server does much less work this way.
-No request waits for a batch to fill.
+Each numpy call has a fixed cost worth hundreds of rows, and code that runs many times in a row stays in the
+processor's cache, so a busy server does much less work this way. No request waits for a batch to fill.
 """
 
 import asyncio
@@ -10,47 +10,80 @@ from typing import Any
 
 import numpy as np
 
-from app.service.predictor import Predictor
+from app.service.predictor import Answer, Dialect, Predictor, score_alone, tally
 from app.service.scored import Scored
+from app.settings import Limits
+from app.tables import Queries
 
+# Up to this many scores take a few milliseconds, which the event loop can spare.
+INLINE_SCORES = 20_000
 # Terms and scores of all rows. Beyond this a batch outgrows the processor's cache, and gets slower.
 FULL_BATCH_CELLS = 40_000
+
+Promise = asyncio.Future[Answer | None]
 
 
 @dataclass(slots=True)
 class _Batch:
-    requests: list[tuple[np.ndarray, asyncio.Future[Scored | None]]] = field(default_factory=list)
+    predictor: Predictor
+    with_probabilities: bool
+    requests: list[tuple[Dialect, Queries, Promise]] = field(default_factory=list)
     cells: int = 0
 
-
-class Batcher:
-    def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
-        self._newest: dict[tuple[Predictor, bool], _Batch] = {}
-
-    def score(
-        self, predictor: Predictor, values: np.ndarray, with_probabilities: bool
-    ) -> asyncio.Future[Scored | None]:
-        """Gives None if any request of the batch cannot be scored: each must then score alone."""
-        batch = self._newest.get((predictor, with_probabilities))
-        if batch is None or batch.cells >= FULL_BATCH_CELLS:
-            batch = self._newest[predictor, with_probabilities] = _Batch()
-            self._loop.call_soon(self._score, batch, predictor, with_probabilities)
-        share: asyncio.Future[Scored | None] = self._loop.create_future()
-        batch.requests.append((values, share))
-        batch.cells += len(values) * predictor.cells_per_row
-        return share
-
-    def _score(self, batch: _Batch, predictor: Predictor, with_probabilities: bool) -> None:
-        self._newest.pop((predictor, with_probabilities), None)
+    def answer(self) -> None:
+        predictor = self.predictor
         try:
-            values = np.concatenate([rows for rows, _ in batch.requests])
-            whole = predictor.predict(values, range(len(values)), with_probabilities)
+            values = np.concatenate([queries.values for _, queries, _ in self.requests])
+            whole = predictor.predict(values, range(len(values)), self.with_probabilities)
         except Exception:  # the request at fault meets it again, alone
             whole = None
         converted: dict[object, list[Any]] = {}
         stop = 0
-        for rows, share in batch.requests:
-            start, stop = stop, stop + len(rows)
-            if not share.cancelled():
-                share.set_result(whole and Scored(whole, slice(start, stop), converted))
+        for dialect, queries, promise in self.requests:
+            start, stop = stop, stop + len(queries.values)
+            try:
+                share = whole and Scored(whole, slice(start, stop), converted)
+                scored = share or score_alone(dialect, predictor, queries)
+                headers, chunks = dialect.write(predictor, queries, scored)
+                promise.set_result((headers, b"".join(chunks), tally(queries, scored)))
+            except Exception as error:
+                promise.set_exception(error)
+
+
+class Batcher:
+    def __init__(self, limits: Limits) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._limits = limits
+        self._most_scores = min(INLINE_SCORES, limits.max_scores)
+        self._waiting: list[tuple[Predictor, Dialect, bytes, Promise]] = []
+
+    def answer(self, predictor: Predictor, dialect: Dialect, body: bytes) -> Promise:
+        """Gives None if the request is too much work for the event loop."""
+        if not self._waiting:
+            self._loop.call_soon(self._answer_waiting)
+        promise: Promise = self._loop.create_future()
+        self._waiting.append((predictor, dialect, body, promise))
+        return promise
+
+    def _answer_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        batches: dict[tuple[Predictor, bool], _Batch] = {}
+        for predictor, dialect, body, promise in waiting:
+            if promise.cancelled():
+                continue
+            try:
+                queries = dialect.read(body, predictor, self._limits)
+            except Exception as error:
+                promise.set_exception(error)
+                continue
+            rows, kind = len(queries.values), (predictor, dialect.wants_probabilities)
+            if rows * len(predictor.classes) > self._most_scores:
+                promise.set_result(None)
+                continue
+            batch = batches.get(kind) or batches.setdefault(kind, _Batch(*kind))
+            batch.requests.append((dialect, queries, promise))
+            batch.cells += rows * predictor.cells_per_row
+            if batch.cells >= FULL_BATCH_CELLS:
+                batches.pop(kind).answer()
+        for batch in batches.values():
+            batch.answer()

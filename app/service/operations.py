@@ -4,14 +4,15 @@ import asyncio
 import time
 from contextlib import AbstractContextManager, suppress
 from functools import partial
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from app.errors import Conflict, InvalidInput, NotFound, Unavailable, WingspanError
 from app.schemas import DEFAULT_MODEL, TrainOptions
 from app.service.batching import Batcher
 from app.service.demo import demo_csv
 from app.service.events import log_event
-from app.service.predictor import Dialect, Predictor, Tally, answer_in_file, score_alone, tally
+from app.service.loaded import Loaded
+from app.service.predictor import Answer, Dialect, Predictor, answer_in_file
 from app.service.spool import Body, spooled
 from app.service.training import Document, check_options, fit_document, require_same_features, summarize
 from app.service.workers import Job, Pool, Progress, T, ignore_progress
@@ -19,16 +20,7 @@ from app.settings import Limits, Settings
 from app.store import open_store
 from app.tables import Feature, Upload, describe
 
-# Up to this many scores take a few milliseconds, which the event loop can spare.
-INLINE_SCORES = 20_000
-LOADED_VERSIONS = 256
 SMALL_FILES_WAITING = 256
-
-
-class Answer(NamedTuple):
-    headers: dict[str, str]
-    content: Body
-    tally: Tally
 
 
 class Service:
@@ -39,8 +31,8 @@ class Service:
         self.store = open_store(settings.store)
         if self.store.write_problem:
             log_event("store_read_only", detail=self.store.write_problem)
-        self._loaded: dict[tuple[str, int], Predictor] = {}
-        self._batcher = Batcher()
+        self.predictor = Loaded(self.store, self.version).predictor
+        self.predict_at_once = Batcher(limits).answer
         full = f"are under way, and those waiting are at {limits.naming('max_waiting')}. Try again shortly."
         self._trainers = Pool(limits.max_trainings, limits.max_waiting, f"Other trainings {full}")
         # Two lines, so that a small upload does not wait behind a large one.
@@ -106,30 +98,6 @@ class Service:
         except WingspanError as error:  # the service is of use without it
             log_event("demo_failed", detail=str(error))
 
-    async def predictor(self, name: str, version: int | None) -> Predictor:
-        key = name, self.store.resolve(name, version)
-        predictor = self._loaded.pop(key, None)
-        if predictor is None:
-            predictor = await asyncio.to_thread(lambda: Predictor(self.version(name, version)))
-            key = name, predictor.version
-            if len(self._loaded) >= LOADED_VERSIONS:
-                del self._loaded[next(iter(self._loaded))]
-        self._loaded[key] = predictor  # last, so that the first is the one unused the longest
-        return predictor
-
-    async def predict_at_once(self, predictor: Predictor, dialect: Dialect, body: Body) -> Answer | None:
-        """The answer, if it is little enough work to do on the event loop."""
-        if not (dialect.light and isinstance(body, bytes)):
-            return None
-        queries = dialect.read(body, predictor, self.limits)
-        scores = len(queries.values) * len(predictor.classes)
-        if scores > INLINE_SCORES or scores > self.limits.max_scores:
-            return None
-        scored = await self._batcher.score(predictor, queries.values, dialect.wants_probabilities)
-        scored = scored or score_alone(dialect, predictor, queries)
-        headers, chunks = dialect.write(predictor, queries, scored)
-        return Answer(headers, b"".join(chunks), tally(queries, scored))
-
     async def predict_in_worker(self, predictor: Predictor, dialect: Dialect, body: Body) -> Answer:
         job = partial(answer_in_file, dialect=dialect, predictor=predictor, limits=self.limits)
         file = spooled(body)
@@ -138,7 +106,7 @@ class Service:
         except BaseException:
             file.close()
             raise
-        return Answer(headers, file, counts)
+        return headers, file, counts
 
     async def columns(self, body: Body, content_type: str, sheet: str | None) -> dict[str, Any]:
         job = partial(_describe_file, content_type=content_type, sheet=sheet, limits=self.limits)

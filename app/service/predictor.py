@@ -8,7 +8,7 @@ import numpy as np
 from app import svm
 from app.errors import InvalidInput, TooLarge
 from app.service.scored import Scored
-from app.service.spool import temporary_space
+from app.service.spool import Body, temporary_space
 from app.service.workers import Progress
 from app.settings import Limits
 from app.tables import Feature, Queries
@@ -60,6 +60,9 @@ class Dialect(Protocol):
 class Tally(NamedTuple):
     rows: int
     unfamiliar: int
+
+
+Answer = tuple[dict[str, str], Body, Tally]  # the headers, the content and its count
 
 
 def tally(queries: Queries, scored: Scored) -> Tally:

@@ -13,10 +13,11 @@ from typing import Any
 
 import orjson
 
+from app import schemas
 from app.errors import Damaged, Unavailable
 
 FORMAT = 1
-MODEL_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+MODEL_NAME = re.compile(schemas.MODEL_NAME)
 NUMBERED_FILE = re.compile(r"([0-9]{6}|[1-9][0-9]{6,})\.json")
 
 Document = dict[str, Any]

@@ -55,10 +55,6 @@ def train(
     progress: Callable[[str, float], None],
 ) -> Training:
     """Fit finite `values` (rows, features) to `labels`, which number the `classes` and omit none."""
-    if not 1 / LARGEST_VALUE <= options.delta <= LARGEST_VALUE:
-        raise InvalidInput(
-            f"delta must be from {1 / LARGEST_VALUE:g} to {LARGEST_VALUE:g}. Its default is 1."
-        )
     rows, source = Rows.sort(values, labels)
     refusal = partial(_refusal, rows, max_coefficients)
     if reason := refusal(options.basis or DEFAULT_BASIS):

@@ -1,5 +1,6 @@
 import csv
 import io
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from app.api.requests import prefers
 from app.schemas import Predictions
 from app.store import open_store
+from app.svm import Model
 from tests.samples import BUTTERFLY, as_csv, refusal, samples, scores_of
 from tests.server import Server
 
@@ -54,6 +56,29 @@ def test_labels_are_text_in_the_reply(server, model):
     (prediction,) = server.predict(BUTTERFLY, model=model)["predictions"]
     assert prediction["label"] == "a,b\\"
     assert list(prediction["scores"]) == list(prediction["probabilities"]) == sorted(names.values())
+
+
+@pytest.mark.parametrize("folds", [0, 2])
+def test_the_reply_holds_what_the_model_gives_at_any_size(server, model, folds):
+    names = {"Beetle": "label", "Butterfly": '},{"label":', "Grasshopper": "%b,{"}
+    server.train([row | {"label": names[row["label"]]} for row in samples()], model=model, folds=folds)
+    with closing(open_store(str(server.store))) as store:
+        fitted, classes = Model.from_dict(store.read(model, 1)), sorted(names.values())
+    for count in (1, 2, 20, 21, 1000, 33_334):
+        values = np.random.default_rng(count).normal(0, 5, (count, 2))
+        labels, scores, probabilities, unfamiliar = fitted.predict(values)
+        expected = [
+            {
+                "label": classes[labels[row]],
+                "scores": dict(zip(classes, scores[row], strict=True)),
+                "probabilities": dict(zip(classes, probabilities[row], strict=True)) if folds else None,
+                "unfamiliar": unfamiliar[row],
+            }
+            for row in range(count)
+        ]
+        rows = [{"wing_span": wing_span, "weight": weight} for wing_span, weight in values.tolist()]
+        assert server.predict(rows, model=model)["predictions"] == expected
+    assert 0.1 < unfamiliar.mean() < 0.9
 
 
 def test_no_folds_means_no_probabilities(server, model):
@@ -155,3 +180,17 @@ def test_columns_describes_a_file(server):
     reply = server.post("/columns", "Field notes\n\nSpecies,Wing (mm)\nA,1.5\nB,2\nA,3\n").json()
     described = [(column["name"], column["numeric"], column["distinct"]) for column in reply["columns"]]
     assert (reply["rows"], described) == (3, [("Species", False, 2), ("Wing (mm)", True, 3)])
+
+
+def test_a_replica_that_only_predicts_never_loads_fastapi(server):
+    tensor = {"name": "x", "shape": [1, 2], "datatype": "FP64", "data": [1, 2]}
+    with Server(server.store, environment={"PYTHONPROFILEIMPORTTIME": "1"}) as replica:
+        replica.predict(BUTTERFLY)
+        replica.post("/v2/models/insects/infer", {"inputs": [tensor]}).raise_for_status()
+        for path in ("/health", "/ready", "/metrics", "/v2/health/ready", "/v2/models/insects"):
+            replica.http.get(path).raise_for_status()
+        assert "fastapi" not in replica.log
+        with ThreadPoolExecutor(8) as threads:
+            replies = threads.map(replica.http.get, ["/models", "/docs", "/loss", "/openapi.json"] * 2)
+            assert [reply.status_code for reply in replies] == [200] * 8
+        assert "fastapi" in replica.log

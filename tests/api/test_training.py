@@ -92,6 +92,7 @@ def test_a_row_with_an_empty_cell_is_left_out_and_named(server, model):
         ({"lambda": 1}, "query string"),
         ({"regularization": "nan"}, "regularization"),
         ({"regularization": -1}, "regularization"),
+        ({"delta": 1e-300}, "delta"),
         ({"solver": "magic"}, "gradient_descent"),
         ({"folds": 1}, "folds"),
         ({"seed": [1, 2]}, "twice"),

@@ -88,6 +88,15 @@ def test_health_and_metadata(client):
         client.get_model_metadata("absent")
 
 
+@pytest.mark.parametrize("value", [np.nan, -np.inf])
+def test_a_value_that_is_not_finite_is_refused_with_its_row(client, value):
+    values = np.array([[1, 2], [3, value]])
+    columns = [triton_input("wing_span", values[:, 0]), triton_input("weight", values[:, 1])]
+    for inputs in ([triton_input("x", values)], columns):
+        with pytest.raises(InferenceServerException, match="Row 2 has no finite value for 'weight'"):
+            client.infer("insects", inputs)
+
+
 def test_nested_data_and_other_clients_fields(server):
     flat = server.post(INFER, {"inputs": [tensor()]}).json()
     nested = tensor(data=VALUES.tolist(), parameters={"content_type": "np"})
@@ -116,6 +125,9 @@ def test_probabilities_need_folds(server, model):
         ([tensor(shape=[-4, -2])], "shape"),
         ([tensor(shape=[1, 10**15])], "8 values"),
         ([tensor(data=VALUES.T.tolist())], "nested"),
+        ([tensor(data=[[1, 2], [3], [4, 5, 6], [7, 8]])], "nested"),
+        ([tensor(data=[1, [2], 3, 4, 5, 6, 7, 8])], "row 1 holds '[2]'"),
+        ([tensor(data=[None])], "1 values"),
         ([tensor(datatype="BYTES")], "datatype"),
         ([tensor(datatype="INT32", data=[0.5] * 8)], "INT32"),
         ([tensor(datatype="UINT8", data=[-1] * 8)], "UINT8"),

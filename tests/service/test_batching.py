@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from app.api.answers import TableDialect
+from app.api.v2.tensors import TensorDialect
 from app.errors import InvalidInput
-from app.service.batching import Batcher
-from app.service.operations import Service
+from app.service.batching import FULL_BATCH_CELLS, Batcher
 from app.service.predictor import Predictor
-from app.settings import Settings
+from app.settings import Limits
 from app.store import open_store
 
 
@@ -26,35 +26,70 @@ def predictor(server):
         return Predictor(store.read("batched", 1))
 
 
-def test_company_changes_no_digit_of_an_answer(predictor, monkeypatch):
+@pytest.fixture
+def batch_sizes(predictor, monkeypatch):
+    sizes, predict = [], predictor.predict
+    monkeypatch.setattr(predictor, "predict", lambda *given: sizes.append(len(given[0])) or predict(*given))
+    return sizes
+
+
+def named(values):
+    rows = [{"wing_span": wing_span, "weight": weight} for wing_span, weight in values]
+    return TableDialect("application/json", None, as_csv=False, light=True), json.dumps(rows).encode()
+
+
+def tensor(values, output):
+    given = {"name": "x", "shape": [len(values), 2], "datatype": "FP64", "data": np.ravel(values).tolist()}
+    return TensorDialect(0), json.dumps({"inputs": [given], "outputs": [{"name": output}]}).encode()
+
+
+def together(predictor, requests, cancelled=()):
     async def ask():
-        batcher = Batcher()
-        return await asyncio.gather(*(batcher.score(predictor, values) for values in requests))
+        batcher = Batcher(Limits())
+        promises = [batcher.answer(predictor, *request) for request in requests]
+        for position in cancelled:
+            promises[position].cancel()
+        return await asyncio.wait_for(asyncio.gather(*promises, return_exceptions=True), 60)
 
-    random = np.random.default_rng(1)
-    requests = [random.normal(4, 6, (count, 2)) for count in [1, 3, 1, 7] * 10]
-    alone = [predictor.model.predict(values) for values in requests]
-    calls, predict = [], predictor.predict
-    monkeypatch.setattr(predictor, "predict", lambda *given: calls.append(given) or predict(*given))
-    np.testing.assert_equal([scored.prediction for scored in asyncio.run(ask())], alone)
-    assert len(calls) == 1
+    return asyncio.run(ask())
 
 
-def test_each_gets_its_own_rows_and_only_the_request_at_fault_fails(server, predictor):
-    async def ask(bodies):
-        with closing(Service(Settings(store=str(server.store)))) as service:
-            dialect = TableDialect("application/json", None, as_csv=False, light=True)
-            asking = (
-                service.predict_at_once(predictor, dialect, json.dumps(rows).encode()) for rows in bodies
-            )
-            return await asyncio.gather(*asking, return_exceptions=True)
+def alone(predictor, requests):
+    return [together(predictor, [request])[0] for request in requests]
 
-    good = [[{"wing_span": n, "weight": weight} for weight in (None, n, 90)[n % 2 :]] for n in range(4)]
-    expected = [server.predict(rows, model="batched") for rows in good]
-    answers = asyncio.run(ask(good))
-    assert [json.loads(answer.content) for answer in answers] == expected
-    assert [answer.tally for answer in answers] == [(2, 1)] * 4
 
-    refused, *answers = asyncio.run(ask([[good[1][0], {"wing_span": 1e200, "weight": 1}], *good]))
+def test_company_changes_no_byte_of_an_answer(predictor, batch_sizes):
+    random, requests = np.random.default_rng(1), []
+    for count in [1, 3, 1, 40] * 3:
+        requests.append(named(random.normal(4, 6, (count, 2))))
+        requests += [tensor(random.normal(4, 6, (count, 2)), name) for name in ("scores", "probabilities")]
+    answers = together(predictor, requests)
+    assert batch_sizes == [270, 135]  # with probabilities, and without
+    assert answers == alone(predictor, requests)
+
+
+def test_batches_stay_small_and_a_large_request_is_left_for_a_worker(predictor, batch_sizes):
+    random = np.random.default_rng(2)
+    requests = [named(random.normal(4, 6, (count, 2))) for count in [500] * 6 + [2000] + [500] * 6]
+    answers = together(predictor, requests)
+    assert sum(batch_sizes) == 6000 and len(batch_sizes) < 6
+    assert (max(batch_sizes) - 500) * predictor.cells_per_row < FULL_BATCH_CELLS
+    assert [position for position, answer in enumerate(answers) if answer is None] == [6]
+    assert answers == alone(predictor, requests)
+
+
+@pytest.mark.parametrize("value", [1e200, "long"])
+def test_each_gets_its_own_rows_and_only_the_request_at_fault_fails(predictor, value):
+    good = [named([(n, weight) for weight in (None, n, 90)[n % 2 :]]) for n in range(4)]
+    expected = alone(predictor, good)
+    assert [tally for _, _, tally in expected] == [(2, 1)] * 4
+    assert together(predictor, good) == expected
+
+    refused, *answers = together(predictor, [named([(1, 1), (value, 1)]), *good])
     assert isinstance(refused, InvalidInput) and "Row 2" in str(refused)
-    assert [json.loads(answer.content) for answer in answers] == expected
+    assert answers == expected
+
+
+def test_a_cancelled_request_spares_the_others(predictor):
+    requests = [named([(n, n)]) for n in range(3)]
+    assert together(predictor, requests, cancelled=[1])[::2] == alone(predictor, requests[::2])

@@ -153,3 +153,15 @@ def test_the_serving_process_never_loads_the_file_libraries(server):
     server.predict(as_csv([BUTTERFLY]))
     mapped = " ".join(region.path for region in psutil.Process(server.process.pid).memory_maps())
     assert "numpy" in mapped and "polars" not in mapped
+
+
+@pytest.mark.parametrize(("path", "media_type"), [("/train", "text/csv"), ("/predict", "application/json")])
+def test_refused_bodies_do_not_pile_up(server, path, media_type):
+    def resident_after(refusals):
+        for _ in range(refusals):
+            refusal(server.post(path, body, {"Content-Type": media_type}), 422)
+        return psutil.Process(server.process.pid).memory_info().rss
+
+    body = "a,b\n" + f"1,{'x' * 2000}\n" * 100
+    before = resident_after(20)
+    assert resident_after(200) - before < 50 * len(body)
