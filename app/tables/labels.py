@@ -49,7 +49,18 @@ def read_labels(table: Table, index: int, limits: Limits) -> tuple[list[str], In
         rows = np.flatnonzero(np.isin(which, totals))
         table.set_aside |= dict.fromkeys(total_rows(rows, which[rows], len(which)), SUMMARY)
     codes = [-1 if text in _MISSING else code for code, text in enumerate(spellings)]
+    if index in table.merged:
+        which = which[_shown_rows(table, table.merged[index])]
     return list(texts), np.array(codes, np.int32)[which]
+
+
+def _shown_rows(table: Table, merged: Integers) -> Integers:
+    """For each row, the one whose cell a person sees in it: the top of its merged range, or itself."""
+    numbers = table.row_numbers
+    first, last = merged[np.searchsorted(merged[:, 0], numbers, side="right") - 1].T
+    top = np.searchsorted(numbers, np.minimum(first, numbers))
+    covered = (numbers[top] == first) & (numbers <= last) & ~np.isin(top, list(table.set_aside))
+    return np.where(covered, top, np.arange(len(numbers)))
 
 
 def total_rows(rows: Integers, captions: Integers, height: int) -> list[int]:

@@ -49,6 +49,7 @@ class Table:
     from_file: bool = True
     set_aside: dict[int, str] = field(default_factory=dict)  # Rows that are no specimen, and why.
     notes: list[str] = field(default_factory=list)
+    merged: dict[int, Integers] = field(default_factory=dict)  # By column, first and last row numbers.
     separator: str = ","
     sheets: Sequence[str] = ()
     sheet: str | None = None

@@ -11,6 +11,7 @@ from app.errors import InvalidInput, listing, quote
 from app.settings import Limits
 from app.tables.formats import refusing_damage
 from app.tables.grid import Grid, Header, check_columns, find_header, to_table, top_rows
+from app.tables.merges import merged_rows
 from app.tables.names import name_key
 from app.tables.table import BYTES_PER_CELL, Table, Wanted, check_unpacked
 
@@ -24,7 +25,8 @@ _COPIES = 4  # Of each cell: fastexcel's, at twice the size, and ours as text an
 
 @refusing_damage("an xlsx workbook")
 def read_workbook(body: bytes, sheet: str | None, wanted: Wanted, limits: Limits) -> Table:
-    workbook = fastexcel.read_excel(_repack(body, limits))
+    body = _repack(body, limits)
+    workbook = fastexcel.read_excel(body)
     names = workbook.sheet_names
     candidates = [sheet] if sheet in names else names
     if sheet and sheet not in names:
@@ -36,7 +38,7 @@ def read_workbook(body: bytes, sheet: str | None, wanted: Wanted, limits: Limits
     best: tuple[Header, str, pl.DataFrame] | None = None
     complete = []
     for name in candidates:
-        frame = _cells(workbook, name, "string")
+        frame = _cells(workbook, name, "string").to_polars()
         header = find_header(top_rows(frame), wanted)
         complete += [name] if header.complete else []
         if best is None or header.score > best[0].score:
@@ -46,15 +48,20 @@ def read_workbook(body: bytes, sheet: str | None, wanted: Wanted, limits: Limits
         raise InvalidInput(f"Several sheets have the needed columns: {shown}. Choose one with sheet=.")
     assert best is not None
     _, name, frame = best
-    table = to_table(Grid(_with_all_digits(frame, _cells(workbook, name, "float"))), wanted)
+    numbers = _cells(workbook, name, "float")
+    table = to_table(Grid(_with_all_digits(frame, numbers.to_polars())), wanted)
+    if wanted.label_choices and b"mergeCell" in body:
+        margin = numbers.selected_columns[0].absolute_index  # Empty columns on the left are not loaded.
+        for letters, ranges in merged_rows(body, name).items():
+            table.merged[_column_number(letters) - 1 - margin] = ranges
     table.sheets, table.sheet = names, name
     return table
 
 
-def _cells(workbook: fastexcel.ExcelReader, name: str, kind: fastexcel.DType) -> pl.DataFrame:
+def _cells(workbook: fastexcel.ExcelReader, name: str, kind: fastexcel.DType) -> fastexcel.ExcelSheet:
     sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind)
     check_columns(sheet.width)
-    return sheet.to_polars()
+    return sheet
 
 
 def _with_all_digits(texts: pl.DataFrame, numbers: pl.DataFrame) -> pl.DataFrame:

@@ -162,6 +162,6 @@ def test_refused_bodies_do_not_pile_up(server, path, media_type):
             refusal(server.post(path, body, {"Content-Type": media_type}), 422)
         return psutil.Process(server.process.pid).memory_info().rss
 
-    body = "a,b\n" + f"1,{'x' * 2000}\n" * 100
+    body = b"\x1f\x8b" * 100_000  # no table and no JSON, and small enough to be held in memory
     before = resident_after(20)
     assert resident_after(200) - before < 50 * len(body)

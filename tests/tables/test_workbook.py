@@ -38,6 +38,29 @@ def test_titles_merged_cells_and_empty_margins(train, workbook):
     assert (specimens.values.tolist(), specimens.row_numbers.tolist()) == ([[1.5, 2], [3, 4]], [7, 9])
 
 
+@pytest.mark.parametrize("margin", [0, 27])
+def test_a_merged_label_names_every_row_that_it_spans(train, workbook, margin):
+    def merge(book, sheet):
+        sheet.merge_range(0, margin, 1, margin, "label")
+        for first, last, label in [(7, 8, 2), (2, 5, "Bee"), (11, 12, "Total")]:
+            sheet.merge_range(first, margin, last, margin, "")
+            sheet.write(first, margin, label)
+        sheet.merge_range(9, margin + 2, 10, margin + 2, "")  # Perhaps one weighing of both.
+        sheet.write(9, margin + 2, 7)
+        book.get_worksheet_by_name("About").merge_range(5, margin, 6, margin, "Of another sheet")
+
+    rows = [[], [None, "span", "weight"], *([None, number, 1] for number in range(3, 14))]
+    rows[4] = []
+    rows[9][0] = rows[10][0] = "Moth"
+    rows[10][2] = None
+    body = workbook(merge, About=[], **{"Bees & <moths>": [[None] * margin + row for row in rows]})
+    specimens = train(body, ".xlsx")
+    labels = [specimens.classes[label] for label in specimens.labels]
+    named = dict(zip(specimens.row_numbers.tolist(), labels, strict=True))
+    assert named == {3: "Bee", 4: "Bee", 6: "Bee", 8: "2", 9: "2", 10: "Moth"}
+    assert specimens.values[:, 0].tolist() == list(named)
+
+
 def test_mixed_columns_keep_every_digit_and_every_code(train, workbook):
     rows = [HEADER, [1.23456789012e-10, "2.5", "007"], [1 / 3, 4, 2], ["7", "1,5", "1.10"], [1, "NA", 2]]
     specimens = train(workbook(Data=rows), ".xlsx")
