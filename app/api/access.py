@@ -39,7 +39,7 @@ class Access:
     def check(
         self, method: str, path: str, headers: Mapping[bytes, bytes], client: str, *, reads: bool
     ) -> None:
-        """`reads` marks a POST that changes nothing."""
+        """`reads` marks a route that changes nothing, even by POST."""
         changes = not reads and method not in ("GET", "HEAD", "OPTIONS")
         if not (self._api_key or self._read_key):
             # The Host matters too: a page can point its own domain at 127.0.0.1.

@@ -59,6 +59,7 @@ class _JsonWriter:
             self._within_row, last = by_class, b'},"probabilities":null'
         self._starts = [b'%b,"scores":{%b:' % (name, first) for name in names]
         self._ends = [last + b',"unfamiliar":false}', last + b',"unfamiliar":true}']
+        # At 2 × label + unfamiliar: the end of a row with that flag, and the start of one with that label.
         joints = [end + NEXT_ROW + start for start in self._starts for end in self._ends]
         self._joints = np.array(joints, dtype=object)
         about = {"model": predictor.name, "version": predictor.version, "synthetic": predictor.synthetic}

@@ -49,6 +49,8 @@ class Matcher:
 
     def match(self, method: str, path: str) -> tuple[Route | None, dict[str, str]]:
         """The route, and the parameters in its path."""
+        if method == "HEAD":  # the server leaves out the body
+            method = "GET"
         if fixed := self._fixed.get((method, path)):
             return fixed, {}
         for pattern, route in self._patterns.get(method, ()):

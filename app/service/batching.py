@@ -42,8 +42,10 @@ class _Batch:
         for dialect, queries, promise in self.requests:
             start, stop = stop, stop + len(queries.values)
             try:
-                share = whole and Scored(whole, slice(start, stop), converted)
-                scored = share or score_alone(dialect, predictor, queries)
+                if whole is None:
+                    scored = score_alone(dialect, predictor, queries)
+                else:
+                    scored = Scored(whole, slice(start, stop), converted)
                 headers, chunks = dialect.write(predictor, queries, scored)
                 promise.set_result((headers, b"".join(chunks), tally(queries, scored)))
             except Exception as error:

@@ -21,7 +21,8 @@ class Loaded:
             return checked
         predictor = self._by_use.pop((name, self._store.resolve(name, version)), None)
         if predictor:
-            # Callbacks run in order, so a request that runs before this `clear` had arrived before the check.
+            # Callbacks run in order, and a request's task starts as one of them, never eagerly. So any
+            # request that runs before this `clear` had arrived before the check.
             self._just_checked[name, version] = predictor
             asyncio.get_running_loop().call_soon(self._just_checked.clear)
         else:

@@ -47,7 +47,7 @@ class Folder:
             (self.root / path).unlink(missing_ok=True)
 
     def exists(self, path: str) -> bool:
-        # Asked for every prediction: several times quicker than Path.exists, which raises inside.
+        # Asked before predictions: several times quicker than Path.exists, which raises inside.
         return os.access(f"{self.root}/{path}", os.F_OK)
 
     def read(self, path: str) -> bytes | None:

@@ -31,7 +31,7 @@ def version_path(name: str, number: int) -> str:
     return f"{name}/versions/{number:06}.json"
 
 
-@lru_cache(maxsize=256)  # every prediction asks for the next one
+@lru_cache(maxsize=256)  # predictions keep asking for the next one
 def entry_path(name: str, position: int) -> str:
     return f"{name}/log/{position:06}.json"
 

@@ -188,6 +188,7 @@ def test_a_replica_that_only_predicts_never_loads_fastapi(server):
         replica.predict(BUTTERFLY)
         replica.post("/v2/models/insects/infer", {"inputs": [tensor]}).raise_for_status()
         for path in ("/health", "/ready", "/metrics", "/v2/health/ready", "/v2/models/insects"):
+            replica.http.head(path).raise_for_status()
             replica.http.get(path).raise_for_status()
         assert "fastapi" not in replica.log
         with ThreadPoolExecutor(8) as threads:

@@ -53,6 +53,10 @@ def test_each_tensor_keeps_its_own_data(extra, max_features):
     assert parse_request(text.encode(), Limits())[0].id == expected.get("id")
 
 
+def test_a_list_deep_inside_a_tensor_stays_as_it_was_sent():
+    assert data_of(request_with(':[[1],[{"data":[2]}]]', ":[3]")) == [[[1], [{"data": [2]}]], [3]]
+
+
 def test_requests_that_differ_only_in_their_numbers_get_their_own():
     assert [data_of(request_with(f":[{n}]")) for n in range(3)] == [[[0]], [[1]], [[2]]]
 

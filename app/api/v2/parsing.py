@@ -20,7 +20,7 @@ from app.settings import Limits
 from app.tables import check_depth, check_json_size, load_json, may_be_too_deep
 
 MAX_CACHED_BYTES = 4096
-# In valid JSON this cannot match inside a string, where the quote before the colon would be escaped.
+# In valid JSON, what follows this is a list and no text: within a string the last quote would be escaped.
 DATA_OPENS = re.compile(rb'"data"\s*:\s*\[')
 MARK = secrets.token_hex(8)  # so that no client's text is taken for one
 
@@ -29,18 +29,18 @@ def parse_request(text: bytes, limits: Limits) -> tuple[InferenceRequest, list[A
     """The request, which must not be changed, and the `data` of each of its inputs."""
     check_json_size(text, limits)
     rest, arrays = _take_out_arrays(text, limits.max_features)
-    try:
+    with suppress(InvalidInput):
         request = (_validate_cached if len(rest) <= MAX_CACHED_BYTES else _validate)(rest, limits)
-    except InvalidInput:
-        request = _validate(text, limits)  # fails too, with the line and column of the caller's own text
-    data = []
-    for tensor in request.inputs:
-        match tensor.data:
-            case [str(mark), int(position)] if mark == MARK:
-                data.append(arrays[position])
-            case other:
-                data.append(other)
-    return request, data
+        data, restored = [tensor.data for tensor in request.inputs], 0
+        for index, given in enumerate(data):
+            match given:
+                case [str(mark), int(position)] if mark == MARK:
+                    data[index], restored = arrays[position], restored + 1
+        if restored == len(arrays):
+            return request, data
+    # A list was no tensor's data, or the JSON is broken. Any error must quote the caller's own text.
+    request = _validate(text, limits)
+    return request, [tensor.data for tensor in request.inputs]
 
 
 def _validate(text: bytes, limits: Limits) -> InferenceRequest:
@@ -67,12 +67,15 @@ if sys.version_info < (3, 14):  # pysimdjson has no wheels for later ones
         arrays: list[np.ndarray] = []
         taken = end = 0
         for _ in range(most):
-            if not ((found := DATA_OPENS.search(text, end)) and (end := text.find(b"]", found.end()) + 1)):
+            found = DATA_OPENS.search(text, end)
+            closing = text.find(b"]", found.end()) if found else -1
+            if not found or closing < 0:
                 break
+            start, end = found.end() - 1, closing + 1
             with suppress(ValueError, TypeError, RuntimeError):  # nested, or not all numbers: it stays
-                numbers: Any = Parser().parse(text[found.end() - 1 : end])
+                numbers: Any = Parser().parse(text[start:end])
                 arrays.append(np.frombuffer(numbers.as_buffer(of_type="d")))
-                kept += text[taken : found.end()], b'"%b",%d]' % (MARK.encode(), len(arrays) - 1)
+                kept += text[taken:start], b'["%b",%d]' % (MARK.encode(), len(arrays) - 1)
                 taken = end
         return b"".join([*kept, text[taken:]]), arrays
 
