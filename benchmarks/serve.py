@@ -33,9 +33,9 @@ def named(count):
     return "/predict", {"samples": [{"wing_span": a, "weight": b} for a, b in VALUES[:count].tolist()]}
 
 
-def tensor(count):
+def tensor(count, **extra):
     given = {"name": "x", "shape": [count, 2], "datatype": "FP64", "data": VALUES[:count].ravel().tolist()}
-    return INFER, {"inputs": [given], "outputs": [{"name": "label"}, {"name": "scores"}]}
+    return INFER, {**extra, "inputs": [given], "outputs": [{"name": "label"}, {"name": "scores"}]}
 
 
 WORK = {
@@ -47,6 +47,7 @@ WORK = {
         "bare ASGI": named(1),
     },
     "1,000 rows as a tensor": {"Wingspan": tensor(1000), "MLServer": tensor(1000)},
+    "the same, with new ids": dict.fromkeys(("Wingspan", "MLServer"), tensor(1000, id="NEW-ID")),
     "1,000 named rows": {"Wingspan": named(1000), "hand-written": named(1000)},
 }
 

@@ -13,6 +13,15 @@ function init(args)
   wrk.method, wrk.body = "POST", contents(args[1])
   wrk.headers["Content-Type"] = "application/json"
   ending, wrong = contents(args[2]), 0
+  -- A body that holds this mark gets a new number in its place each time.
+  local before, after = wrk.body:match("^(.-)NEW%-ID(.*)$")
+  local sent = 0
+  if before then
+    request = function()
+      sent = sent + 1
+      return wrk.format(nil, nil, nil, before .. sent .. after)
+    end
+  end
 end
 
 function response(status, headers, body)
