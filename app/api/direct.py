@@ -1,6 +1,6 @@
 """Routes that the gate calls itself: all that a server needs to predict and to be watched.
 
-FastAPI's layers would cost more than a prediction does, and importing it takes a third of start-up. These
+FastAPI's layers would cost more than a prediction does, and importing it would slow every start. These
 routes take the bare request, and must change nothing: the read key may call any of them.
 """
 

@@ -7,12 +7,13 @@ that only predicts from JSON stays small.
 
 from app.tables.answers import answers_csv
 from app.tables.formats import MEDIA_TYPES, Upload, media_type
-from app.tables.json_text import check_depth, check_json_size, load_json, may_be_too_deep
+from app.tables.json_text import NUMBER_TYPES, check_depth, check_json_size, load_json, may_be_too_deep
 from app.tables.names import Feature, header_key, match_columns, same_features
 from app.tables.reading import Queries, Specimens, describe, read_queries, read_specimens
 
 __all__ = [
     "MEDIA_TYPES",
+    "NUMBER_TYPES",
     "Feature",
     "Queries",
     "Specimens",

@@ -9,6 +9,7 @@ from app.errors import InvalidInput
 from app.settings import Limits
 from app.tables.table import check_unpacked
 
+NUMBER_TYPES = {float, int}  # Exact types, since a bool is an int too.
 _BYTES_PER_VALUE = 64  # About what Python and the parser spend on a number or an empty object.
 
 

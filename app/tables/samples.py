@@ -12,7 +12,7 @@ import numpy as np
 
 from app.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
 from app.settings import Limits
-from app.tables.json_text import check_depth, load_json
+from app.tables.json_text import NUMBER_TYPES, check_depth, load_json
 from app.tables.names import (
     Feature,
     find_columns,
@@ -26,7 +26,6 @@ from app.tables.table import Floats, Integers, Mask, Table, Wanted, bad_cells, c
 
 Sample = dict[str, Any]
 
-_NUMBER_TYPES = {float, int}  # Exact types, since a bool is an int too.
 _SHAPE = 'Send {"samples": [{"wing_span": 5.1, …}, …]}: one object for each specimen, with named values.'
 _OPTIONS = "Options go in the query string, as in ?model=insects."
 _DEPTH_OF_A_SAMPLE = 3
@@ -67,7 +66,7 @@ def plain_values(samples: list[Sample], features: Sequence[Feature]) -> Floats |
             cells += map(getter, samples)
     except KeyError:
         return None
-    if not _NUMBER_TYPES.issuperset(map(type, cells)):
+    if not NUMBER_TYPES.issuperset(map(type, cells)):
         return None
     values = np.fromiter(cells, np.float64, len(cells)).reshape(len(getters), -1).T
     if factors is None:
@@ -109,7 +108,7 @@ class JsonColumn:
         self.cells = cells
 
     def floats(self, decimal_mark: str = ".") -> Floats:
-        return np.array([cell if type(cell) in _NUMBER_TYPES else nan for cell in self.cells], np.float64)
+        return np.array([cell if type(cell) in NUMBER_TYPES else nan for cell in self.cells], np.float64)
 
     def matching(self, pattern: str) -> Mask:
         search = re.compile(pattern).search
@@ -134,7 +133,7 @@ def _check_labels(name: str, cells: list[Any]) -> None:
 def _as_text(cell: object) -> str:
     if isinstance(cell, str):
         return cell
-    if type(cell) in _NUMBER_TYPES:
+    if type(cell) in NUMBER_TYPES:
         return repr(cell)
     return "" if cell is None else json.dumps(cell, ensure_ascii=False)
 

@@ -11,10 +11,9 @@ import orjson
 from app.api.v2.schemas import Input
 from app.errors import BadRequest, TooLarge, quote
 from app.settings import Limits
-from app.tables import Feature, header_key, match_columns
+from app.tables import NUMBER_TYPES, Feature, header_key, match_columns
 
 NUMPY_KINDS = {"FP": "f", "INT": "i", "UINT": "u"}
-NUMBER_TYPES = {float, int}  # exact types, since a bool is an int too
 
 
 class Tensor(NamedTuple):
