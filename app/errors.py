@@ -4,8 +4,8 @@ A message names the cause and the way out. It never holds a server path or much 
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 MAX_LISTED_CELLS = 20
 
@@ -50,7 +50,8 @@ class UnsupportedMediaType(WingspanError):
     title = "Unsupported content type"
 
 
-class BadCell(NamedTuple):
+@dataclass(frozen=True, order=True)
+class BadCell:
     row: int
     column: str
     message: str

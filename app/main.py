@@ -5,40 +5,44 @@ import gc
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
+from functools import partial
 
-from starlette.routing import Router
-from starlette.types import ASGIApp
+from fastapi import Depends, FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 
-from app.api import predicting, status
-from app.api.access import Access
-from app.api.direct import Matcher
-from app.api.gate import Gate
+from app import __version__
+from app.api import models, pages, predicting, status, training
+from app.api.access import Access, RefuseStrangers
+from app.api.metrics import CountRequests
+from app.api.openapi import document_of
+from app.api.problems import AnswerErrors, answer_error
+from app.api.requests import each_option_once
+from app.api.shortcut import Shortcut
 from app.api.v2 import routes as v2
 from app.service.operations import Service
 from app.settings import MIB, Settings
 
 # These threads only wait, for a worker or the store; too few would let one slow wait hold up the rest.
 WAITING_THREADS = 128
+DESCRIPTION = (
+    "Tells insects apart by their measurements. The body holds the data and the query string holds the "
+    "options. To send a spreadsheet, pick its type under *Request body*. The examples are synthetic."
+)
+
+settings = Settings()
+access = Access(settings)
 
 
-def create_app(settings: Settings) -> Gate:
-    @asynccontextmanager
-    async def lifespan(app: object) -> AsyncIterator[dict[str, Service]]:
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(WAITING_THREADS))
-        with closing(Service(settings)) as service:
-            if settings.demo:
-                await service.add_demo()
-            _settle_memory()
-            yield {"service": service}
-
-    direct = Matcher([*predicting.router.routes, *status.router.routes, *v2.router.routes])
-    return Gate(Access(settings), direct, _load_framework, Router(lifespan=lifespan))
-
-
-def _load_framework() -> ASGIApp:
-    from app.api import framework
-
-    return framework.app
+@asynccontextmanager
+async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(WAITING_THREADS))
+    with closing(Service(settings)) as service:
+        if settings.demo:
+            await service.add_demo()
+        _settle_memory()
+        yield {"service": service, "access": access}
 
 
 def _settle_memory() -> None:
@@ -48,4 +52,26 @@ def _settle_memory() -> None:
     bytes(4 * MIB)
 
 
-app = create_app(Settings.from_environment())
+app = FastAPI(
+    title="Wingspan",
+    version=__version__,
+    description=DESCRIPTION,
+    lifespan=lifespan,
+    middleware=[  # a request passes them from top to bottom
+        Middleware(CountRequests),
+        Middleware(AnswerErrors),
+        Middleware(RefuseStrangers, access),
+        Middleware(Shortcut, access),
+    ],
+    dependencies=[Depends(each_option_once)],
+    exception_handlers={HTTPException: answer_error, RequestValidationError: answer_error},
+    generate_unique_id_function=lambda route: route.name,
+    redirect_slashes=False,
+    docs_url=None,  # `pages` has one that needs no internet
+    redoc_url=None,
+    telemetry={"tracing": False, "metrics": False, "logs": False},  # else each request looks for a provider
+)
+for resource in (training, predicting, models, status, v2, pages):
+    app.include_router(resource.router)
+app.mount("/static", pages.files)
+app.openapi = partial(document_of, app)  # type: ignore[method-assign]

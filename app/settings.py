@@ -1,9 +1,7 @@
 """Every setting. Each is read from the environment variable WINGSPAN_<NAME>."""
 
-import os
-from typing import Self
-
 from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings
 
 MIB = 1024 * 1024
 
@@ -28,7 +26,7 @@ class Limits(BaseModel, frozen=True):
         return f"the limit of {getattr(self, limit):,} (WINGSPAN_{limit.upper()})"
 
 
-class Settings(Limits, frozen=True):
+class Settings(Limits, BaseSettings, frozen=True, env_prefix="WINGSPAN_", env_ignore_empty=True):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     store: str = "./model_store"
@@ -38,9 +36,3 @@ class Settings(Limits, frozen=True):
     api_key: SecretStr | None = None
     read_key: SecretStr | None = None
     open_hosts: str = ""
-
-    @classmethod
-    def from_environment(cls) -> Self:
-        """An empty variable counts as unset. Not pydantic-settings, whose import slows every start."""
-        given = {name: os.environ.get(f"WINGSPAN_{name.upper()}") for name in cls.model_fields}
-        return cls.model_validate({name: value for name, value in given.items() if value})

@@ -52,13 +52,13 @@ def held_out(folder, name):
     for inside, held in folds(len(names)):
         training = fit(values[inside], names[inside])
         prediction = training.model.predict(values[held])
-        found["right"][held] = np.unique(names[inside])[prediction.labels] == names[held]
-        found["reported"][held] = training.evaluation["accuracy"]
+        found["right"][held] = np.unique(names[inside])[prediction.label] == names[held]
+        found["reported"][held] = training.evaluation.accuracy
         found["confidence"][held] = prediction.probabilities.max(axis=1)
         found["real"][held] = prediction.unfamiliar
         found["x10"][held] = training.model.predict(values[held] * [10, 1]).unfamiliar
         converted = fit(values[inside] * OTHER_UNITS, names[inside]).model.predict(values[held] * OTHER_UNITS)
-        changed += np.count_nonzero(converted.labels != prediction.labels)
+        changed += np.count_nonzero(converted.label != prediction.label)
     return {key: 100 * rows.mean() for key, rows in found.items()} | {"changed": changed, "rows": len(names)}
 
 

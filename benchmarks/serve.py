@@ -46,8 +46,7 @@ WORK = {
         "hand-written": named(1),
         "bare ASGI": named(1),
     },
-    "1,000 rows as a tensor": {"Wingspan": tensor(1000), "MLServer": tensor(1000)},
-    "the same, with new ids": dict.fromkeys(("Wingspan", "MLServer"), tensor(1000, id="NEW-ID")),
+    "1,000 rows as a tensor": dict.fromkeys(("Wingspan", "MLServer"), tensor(1000, id="NEW-ID")),
     "1,000 named rows": {"Wingspan": named(1000), "hand-written": named(1000)},
 }
 
@@ -89,8 +88,11 @@ def load(name, url, request, folder, seconds, core=OTHER_CORE):
     return rate, p99
 
 
-def compare_speed(folder, rounds, seconds):
-    for work, requests in WORK.items():
+def compare_speed(folder, rounds, seconds, peers):
+    for work, everyone in WORK.items():
+        requests = {
+            name: sent for name, sent in everyone.items() if name in ["Wingspan", *(peers or everyone)]
+        }
         with ExitStack() as stack:
             urls = {
                 name: stack.enter_context(running(name, folder, *requests[name])).url for name in requests
@@ -156,6 +158,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--seconds", type=int, default=3)
     parser.add_argument("--only", choices=["speed", "start", "training"])
+    parser.add_argument("--peers", nargs="+", help="compare speed with only these, such as MLServer")
     arguments = parser.parse_args()
     compileall.compile_dir(ROOT / "app", quiet=1)  # as installing it does, and did for the peers
     os.sched_setaffinity(0, {OTHER_CORE})
@@ -164,7 +167,7 @@ def main():
         with Server(folder / "store") as server:
             (folder / "version.json").write_text(json.dumps(server.train(samples(300))))
         if arguments.only in (None, "speed"):
-            compare_speed(folder, arguments.rounds, arguments.seconds)
+            compare_speed(folder, arguments.rounds, arguments.seconds, arguments.peers)
         if arguments.only in (None, "start"):
             compare_start(folder, arguments.rounds)
         if arguments.only in (None, "training"):

@@ -1,5 +1,6 @@
 """An undocumented setting, route or command, a dead link or a stale example fails the build."""
 
+import ast
 import json
 import re
 import shlex
@@ -9,8 +10,9 @@ import pytest
 import typer
 
 from app.cli import commands
-from app.schemas import TrainOptions, Version
+from app.options import TrainOptions
 from app.settings import Limits, Settings
+from app.version import Version
 from tests.server import ROOT, WINGSPAN, Server, clean_environment
 
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -52,9 +54,12 @@ def test_every_command_and_flag_of_serve_is_documented():
 
 
 def test_the_map_of_the_code_is_true():
-    mapped = set(re.findall(r"^\| `(app/\S+)` \|", TEXT["code.md"], re.MULTILINE))
-    files = [file for pattern in ("*.py", "*.js") for file in (ROOT / "app").rglob(pattern)]
-    assert mapped == {str(file.relative_to(ROOT)) for file in files if not file.name.startswith("__")}
+    named = set(re.findall(r"`app/([\w./]+)`", TEXT["code.md"]))
+    assert [name for name in named if not (ROOT / "app" / name).exists()] == []
+    layers = {path.name for path in (ROOT / "app").iterdir() if not path.name.startswith("__")}
+    assert layers == {name.partition("/")[0] for name in named}
+    modules = (ROOT / "app").rglob("[!_]*.py")
+    assert [module for module in modules if not ast.get_docstring(ast.parse(module.read_bytes()))] == []
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():

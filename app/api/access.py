@@ -6,12 +6,14 @@ import ipaddress
 from collections.abc import Mapping
 from functools import lru_cache
 
+from fastapi import Request, Security
+from fastapi.security import HTTPBearer, SecurityScopes
 from pydantic import SecretStr
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.errors import Forbidden, Unauthorized
 from app.settings import Settings
 
-KEYLESS_PATHS = {"/", "/docs", "/openapi.json", "/health", "/ready", "/v2/health/live", "/v2/health/ready"}
 HOW_TO_OPEN = (
     "Set WINGSPAN_API_KEY to a long random text and send it as 'Authorization: Bearer KEY', "
     "or list in WINGSPAN_OPEN_HOSTS the host names under which anyone may be served."
@@ -30,28 +32,27 @@ def is_loopback(host: str) -> bool:
 class Access:
     def __init__(self, settings: Settings) -> None:
         self._api_key, self._read_key = _digest(settings.api_key), _digest(settings.read_key)
+        self._has_keys = bool(self._api_key or self._read_key)
         self._open_hosts = {_host_name(host) for host in settings.open_hosts.split(",") if host.strip()}
+        self.local_only = not (self._has_keys or self._open_hosts)
 
-    @property
-    def local_only(self) -> bool:
-        return not (self._api_key or self._read_key or self._open_hosts)
+    def check_origin(self, scope: Scope) -> None:
+        """With no key set, who is asking decides."""
+        if self._has_keys:
+            return
+        # The Host matters too: a page can point its own domain at 127.0.0.1.
+        host = _host_name(dict(scope["headers"]).get(b"host", b"").decode("latin-1"))
+        client = (scope.get("client") or ("",))[0]
+        if host not in self._open_hosts and not (is_loopback(client) and is_loopback(host)):
+            raise Forbidden(f"With no key set, only this machine is served, as localhost. {HOW_TO_OPEN}")
 
-    def check(
-        self, method: str, path: str, headers: Mapping[bytes, bytes], client: str, *, reads: bool
-    ) -> None:
-        """`reads` marks a route that changes nothing, even by POST."""
-        changes = not reads and method not in ("GET", "HEAD", "OPTIONS")
-        if not (self._api_key or self._read_key):
-            # The Host matters too: a page can point its own domain at 127.0.0.1.
-            host = _host_name(headers.get(b"host", b"").decode("latin-1"))
-            if host not in self._open_hosts and not (is_loopback(client) and is_loopback(host)):
-                raise Forbidden(f"With no key set, only this machine is served, as localhost. {HOW_TO_OPEN}")
-        elif path not in KEYLESS_PATHS and not path.startswith("/static/"):
-            self._check_key(headers.get(b"authorization", b""), changes)
-        if changes and _from_another_site(headers):
+    def check_key(self, scope: Scope, *, changes: bool) -> None:
+        if self._has_keys:
+            self._check_bearer(dict(scope["headers"]).get(b"authorization", b""), changes)
+        if changes and _from_another_site(dict(scope["headers"])):
             raise Forbidden("Another site's page may not change models. Use this server's own page.")
 
-    def _check_key(self, authorization: bytes, changes: bool) -> None:
+    def _check_bearer(self, authorization: bytes, changes: bool) -> None:
         scheme, _, key = authorization.partition(b" ")
         if scheme.lower() != b"bearer":
             raise Unauthorized("This server needs a key. Send the header 'Authorization: Bearer KEY'.")
@@ -64,6 +65,29 @@ class Access:
             )
         if changes and not may_change:
             raise Forbidden("The read key can only predict and read. Changes need WINGSPAN_API_KEY.")
+
+
+class RefuseStrangers:
+    """Middleware, so that it also covers the calls that need no key."""
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            self._access.check_origin(scope)
+        await self._app(scope, receive, send)
+
+
+class _Key(HTTPBearer):
+    async def __call__(self, request: Request, needed: SecurityScopes) -> None:  # type: ignore[override]
+        request.state.access.check_key(request.scope, changes="change" in needed.scopes)
+
+
+_KEY = _Key(scheme_name="key", description="Needed once the server has one. `change` takes the full key.")
+# A route names one of these in its `dependencies`.
+READ_KEY = Security(_KEY)
+FULL_KEY = Security(_KEY, scopes=["change"])
 
 
 def _digest(key: SecretStr | None) -> bytes:

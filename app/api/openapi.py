@@ -1,85 +1,63 @@
-"""The OpenAPI document, from the same schemas that check requests."""
+"""How a route declares a body that it reads itself. FastAPI makes the rest of the OpenAPI document.
 
-import re
-from collections.abc import Sequence
+FastAPI would hold a declared body in memory, and read it before the key is checked.
+"""
+
+from typing import Any
 
 from fastapi import FastAPI
-from fastapi.openapi.utils import get_openapi
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import models_json_schema
 
-from app.api.described import Description, Json, descriptions
-from app.api.problems import PROBLEM_JSON
-from app.api.v2.schemas import InferenceError
-from app.schemas import DEFAULT_MODEL, MODEL_NAME, Options, Problem
+from app.schema import Schema
 from app.tables import MEDIA_TYPES
 
-DESCRIPTION = (
-    "Tells insects apart by their measurements. The body holds the data and the query string holds the "
-    "options. To send a spreadsheet, pick its type under *Request body*. The examples are synthetic."
-)
+Json = dict[str, Any]
+
+COMPONENT = "#/components/schemas/{model}"
+_referenced: list[type[BaseModel]] = []
 
 
-def describe_app(app: FastAPI) -> Json:
-    document = get_openapi(title=app.title, version=app.version, description=DESCRIPTION, routes=app.routes)
-    schemas: Json = {}
+class Sample(Schema):
+    """One specimen. Its keys are the names of your columns."""
 
-    def json_of(model: type[BaseModel]) -> Json:
-        schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
-        schemas.update(schema.pop("$defs", {}), **{model.__name__: schema})
-        return {"schema": {"$ref": f"#/components/schemas/{model.__name__}"}}
+    model_config = ConfigDict(extra="allow")
 
-    problem, inference_error = {PROBLEM_JSON: json_of(Problem)}, {"application/json": json_of(InferenceError)}
-    for path, operations in document["paths"].items():
-        for operation in operations.values():
-            call = descriptions[operation["operationId"].partition("-")[0]]
-            operation["parameters"] = _path_parameters(path, call) + _query_parameters(call.options)
-            if call.body is not None:
-                content = (
-                    _table(call.body)
-                    if isinstance(call.body, Sequence)
-                    else {"application/json": json_of(call.body)}
-                )
-                content["application/json"]["example"] = call.example
-                operation["requestBody"] = {"required": True, "content": content}
-
-            responses = operation["responses"]
-            if call.reply:
-                responses[min(responses)]["content"]["application/json"] = json_of(call.reply)
-            error = inference_error if path.startswith("/v2") else problem
-            responses["4XX"] = {"description": "The request was refused.", "content": error}
-            responses["5XX"] = {"description": "The server cannot do it now.", "content": error}
-
-    key = {"key": {"type": "http", "scheme": "bearer"}}
-    return document | {
-        "components": {"schemas": schemas, "securitySchemes": key},
-        "security": [{"key": []}, {}],
-    }
+    wing_span: float | str | None = None
+    weight: float | str | None = None
+    label: float | str | None = None
 
 
-def _path_parameters(path: str, call: Description) -> list[Json]:
-    known = {
-        "name": ({"type": "string", "pattern": MODEL_NAME}, DEFAULT_MODEL),
-        "version": ({"type": "integer", "minimum": 1}, call.example_version),
-    }
-    return [
-        {"name": name, "in": "path", "required": True, "schema": known[name][0], "example": known[name][1]}
-        for name in re.findall(r"{(\w+)}", path)
-    ]
+class Samples(Schema):
+    """The list may also be sent bare and, to predict, so may one sample."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    samples: list[Sample] = Field(min_length=1)
 
 
-def _query_parameters(options: type[Options]) -> list[Json]:
-    parameters = []
-    for name, schema in options.model_json_schema()["properties"].items():
-        description = schema.pop("description")
-        # A query string has no null: an option that may be unset is simply left out.
-        if "anyOf" in schema:
-            schema = schema["anyOf"][0]
-        parameters.append({"name": name, "in": "query", "description": description, "schema": schema})
-    return parameters
+def reference(model: type[BaseModel]) -> Json:
+    _referenced.append(model)
+    return {"$ref": COMPONENT.format(model=model.__name__)}
 
 
-def _table(shapes: Sequence[Json]) -> Json:
-    files = {
-        media_type: {"schema": {"type": "string", "format": "binary"}} for media_type in MEDIA_TYPES.values()
-    }
-    return files | {"application/json": {"schema": {"anyOf": shapes}}}
+def json_body(model: type[BaseModel], example: object) -> Json:
+    """For a route's `openapi_extra`."""
+    content = {"application/json": {"schema": reference(model), "example": example}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def table_body(example: list[Json]) -> Json:
+    declared = json_body(Samples, {"samples": example})
+    for media_type in MEDIA_TYPES.values():
+        declared["requestBody"]["content"].setdefault(
+            media_type, {"schema": {"type": "string", "format": "binary"}}
+        )
+    return declared
+
+
+def document_of(app: FastAPI) -> Json:
+    document = FastAPI.openapi(app)
+    _, found = models_json_schema([(model, "validation") for model in _referenced], ref_template=COMPONENT)
+    document["components"]["schemas"] |= found["$defs"]
+    return document

@@ -1,13 +1,13 @@
 """The web page, the docs page and their files. Addresses are relative, so they work under any prefix."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
 
-from app.errors import NotFound
 from app.service.demo import demo_csv
 
 PAGE = Path(__file__).with_name("page")
@@ -19,19 +19,14 @@ PAGE_HEADERS = {
 }
 
 
-def _installed(package: str) -> Path:
-    """A package's folder, found without the cost of importing it."""
-    spec = find_spec(package)
-    assert spec and spec.origin, f"{package} is not installed"
-    return Path(spec.origin).parent
+class _PageFiles(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(PAGE_HEADERS)
+        return response
 
 
-LIBRARY_FILES = {
-    "plotly.min.js": _installed("plotly") / "package_data",
-    "swagger-ui-bundle.js": _installed("fastapi_swagger") / "resources",
-    "swagger-ui.css": _installed("fastapi_swagger") / "resources",
-}
-
+files = _PageFiles(directory=PAGE, packages=[("plotly", "package_data"), ("fastapi_swagger", "resources")])
 router = APIRouter(include_in_schema=False)
 
 
@@ -57,13 +52,3 @@ async def docs() -> Response:
 @router.get("/static/demo.csv")
 async def demo() -> Response:
     return Response(demo_csv(), media_type="text/csv")
-
-
-@router.get("/static/{name}")
-def static_file(request: Request) -> Response:
-    name = request.path_params["name"]
-    if name in LIBRARY_FILES:
-        return FileResponse(LIBRARY_FILES[name] / name, headers={"Cache-Control": "max-age=86400"})
-    if name not in {file.name for file in PAGE.iterdir()}:
-        raise NotFound("There is no such static file.")
-    return FileResponse(PAGE / name, headers=PAGE_HEADERS)

@@ -1,59 +1,87 @@
 """POST /predict and POST /columns: the native calls that read a table and change nothing."""
 
+import os
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import IO, Annotated
 
-from starlette.requests import Request
-from starlette.responses import Response
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.background import BackgroundTask
 
-from app.api.answers import TableDialect
-from app.api.described import SAMPLE, SAMPLE_LIST, SAMPLES, described
-from app.api.direct import DirectRouter
-from app.api.replies import json_response, prediction_response
-from app.api.requests import (
-    header,
-    parse_options,
-    prefers,
-    read_body,
-    read_options,
-    service_of,
-    unless_client_leaves,
+from app.api.access import READ_KEY
+from app.api.metrics import count_rows
+from app.api.openapi import table_body
+from app.api.problems import PROBLEMS
+from app.api.requests import TableType, TheService, prefers, read_body, unless_client_leaves
+from app.options import FileOptions, PredictOptions
+from app.schema import Schema
+from app.service.answers import TableDialect
+from app.service.operations import Service
+from app.service.predictor import Answer, Dialect
+from app.tables import Columns, media_type
+
+CHUNK_BYTES = 1024 * 1024
+TABLE = table_body([{"wing_span": 5.1, "weight": 0.42}, {"wing_span": 2.8, "weight": 0.9}])
+
+router = APIRouter(tags=["Train and predict"], dependencies=[READ_KEY], responses=PROBLEMS)
+
+
+class Predictions(Schema):
+    model: str
+    version: int
+    synthetic: bool
+    predictions: list[Answer]
+
+
+@router.post(
+    "/predict",
+    openapi_extra=TABLE,
+    response_model=Predictions,
+    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
 )
-from app.schemas import Columns, FileOptions, Predictions, PredictOptions
-from app.tables import media_type
-
-EXAMPLE = {"samples": [{"wing_span": 5.1, "weight": 0.42}, {"wing_span": 2.8, "weight": 0.9}]}
-
-router = DirectRouter("Train and predict")
-
-
-@router.post("/predict", responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}})
-@described(Predictions, PredictOptions, body=[SAMPLES, SAMPLE_LIST, SAMPLE], example=EXAMPLE)
-async def predict(request: Request) -> Response:
+async def predict(request: Request, options: Annotated[PredictOptions, Query()]) -> Response:
     """Name each specimen. `Accept: text/csv` gives your own rows back with the answers added."""
-    query_string, headers = request.scope["query_string"], request.scope["header_map"]
-    model, version, dialect = _question(
-        query_string, headers.get(b"content-type", b""), headers.get(b"accept", b"")
-    )
-    return await prediction_response(request, model, version, dialect)
+    headers = dict(request.scope["headers"])
+    content_type, as_csv, light = _formats(headers.get(b"content-type", b""), headers.get(b"accept", b""))
+    dialect = TableDialect(content_type, options, as_csv, light)
+    return await answer(request, options.model, options.version, dialect)
+
+
+@router.post("/columns", openapi_extra=TABLE)
+async def columns(
+    request: Request, options: Annotated[FileOptions, Query()], content_type: TableType, service: TheService
+) -> Columns:
+    """List a file's columns, to pick `features` and `label` from. Nothing is stored."""
+    body = await read_body(request, service.limits)
+    return await unless_client_leaves(request, service.columns(body, content_type, options))
+
+
+async def answer(request: Request, model: str, version: int | None, dialect: Dialect) -> Response:
+    """A prediction in any dialect: on the event loop if it is small, and else in a worker."""
+    service: Service = request.scope["state"]["service"]
+    predictor = await service.versions.predictor(model, version)
+    body, outcome = await read_body(request, service.limits), None
+    if dialect.light and isinstance(body, bytes):
+        outcome = await service.predict_at_once(predictor, dialect, body)
+    if outcome is None:
+        outcome = await unless_client_leaves(request, service.predict_in_worker(predictor, dialect, body))
+    headers, content, tally = outcome
+    count_rows(predictor.name, tally)
+    if isinstance(content, bytes):
+        return Response(content, headers=headers)
+    headers = headers | {"content-length": str(content.seek(0, os.SEEK_END))}
+    return StreamingResponse(_chunks(content), headers=headers, background=BackgroundTask(content.close))
 
 
 @lru_cache(maxsize=256)
-def _question(
-    query_string: bytes, content_type: bytes, accept: bytes
-) -> tuple[str, int | None, TableDialect]:
-    """Cached, since a client sends the same options and headers over and over."""
-    options = parse_options(query_string, PredictOptions)
-    kind, as_csv = media_type(content_type.decode("latin-1")), prefers(accept.decode("latin-1"), "text/csv")
-    light = kind == "application/json" and not as_csv
-    return options.model, options.version, TableDialect(kind, options.sheet, as_csv, light)
+def _formats(content_type: bytes, accept: bytes) -> tuple[str, bool, bool]:
+    """Cached, since a client sends the same headers over and over."""
+    sent, as_csv = content_type.decode("latin-1"), prefers(accept.decode("latin-1"), "text/csv")
+    return sent, as_csv, media_type(sent) == "application/json" and not as_csv
 
 
-@router.post("/columns")
-@described(Columns, FileOptions, body=[SAMPLES, SAMPLE_LIST], example=EXAMPLE)
-async def columns(request: Request) -> Response:
-    """List a file's columns, to pick `features` and `label` from. Nothing is stored."""
-    options = read_options(request, FileOptions)
-    content_type = header(request, b"content-type")
-    media_type(content_type)
-    describing = service_of(request).columns(await read_body(request), content_type, options.sheet)
-    return json_response(await unless_client_leaves(request, describing))
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    while chunk := file.read(CHUNK_BYTES):
+        yield chunk

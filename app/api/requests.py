@@ -1,32 +1,52 @@
-"""Reading a request: its options, its headers and its body."""
+"""What routes take from a request: the service, parameters, headers and the body."""
 
 import asyncio
 from collections.abc import Awaitable
-from typing import TypeVar
-from urllib.parse import parse_qs
+from typing import Annotated, TypeVar
 
-from pydantic import ValidationError
-from starlette.requests import ClientDisconnect, Request
+from fastapi import Depends, Path, Query, Request
+from starlette.requests import ClientDisconnect
 
-from app.errors import BadRequest, InvalidInput, NotFound, TooLarge, UnsupportedMediaType, quote
-from app.schemas import MODEL_NAME_RULE, Options
+from app.errors import BadRequest, InvalidInput, TooLarge, UnsupportedMediaType, quote
+from app.options import DEFAULT_MODEL, MODEL_NAME, Options, is_repeatable
 from app.service.operations import Service
 from app.service.spool import Body, discard, extended
+from app.settings import Limits
+from app.tables import media_type
 
 T = TypeVar("T")
-OptionsT = TypeVar("OptionsT", bound=Options)
 
 STALLED_SECONDS = 60
 
 
-def service_of(request: Request) -> Service:
-    service: Service = request.scope["state"]["service"]
+async def _service(request: Request) -> Service:
+    service: Service = request.state.service
     return service
 
 
-def header(request: Request, name: bytes) -> str:
-    value: bytes = request.scope["header_map"].get(name, b"")
-    return value.decode("latin-1")
+async def _content_type(request: Request) -> str:
+    given = request.headers.get("content-type", "")
+    media_type(given)  # refuses one that cannot be read, before the body comes
+    return given
+
+
+async def _no_options(options: Annotated[Options, Query()]) -> None:
+    """An option that is ignored would mislead."""
+
+
+async def each_option_once(request: Request) -> None:
+    """FastAPI would take the last of two values without a word."""
+    first: dict[str, str] = {}
+    for name, value in request.query_params.multi_items():
+        if first.setdefault(name, value) != value and not is_repeatable(name):
+            raise InvalidInput(f"Option {quote(name)} is given twice with different values. Give it once.")
+
+
+TheService = Annotated[Service, Depends(_service)]
+TableType = Annotated[str, Depends(_content_type)]
+ModelName = Annotated[str, Path(pattern=MODEL_NAME, examples=[DEFAULT_MODEL])]
+VersionInPath = Annotated[int, Path(ge=1, examples=[1])]
+NO_OPTIONS = Depends(_no_options)
 
 
 def prefers(accept: str, media_type: str) -> bool:
@@ -40,52 +60,14 @@ def prefers(accept: str, media_type: str) -> bool:
     return wanted[0] not in ("", "0") and wanted > weights.get("application/json", ("", 0))
 
 
-def is_count(text: str) -> bool:
-    return text.isascii() and text.isdigit() and len(text) < 16
+async def read_body(request: Request, limits: Limits, *, holds_place: bool = False) -> Body:
+    """Bytes if it is small, else a temporary file that the caller closes.
 
-
-def named_version(request: Request) -> tuple[str, int | None]:
-    """The model and version in the path. The store knows no model of a malformed name."""
-    name, version = request.path_params["name"], request.path_params.get("version")
-    if version is not None and not is_count(version):
-        raise NotFound(f"There is no version {quote(version)}: versions are numbered from 1.")
-    return name, None if version is None else int(version)
-
-
-def read_options(request: Request, schema: type[OptionsT]) -> OptionsT:
-    return parse_options(request.scope["query_string"], schema)
-
-
-def parse_options(query: bytes, schema: type[OptionsT]) -> OptionsT:
-    given: dict[str, str | list[str]] = {}
-    for name, values in parse_qs(query.decode(errors="replace"), keep_blank_values=True).items():
-        field = schema.model_fields.get(name)
-        if field is None:
-            known = ", ".join(schema.model_fields) or "none"
-            raise InvalidInput(
-                f"Unknown option {quote(name)}. Options go in the query string and data in the body; "
-                f"this call's options are: {known}."
-            )
-        repeatable = field.annotation == list[str]
-        if not repeatable and len(set(values)) > 1:
-            raise InvalidInput(f"Option {quote(name)} is given twice with different values. Give it once.")
-        given[name] = values if repeatable else values[0]
-    try:
-        return schema.model_validate(given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        reason = MODEL_NAME_RULE if first["loc"] == ("model",) else first["msg"]
-        raise InvalidInput(
-            f"Option {quote(first['loc'][0])} cannot be {quote(first['input'])}: {reason}."
-        ) from None
-
-
-async def read_body(request: Request, *, holds_place: bool = False) -> Body:
-    """Bytes if it is small, else a temporary file that the caller closes."""
-    headers, receive = request.scope["header_map"], request.receive
+    The limit is not FastAPI's `max_body_size`, whose refusal is fixed plain text that names no cause.
+    """
+    headers, receive = dict(request.scope["headers"]), request.receive
     if headers.get(b"content-encoding", b"identity") != b"identity":
         raise UnsupportedMediaType("Compressed bodies are not read. Send it with no Content-Encoding.")
-    limits = service_of(request).limits
     declared = int(headers.get(b"content-length", 0))
     body: Body = b""
     size, more = 0, True

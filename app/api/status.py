@@ -1,41 +1,42 @@
 """Liveness, readiness and metrics."""
 
-import asyncio
-
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
 
-from app.api.described import described
-from app.api.direct import DirectRouter
+from app.api.access import READ_KEY
 from app.api.metrics import exposition
-from app.api.replies import json_response
-from app.api.requests import service_of
+from app.api.problems import PROBLEMS
+from app.api.requests import TheService
 from app.errors import Unavailable
-from app.schemas import Health, Readiness
+from app.schema import Schema
 
-router = DirectRouter("Status")
+router = APIRouter(tags=["Status"], responses=PROBLEMS)
+
+
+class Health(Schema):
+    live: bool
+
+
+class Readiness(Schema):
+    ready: bool
 
 
 @router.get("/health")
-@described(Health)
-async def health(request: Request) -> Response:
+async def health() -> Health:
     """200 while the process can serve."""
-    return json_response({"live": True})
+    return Health(live=True)
 
 
 @router.get("/ready")
-@described(Readiness)
-async def ready(request: Request) -> Response:
+async def ready(service: TheService) -> Readiness:
     """200 when this replica should get traffic; 503 when it can serve none of the live versions."""
-    if not await service_of(request).ready():
+    if not await service.ready():
         raise Unavailable("No live version can be served. Run `wingspan check` on the store.")
-    return json_response({"ready": True})
+    return Readiness(ready=True)
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
-@described()
-async def metrics(request: Request) -> Response:
+@router.get("/metrics", dependencies=[READ_KEY], response_class=PlainTextResponse)
+def metrics(service: TheService) -> Response:
     """Metrics for Prometheus, summed over the workers."""
-    text = await asyncio.to_thread(exposition, service_of(request))
-    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(exposition(service), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,27 +1,31 @@
 """POST /train, answered at the end or as a stream of progress."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import ExitStack
-from typing import Annotated, Any
+from collections.abc import AsyncIterator, Callable, Coroutine
+from typing import Annotated
 
-import orjson
-from fastapi import APIRouter, Depends, Request, Response
-from fastapi.sse import EventSourceResponse, format_sse_event
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.routing import APIRoute
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+from starlette.datastructures import Headers
+from starlette.routing import Match
+from starlette.types import Scope
 
-from app.api.described import SAMPLE_LIST, SAMPLES, described
+from app.api.access import FULL_KEY
 from app.api.metrics import TRAININGS
-from app.api.problems import problem
-from app.api.replies import json_response
-from app.api.requests import header, prefers, read_body, read_options, service_of, unless_client_leaves
-from app.api.versions import public_version
-from app.schemas import TrainOptions, Version
-from app.service.spool import Body, discard
+from app.api.openapi import table_body
+from app.api.problems import PROBLEMS, problem
+from app.api.requests import TableType, TheService, prefers, read_body, unless_client_leaves
+from app.options import TrainOptions
+from app.service.spool import discard
 from app.service.workers import Progress, ignore_progress
-from app.tables import media_type
+from app.version import Version
 
 EVENT_STREAM = "text/event-stream"
-KEEP_ALIVE_SECONDS = 10
+STREAMED = {
+    "description": "200 with `Accept: text/event-stream`: `progress`, then `version` or `error`",
+    "content": {EVENT_STREAM: {}},
+}
 EXAMPLE = [
     {"wing_span": wing_span, "weight": weight, "label": label}
     for label, specimens in {
@@ -32,77 +36,83 @@ EXAMPLE = [
     for wing_span, weight in specimens
 ]
 
-router = APIRouter(tags=["Train and predict"])
+Training = Callable[[Progress], Coroutine[None, None, Version]]
+
+router = APIRouter(tags=["Train and predict"], dependencies=[FULL_KEY], responses=PROBLEMS)
 
 
-async def until_sent() -> AsyncIterator[ExitStack]:
-    """Holds resources until the reply has gone out, which for a stream is after the route returns."""
-    with ExitStack() as stack:
-        yield stack
+async def _admit(
+    request: Request, options: Annotated[TrainOptions, Query()], content_type: TableType, service: TheService
+) -> AsyncIterator[Training]:
+    """A training that is ready to run. Its place in line and its body are held until the reply is sent."""
+
+    async def run(progress: Progress) -> Version:
+        outcome = "failed"
+        try:
+            version = await service.train(body, content_type, options, progress)
+            outcome = "stored"
+            return version
+        except asyncio.CancelledError:
+            outcome = "cancelled"
+            raise
+        finally:
+            TRAININGS.labels(outcome).inc()
+
+    with await service.admit_training(options):
+        body = await read_body(request, service.limits, holds_place=True)
+        try:
+            yield run
+        finally:
+            discard(body)
 
 
-@router.post(
-    "/train",
-    status_code=201,
-    responses={
-        # Not 200, which would come before 201 and make the docs page ask for the stream.
-        "2XX": {
-            "description": "200 with `Accept: text/event-stream`: `progress`, then `version` or `error`",
-            "content": {EVENT_STREAM: {}},
-        }
-    },
-)
-@described(Version, TrainOptions, body=[SAMPLES, SAMPLE_LIST], example={"samples": EXAMPLE})
-async def train(request: Request, held: Annotated[ExitStack, Depends(until_sent)]) -> Response:
-    """Fit a model to labelled specimens, and store it as a new version."""
-    options = read_options(request, TrainOptions)
-    media_type(header(request, b"content-type"))
-    held.enter_context(await service_of(request).admit_training(options))
-    body = await read_body(request, holds_place=True)
-    held.callback(discard, body)
-
-    if prefers(header(request, b"accept"), EVENT_STREAM):
-        unbuffered = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-        return EventSourceResponse(_events(request, body, options), headers=unbuffered)
-    version = await unless_client_leaves(request, _train(request, body, options, ignore_progress))
-    location = f"{request.scope.get('root_path', '')}/models/{options.model}/versions/{version['version']}"
-    return json_response(version, 201, {"Location": location})
-
-
-async def _train(request: Request, body: Body, options: TrainOptions, progress: Progress) -> dict[str, Any]:
-    outcome = "failed"
-    try:
-        document = await service_of(request).train(body, header(request, b"content-type"), options, progress)
-        outcome = "stored"
-        return public_version(document)
-    except asyncio.CancelledError:
-        outcome = "cancelled"
-        raise
-    finally:
-        TRAININGS.labels(outcome).inc()
-
-
-async def _events(request: Request, body: Body, options: TrainOptions) -> AsyncIterator[bytes]:
+async def train_with_progress(
+    training: Annotated[Training, Depends(_admit)],
+) -> AsyncIterator[ServerSentEvent]:
     loop = asyncio.get_running_loop()
-    events: asyncio.Queue[tuple[str, object]] = asyncio.Queue()
+    events: asyncio.Queue[ServerSentEvent | None] = asyncio.Queue()
 
     def report(stage: str, fraction: float) -> None:
-        loop.call_soon_threadsafe(events.put_nowait, ("progress", {"stage": stage, "fraction": fraction}))
-
-    async def work() -> None:
-        try:
-            events.put_nowait(("version", await _train(request, body, options, report)))
-        except Exception as error:
-            events.put_nowait(("error", problem(error, "/train")))
+        event = ServerSentEvent(event="progress", data={"stage": stage, "fraction": fraction})
+        loop.call_soon_threadsafe(events.put_nowait, event)
 
     report("waiting", 0.0)
-    working, event = asyncio.create_task(work()), "progress"
+    working = asyncio.create_task(training(report))
+    working.add_done_callback(lambda _: events.put_nowait(None))
     try:
-        while event == "progress":
-            try:
-                event, data = await asyncio.wait_for(events.get(), KEEP_ALIVE_SECONDS)
-                yield format_sse_event(event=event, data_str=orjson.dumps(data).decode())
-            except TimeoutError:
-                yield format_sse_event(comment="still working")
+        while event := await events.get():
+            yield event
+        reply = working.result().model_dump_json(include=set(Version.model_fields))
+        yield ServerSentEvent(event="version", raw_data=reply)
+    except Exception as error:
+        yield ServerSentEvent(event="error", data=problem(error, "/train"))
     finally:
         working.cancel()
+
+
+class _IfStreamIsWanted(APIRoute):
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        wanted = prefers(Headers(scope=scope).get("accept", ""), EVENT_STREAM)
+        return super().matches(scope) if wanted else (Match.NONE, {})
+
+
+router.add_api_route(
+    "/train",
+    train_with_progress,
+    methods=["POST"],
+    response_class=EventSourceResponse,
+    route_class_override=_IfStreamIsWanted,
+    include_in_schema=False,
+)
+
+
+# The stream is not listed as 200, which would come before 201 and make the docs page ask for it.
+@router.post("/train", status_code=201, openapi_extra=table_body(EXAMPLE), responses={"2XX": STREAMED})
+async def train(
+    request: Request, response: Response, training: Annotated[Training, Depends(_admit)]
+) -> Version:
+    """Fit a model to labelled specimens, and store it as a new version."""
+    version = await unless_client_leaves(request, training(ignore_progress))
+    prefix = request.scope.get("root_path", "")
+    response.headers["Location"] = f"{prefix}/models/{version.model}/versions/{version.version}"
+    return version

@@ -51,7 +51,6 @@ class Client:
     ) -> Iterator["httpx.Response"]:
         import httpx  # here, so that `serve` starts without it
 
-        given = {name: value for name, value in (options or {}).items() if value is not None}
         try:
             local = httpx.URL(self._url).host in ("localhost", "127.0.0.1", "::1")  # out of a proxy's reach
             with (
@@ -61,7 +60,7 @@ class Client:
                     timeout=httpx.Timeout(None, connect=10),
                     trust_env=not local,
                 ) as http,
-                http.stream(method, path, params=given, **request) as response,
+                http.stream(method, path, params=options, **request) as response,
             ):
                 if not response.is_success or "html" in response.headers.get("content-type", ""):
                     response.read()

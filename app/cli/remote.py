@@ -11,8 +11,17 @@ from typer import Argument, Option
 
 from app.cli import reports
 from app.cli.client import Client, file_request
+from app.cli.flags import Query, with_flags
 from app.errors import InvalidInput, quote
-from app.schemas import DEFAULT_MODEL, MODEL_NAME, MODEL_NAME_RULE, Basis, ClassWeight, Solver, TrainOptions
+from app.options import (
+    DEFAULT_MODEL,
+    MODEL_NAME,
+    MODEL_NAME_RULE,
+    PageOptions,
+    PredictOptions,
+    TrainOptions,
+    VersionOptions,
+)
 from app.tables import MEDIA_TYPES
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -20,39 +29,20 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 Url = Annotated[str, Option(envvar="WINGSPAN_URL", help="The server.")]
 Key = Annotated[str | None, Option(envvar=["WINGSPAN_API_KEY", "WINGSPAN_READ_KEY"], help="Its key.")]
 Model = Annotated[str, Option(help="The model's name.")]
-Version = Annotated[int | None, Option(help="Default: the live one.")]
-Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
 Format = Annotated[str | None, Option("--format", help="csv, tsv, xlsx, parquet or json. Default: by name.")]
 AsJson = Annotated[bool, Option("--json", help="Print the server's reply, for scripts.")]
 
 
+@with_flags
 def train(
     file: Annotated[str, Argument(metavar="FILE", help="Labelled specimens, or - for standard input.")],
-    model: Model = DEFAULT_MODEL,
-    features: Annotated[
-        list[str] | None,
-        Option("--features", "-f", help="A numeric column; repeat it for each. Default: wing_span, weight."),
-    ] = None,
-    label: Annotated[str | None, Option(help="The class column. Default: label, else species.")] = None,
-    sheet: Sheet = None,
-    solver: Annotated[Solver | None, Option(help="Default: exact.")] = None,
-    regularization: Annotated[float | None, Option(help="Default: chosen by cross-validation.")] = None,
-    basis: Annotated[Basis | None, Option(help="Default: chosen by cross-validation.")] = None,
-    standardize: Annotated[bool | None, Option(help="Default: scale the columns for the fit.")] = None,
-    delta: Annotated[float | None, Option(help="The margin. Default: 1.")] = None,
-    step_size: Annotated[float | None, Option(help="For gradient_descent. Default: 0.1.")] = None,
-    iterations: Annotated[int | None, Option(help="For gradient_descent. Default: 500.")] = None,
-    seed: Annotated[int | None, Option(help="Default: 0.")] = None,
-    folds: Annotated[int | None, Option(help="0 turns cross-validation off. Default: 5.")] = None,
-    class_weight: Annotated[ClassWeight | None, Option(help="Default: none.")] = None,
-    promote: Annotated[bool | None, Option(help="Default: go live, unless the features differ.")] = None,
+    options: Annotated[Query, TrainOptions],
     file_format: Format = None,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
     key: Key = None,
 ) -> None:
     """Train a new version on a file."""
-    options = {name: value for name, value in locals().items() if name in TrainOptions.model_fields}
     with reports.progress_bar() as show:
         for event, data in Client(url, key).events(
             "/train", options=options, **file_request(file, file_format)
@@ -62,15 +52,14 @@ def train(
     _print(data, reports.training, as_json)
 
 
+@with_flags
 def predict(
     inputs: Annotated[
         list[str],
         Argument(metavar="FILE | NAME=VALUE...", help="A file, - for standard input, or one specimen."),
     ],
+    options: Annotated[Query, PredictOptions],
     output: Annotated[Path | None, Option("--output", "-o", help="Write to this file.")] = None,
-    model: Model = DEFAULT_MODEL,
-    version: Version = None,
-    sheet: Sheet = None,
     file_format: Format = None,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
@@ -92,7 +81,6 @@ def predict(
     as_csv = not as_json and (from_file or output is not None)
     if as_csv:
         request["headers"]["Accept"] = "text/csv"
-    options = {"model": model, "version": version, "sheet": sheet}
     response = Client(url, key).call("POST", "/predict", options=options, **request)
     if output:
         output.write_bytes(response.content)
@@ -102,28 +90,27 @@ def predict(
         _print(response.json(), reports.prediction, as_json)
 
 
+@with_flags
 def loss(
-    model: Model = DEFAULT_MODEL,
-    version: Version = None,
+    options: Annotated[Query, VersionOptions],
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
     key: Key = None,
 ) -> None:
     """Show a version's training history."""
-    response = Client(url, key).call("GET", "/loss", options={"model": model, "version": version})
+    response = Client(url, key).call("GET", "/loss", options=options)
     _print(response.json(), reports.loss, as_json)
 
 
+@with_flags
 def versions(
+    page: Annotated[Query, PageOptions],
     model: Model = DEFAULT_MODEL,
-    limit: Annotated[int | None, Option(help="The most to list. Default: 50.")] = None,
-    before: Annotated[int | None, Option(help="List only versions below this number.")] = None,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
     key: Key = None,
 ) -> None:
     """List a model's versions, newest first."""
-    page = {"limit": limit, "before": before}
     response = Client(url, key).call("GET", f"{_path(model)}/versions", options=page)
     _print(response.json(), reports.versions, as_json)
 

@@ -83,7 +83,7 @@ def _settings(**flags: object) -> Settings:
         if flag is not None:
             os.environ[f"WINGSPAN_{name.upper()}"] = str(flag)
     try:
-        return Settings.from_environment()
+        return Settings()
     except ValidationError as error:
         first = error.errors()[0]
         raise InvalidInput(f"WINGSPAN_{str(first['loc'][0]).upper()}: {first['msg']}.") from None

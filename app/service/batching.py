@@ -6,12 +6,10 @@ processor's cache, so a busy server does much less work this way. No request wai
 
 import asyncio
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
-from app.service.predictor import Answer, Dialect, Predictor, score_alone, tally
-from app.service.scored import Scored
+from app.service.predictor import Dialect, Outcome, Predictor, part_of, tally
 from app.settings import Limits
 from app.tables import Queries
 
@@ -20,7 +18,7 @@ INLINE_SCORES = 20_000
 # Terms and scores of all rows. Beyond this a batch outgrows the processor's cache, and gets slower.
 FULL_BATCH_CELLS = 40_000
 
-Promise = asyncio.Future[Answer | None]
+Promise = asyncio.Future[Outcome | None]
 
 
 @dataclass(slots=True)
@@ -34,20 +32,19 @@ class _Batch:
         predictor = self.predictor
         try:
             values = np.concatenate([queries.values for _, queries, _ in self.requests])
-            whole = predictor.predict(values, range(len(values)), self.with_probabilities)
+            whole = predictor.answer(Queries(values, {}, range(len(values))), self.with_probabilities)
         except Exception:  # the request at fault meets it again, alone
             whole = None
-        converted: dict[object, list[Any]] = {}
         stop = 0
         for dialect, queries, promise in self.requests:
             start, stop = stop, stop + len(queries.values)
             try:
                 if whole is None:
-                    scored = score_alone(dialect, predictor, queries)
+                    answers = predictor.answer(queries, dialect.wants_probabilities)
                 else:
-                    scored = Scored(whole, slice(start, stop), converted)
-                headers, chunks = dialect.write(predictor, queries, scored)
-                promise.set_result((headers, b"".join(chunks), tally(queries, scored)))
+                    answers = part_of(whole, start, stop)
+                headers, chunks = dialect.write(predictor, queries, answers)
+                promise.set_result((headers, b"".join(chunks), tally(queries, answers)))
             except Exception as error:
                 promise.set_exception(error)
 

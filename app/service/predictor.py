@@ -1,39 +1,62 @@
-"""A stored version, ready to answer."""
+"""A stored version, ready to answer, and what an answer holds."""
 
 from collections.abc import Iterable
 from typing import IO, Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
 
 from app import svm
 from app.errors import InvalidInput, TooLarge
-from app.service.scored import Scored
+from app.schema import Schema, omitted_if_none
 from app.service.spool import Body, temporary_space
 from app.service.workers import Progress
 from app.settings import Limits
-from app.tables import Feature, Queries
+from app.tables import Queries
+from app.version import StoredVersion
+
+
+class Answer(Schema):
+    """The answer for one specimen."""
+
+    # The one list of an answer's fields. One that `svm.Prediction` computes under the same name reaches
+    # JSON, CSV and /v2 with no more work: their writers go by the shape and type of its array.
+    label: str | None = Field(description="The class of highest score.")
+    scores: dict[str, float] | None
+    probabilities: dict[str, float] | None = Field(description="Null without cross-validation.")
+    unfamiliar: bool | None = Field(description="Unlike anything trained on: check units and columns.")
+    error: str | None = omitted_if_none("Only for a row with no answer: why it has none.")
+
+
+COMPUTED_FIELDS = [name for name in Answer.model_fields if name in svm.Prediction._fields]
+
+# For each computed field, an array of (rows,) or (rows, classes), or None where a version lacks the field.
+Answers = dict[str, Any]
 
 
 class Predictor:
-    def __init__(self, document: dict[str, Any]) -> None:
-        self.name: str = document["model"]
-        self.version: int = document["version"]
-        self.synthetic: bool = document["synthetic"]
-        self.classes: list[str] = document["classes"]
-        self.features = tuple(Feature(**feature) for feature in document["features"])
-        self.calibrated = document["temperature"] is not None
-        self.model = svm.Model.from_dict(document)
-        self.cells_per_row = sum(self.model.theta.shape)
-        self.names_of = np.array(self.classes, dtype=object).take
+    def __init__(self, stored: StoredVersion) -> None:
+        self.name, self.version, self.synthetic = stored.model, stored.version, stored.synthetic
+        self.classes, self.features = stored.classes, tuple(stored.features)
+        self._model = svm.Model.load(stored)
+        self._names = np.array(self.classes, dtype=object)
+        self.cells_per_row = sum(self._model.theta.shape)
+        empty = self.answer(Queries(np.empty((0, len(self.features))), {}, range(0)))
+        # The fields that this version gives, as arrays of no rows.
+        self.fields: dict[str, NDArray[Any]] = {name: v for name, v in empty.items() if v is not None}
 
-    def predict(
-        self, values: np.ndarray, row_numbers: np.ndarray | range, with_probabilities: bool = True
-    ) -> svm.Prediction:
-        prediction = self.model.predict(values, with_probabilities)
+    def answer(self, queries: Queries, with_probabilities: bool = True) -> Answers:
+        prediction = self._model.predict(queries.values, with_probabilities)
         if not np.isfinite(prediction.scores).all():
             first = np.isfinite(prediction.scores).all(axis=1).argmin()
-            raise InvalidInput(f"Row {row_numbers[first]} holds a value too large to score.")
-        return prediction
+            raise InvalidInput(f"Row {queries.row_numbers[first]} holds a value too large to score.")
+        answers = {name: getattr(prediction, name) for name in COMPUTED_FIELDS}
+        return answers | {"label": self._names.take(prediction.label)}
+
+
+def part_of(answers: Answers, start: int, stop: int) -> Answers:
+    return {name: None if values is None else values[start:stop] for name, values in answers.items()}
 
 
 class Reply(NamedTuple):
@@ -54,7 +77,7 @@ class Dialect(Protocol):
 
     def read(self, body: bytes, predictor: Predictor, limits: Limits) -> Queries: ...
 
-    def write(self, predictor: Predictor, queries: Queries, scored: Scored) -> Reply: ...
+    def write(self, predictor: Predictor, queries: Queries, answers: Answers) -> Reply: ...
 
 
 class Tally(NamedTuple):
@@ -62,18 +85,15 @@ class Tally(NamedTuple):
     unfamiliar: int
 
 
-Answer = tuple[dict[str, str], Body, Tally]  # the headers, the content and its count
+Outcome = tuple[dict[str, str], Body, Tally]  # the headers, the content and its count
 
 
-def tally(queries: Queries, scored: Scored) -> Tally:
+def tally(queries: Queries, answers: Answers) -> Tally:
     """Of the rows that got an answer."""
-    flags, errors = scored.unfamiliar, queries.errors
-    unanswered = sum(flags[row] for row in errors) if errors else 0
-    return Tally(len(flags) - len(errors), flags.count(1) - unanswered)
-
-
-def score_alone(dialect: Dialect, predictor: Predictor, queries: Queries) -> Scored:
-    return Scored.alone(predictor.predict(queries.values, queries.row_numbers, dialect.wants_probabilities))
+    flags = answers["unfamiliar"]
+    if queries.errors:
+        flags = np.delete(flags, list(queries.errors))
+    return Tally(len(flags), int(np.count_nonzero(flags)))
 
 
 def answer_in_file(
@@ -86,10 +106,10 @@ def answer_in_file(
             f"{len(queries.values):,} rows × {len(predictor.classes):,} classes is past "
             f"{limits.naming('max_scores')}. Send the rows in several requests."
         )
-    scored = score_alone(dialect, predictor, queries)
-    reply = dialect.write(predictor, queries, scored)
+    answers = predictor.answer(queries, dialect.wants_probabilities)
+    reply = dialect.write(predictor, queries, answers)
     with temporary_space():
         file.seek(0)
         file.writelines(reply.chunks)
         file.truncate()
-    return reply.headers, tally(queries, scored)
+    return reply.headers, tally(queries, answers)

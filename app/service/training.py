@@ -1,22 +1,22 @@
-"""From a request's body to the document of a new version. This runs in a worker process."""
+"""From a request's body to a new version: read the table, then fit it. This runs in a worker process."""
 
 import hashlib
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, fields
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
 from app import svm
-from app.errors import Conflict, InvalidInput, listing, quote
-from app.schemas import TrainOptions
+from app.errors import InvalidInput
+from app.options import TrainOptions
 from app.service.demo import demo_csv
+from app.service.going_live import require_same_features
 from app.service.workers import Progress
 from app.settings import Limits
-from app.tables import Feature, Upload, read_specimens, same_features
+from app.tables import Specimens, Upload, read_specimens
+from app.version import DataSummary, Feature, PlottedRows, StoredVersion
 
-Document = dict[str, Any]
 READING_SHARE = 0.1
 MAX_SAMPLE_CELLS = 60_000
 MAX_MEDIAN_ROWS = 50_000
@@ -29,87 +29,75 @@ def check_options(options: TrainOptions, limits: Limits) -> None:
         raise InvalidInput(f"Option 'iterations' is past {limits.naming('max_iterations')}.")
 
 
-def require_same_features(live: Sequence[Feature] | None, new: Sequence[Feature]) -> None:
-    def named(features: Sequence[Feature]) -> str:
-        names = (quote(f"{name} [{unit}]" if unit else name) for name, unit in features)
-        return listing(names, len(features), limit=5)
-
-    if live is not None and not same_features(live, new):
-        raise Conflict(
-            f"The live version takes {named(live)}, and this one would take {named(new)}. Other names, units "
-            "or order would break the model's clients. Add model=ANOTHER_NAME to keep both, "
-            "or promote=true to replace it."
-        )
-
-
-def fit_document(
+def train_on_file(
     file: IO[bytes],
     progress: Progress,
     *,
     content_type: str,
     options: TrainOptions,
     limits: Limits,
-    live_features: Sequence[Feature] | None,
-) -> Document:
+    promised: Sequence[Feature] | None,
+) -> StoredVersion:
     progress("reading", 0.0)
     body = file.read()
-    sha256, synthetic = hashlib.sha256(body).hexdigest(), body == demo_csv()
-    table = read_specimens(Upload(body, content_type, options.sheet), options.features, options.label, limits)
+    sha256 = hashlib.sha256(body).hexdigest()
+    specimens = read_specimens(Upload(body, content_type, options), options, limits)
     del body  # the fit can use its memory
-    require_same_features(live_features, table.features)
+    require_same_features(promised, specimens.features)
 
+    def fit_progress(stage: str, fraction: float) -> None:
+        progress(stage, READING_SHARE + (1 - READING_SHARE) * fraction)
+
+    return fit(specimens, sha256, options, limits, fit_progress)
+
+
+def fit(
+    specimens: Specimens, sha256: str, options: TrainOptions, limits: Limits, progress: Progress
+) -> StoredVersion:
     training = svm.train(
-        table.values,
-        table.labels.astype(np.intp, copy=False),
-        table.classes,
-        [feature.name for feature in table.features],
-        table.row_numbers.astype(np.intp, copy=False),
-        svm.Options(**{field.name: getattr(options, field.name) for field in fields(svm.Options)}),
+        specimens.values,
+        specimens.labels.astype(np.intp, copy=False),
+        specimens.classes,
+        [feature.name for feature in specimens.features],
+        specimens.row_numbers.astype(np.intp, copy=False),
+        options,
         limits.max_coefficients,
-        lambda stage, fraction: progress(stage, READING_SHARE + (1 - READING_SHARE) * fraction),
+        progress,
     )
-    return {
-        "synthetic": synthetic,
-        "label": table.label_column,
-        "classes": table.classes,
-        "features": [feature._asdict() for feature in table.features],
-        "terms": training.terms,
-        **training.model.to_dict(),
-        "options": asdict(training.options),
-        "loss": training.loss,
-        "converged": training.converged,
-        "gap": training.gap,
-        "data": {"rows": len(table.labels), "skipped": table.skipped, "sha256": sha256},
-        "selection": training.selection,
-        "evaluation": training.evaluation,
-        "notes": [*table.notes, *training.notes, *_unused_options(options)],
-        "history": training.history,
-        "sample": _sample(table.values, table.labels, training.sample),
-    }
+    return StoredVersion(
+        model=options.model,
+        synthetic=sha256 == hashlib.sha256(demo_csv()).hexdigest(),
+        label=specimens.label_column,
+        classes=specimens.classes,
+        features=specimens.features,
+        terms=training.terms,
+        theta=training.model.theta.tolist(),
+        transform=training.model.basis.stored(),
+        temperature=training.model.temperature,
+        familiar=training.model.familiar.stored(),
+        options=training.options,
+        loss=training.loss,
+        converged=training.converged,
+        gap=training.gap,
+        data=DataSummary(rows=len(specimens.labels), skipped=specimens.skipped, sha256=sha256),
+        selection=training.selection,
+        evaluation=training.evaluation,
+        notes=[*specimens.notes, *training.notes, *_unused_options(options)],
+        history=training.history,
+        sample=_plotted(specimens, training.sample),
+    )
 
 
-def summarize(document: Document) -> Document:
-    """What the list of versions shows."""
-    return {
-        "synthetic": document["synthetic"],
-        "features": document["features"],
-        "class_count": len(document["classes"]),
-        "rows": document["data"]["rows"],
-        "basis": document["options"]["basis"],
-        "loss": document["loss"],
-        "accuracy": document["evaluation"] and document["evaluation"]["accuracy"],
-    }
-
-
-def _sample(values: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> Document:
-    """What a plot needs. Its size is bounded, however long or wide the table."""
+def _plotted(specimens: Specimens, rows: np.ndarray) -> PlottedRows:
+    """Its size is bounded, however long or wide the table."""
+    values = specimens.values
     rows = rows[:: math.ceil(len(rows) * values.shape[1] / MAX_SAMPLE_CELLS)]
     evenly_spaced = values[:: math.ceil(len(values) / MAX_MEDIAN_ROWS)]
-    return {
-        "values": values[rows].tolist(),
-        "classes": labels[rows].tolist(),
-        "medians": np.median(evenly_spaced, axis=0).tolist(),
-    }
+    return PlottedRows(
+        values=values[rows].tolist(),
+        classes=specimens.labels[rows].tolist(),
+        medians=np.median(evenly_spaced, axis=0).tolist(),
+    )
 
 
 def _unused_options(options: TrainOptions) -> list[str]:

@@ -13,11 +13,11 @@ from typing import Any
 
 import orjson
 
-from app import schemas
+from app import options
 from app.errors import Damaged, Unavailable
 
 FORMAT = 1
-MODEL_NAME = re.compile(schemas.MODEL_NAME)
+MODEL_NAME = re.compile(options.MODEL_NAME)
 NUMBERED_FILE = re.compile(r"([0-9]{6}|[1-9][0-9]{6,})\.json")
 
 Document = dict[str, Any]

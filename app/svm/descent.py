@@ -6,14 +6,14 @@ from collections.abc import Callable
 import numpy as np
 
 from app.errors import InvalidInput
+from app.options import FitOptions
 from app.svm.loss import Problem, Solution
-from app.svm.options import Options
 
 SETTLED = 1e-6  # the relative change of loss, over the last ten steps, that counts as converged
 
 
 def descend(
-    problem: Problem, options: Options, progress: Callable[[float], None] = lambda fraction: None
+    problem: Problem, options: FitOptions, progress: Callable[[float], None] = lambda fraction: None
 ) -> Solution:
     theta = 0.01 * np.random.default_rng(options.seed).standard_normal(problem.shape)
     history = [problem.loss(theta)]

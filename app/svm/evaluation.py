@@ -1,40 +1,39 @@
 """How well held-out rows were named."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from app.svm.rows import Ints
+from app.version import ClassFigures, Evaluation
 
 Z_95 = 1.959964
 
 
-def evaluate(truth: Ints, predicted: Ints, classes: Sequence[str], folds: int) -> dict[str, Any]:
+def evaluate(truth: Ints, predicted: Ints, classes: Sequence[str], folds: int) -> Evaluation:
     size = len(classes)
     confusion = np.bincount(truth * size + predicted, minlength=size**2).reshape(size, size)
     right, counts, named = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     accuracy = float(right.sum() / len(truth))
-    return {
-        "accuracy": accuracy,
-        "interval": wilson_interval(accuracy, len(truth)),
-        "baseline": float(counts.max() / len(truth)),
-        "balanced_accuracy": float(np.mean(right[counts > 0] / counts[counts > 0])),
-        "rows": len(truth),
-        "folds": folds,
-        "classes": [
-            {
-                "label": label,
-                "precision": hits / calls if calls else None,
-                "recall": hits / count if count else None,
-                "count": count,
-            }
-            for label, hits, calls, count in zip(
-                classes, right.tolist(), named.tolist(), counts.tolist(), strict=True
+    by_class = zip(classes, right.tolist(), named.tolist(), counts.tolist(), strict=True)
+    return Evaluation(
+        accuracy=accuracy,
+        interval=wilson_interval(accuracy, len(truth)),
+        baseline=counts.max() / len(truth),
+        balanced_accuracy=np.mean(right[counts > 0] / counts[counts > 0]),
+        rows=len(truth),
+        folds=folds,
+        classes=[
+            ClassFigures(
+                label=label,
+                precision=hits / calls if calls else None,
+                recall=hits / count if count else None,
+                count=count,
             )
+            for label, hits, calls, count in by_class
         ],
-        "confusion": confusion.tolist(),
-    }
+        confusion=confusion.tolist(),
+    )
 
 
 def wilson_interval(share: float, rows: int) -> list[float]:

@@ -9,14 +9,14 @@ pair of values that is absurd together is far away even if each is in range. Med
 mistyped rows from stretching the region.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from app.svm.rows import Bools, Floats, Ints, Rows
+from app.version import Region
 
 MAX_GROUPS = 16
 MAX_CORRELATED = 32  # with more features, each is only scaled: the full matrix would bloat every version
@@ -61,12 +61,12 @@ class Familiar:
         room: Floats = self.radii**2 - np.square(self.centres).sum(axis=1, keepdims=True)
         return room
 
-    def to_dict(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name).tolist() for field in fields(self)}
+    def stored(self) -> Region:
+        return Region(**{name: getattr(self, name).tolist() for name in Region.model_fields})
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(*(np.array(stored[field.name]) for field in fields(cls)))
+    def load(cls, stored: Region) -> Self:
+        return cls(**{name: np.array(part) for name, part in stored})
 
 
 class Survey(NamedTuple):

@@ -1,13 +1,13 @@
 """Plain sentences on what a person should know before trusting a model."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from app.errors import listing, quote
+from app.options import FitOptions
 from app.svm.loss import Solution
-from app.svm.options import Options
 from app.svm.rows import Ints
 from app.svm.selection import Choice
+from app.version import Evaluation
 
 FEW_ROWS = 5
 
@@ -39,17 +39,17 @@ def on_choice(choice: Choice, rows: int) -> Iterator[str]:
         )
 
 
-def on_evaluation(evaluation: dict[str, Any], options: Options) -> Iterator[str]:
-    small = [quote(entry["label"]) for entry in evaluation["classes"] if entry["count"] < FEW_ROWS]
+def on_evaluation(evaluation: Evaluation, options: FitOptions) -> Iterator[str]:
+    small = [quote(entry.label) for entry in evaluation.classes if entry.count < FEW_ROWS]
     if small:
         named = listing(small, len(small))
         yield f"Classes too small to judge, with under {FEW_ROWS} held-out rows: {named}."
-    if evaluation["interval"][0] <= evaluation["baseline"]:
+    if evaluation.interval[0] <= evaluation.baseline:
         excuse = " Balanced class weights trade accuracy for the recall of rare classes."
         yield (
             f"The model is no better than the baseline, as far as these rows can show: it got "
-            f"{evaluation['accuracy']:.0%} right, and always naming the commonest class gets "
-            f"{evaluation['baseline']:.0%}.{excuse if options.class_weight == 'balanced' else ''}"
+            f"{evaluation.accuracy:.0%} right, and always naming the commonest class gets "
+            f"{evaluation.baseline:.0%}.{excuse if options.class_weight == 'balanced' else ''}"
         )
 
 

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from app.svm.basis import Transform
+from app.options import FitOptions
+from app.svm.basis import Basis, FittedBasis
 from app.svm.loss import Problem
-from app.svm.options import Options
 from app.svm.rows import Floats, Rows
 
 
@@ -15,17 +15,17 @@ from app.svm.rows import Floats, Rows
 class Scaled:
     """Terms as (term − mean) × factor."""
 
-    transform: Transform
+    basis: FittedBasis
     rows: Rows
     mean: Floats  # (terms − 1,)
     factor: Floats  # (terms − 1,)
-    options: Options
+    options: FitOptions
 
     @classmethod
-    def fit(cls, measured: Rows, basis: str, options: Options) -> Self:
+    def fit(cls, measured: Rows, basis: Basis, options: FitOptions) -> Self:
         weights = measured.weights(options.class_weight)
-        transform = Transform.fit(basis, measured, weights)
-        rows = Rows(transform.terms(measured.columns), measured.counts)
+        fitted = basis.fit(measured, weights)
+        rows = Rows(fitted.terms(measured.columns), measured.counts)
         terms = rows.columns[:-1]
         mean, factor = np.zeros(len(terms)), np.ones(len(terms))
         # The bias is free, so centring changes no optimum, and it spares the exact solver rounding error.
@@ -42,7 +42,7 @@ class Scaled:
             shrink = np.where(varies, 1 / np.sqrt(variance), 0)
             terms *= shrink[:, None]
             factor *= shrink
-        return cls(transform, rows, mean, factor, options)
+        return cls(fitted, rows, mean, factor, options)
 
     def problem(self, regularization: float) -> Problem:
         weights = self.rows.weights(self.options.class_weight)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.svm.basis import BASES, count_terms
-from app.svm.options import DEFAULT_BASIS, DEFAULT_REGULARIZATION, Options
+from app.options import DEFAULT_BASIS, DEFAULT_REGULARIZATION, FitOptions
+from app.svm.basis import BASES, LINEAR, LOG, LOG_QUADRATIC, QUADRATIC, Basis, Logs, Products
 from app.svm.rows import Rows
 from app.svm.validation import Trial, cross_validate
 
@@ -33,22 +33,22 @@ def too_small(rows: Rows, folds: int) -> bool:
 
 
 def choose(
-    rows: Rows, options: Options, fits: Callable[[str], bool], progress: Callable[[float], None]
+    rows: Rows, options: FitOptions, fits: Callable[[Basis], bool], progress: Callable[[float], None]
 ) -> Choice | None:
     """The best of the bases that `fits` allows, or None if even one trial is far beyond the budget."""
     bases = [basis for basis in _candidates(rows, options) if fits(basis)]
-    first = "log" if "log" in bases else bases[0]  # if only one can be tried: sizes vary by ratios
+    first = LOG if LOG in bases else bases[0]  # if only one can be tried: sizes vary by ratios
     rows = _affordable_sample(rows, first, options)
     if _work(rows, first, options) > 10 * BUDGET:
         return None
     trials: list[Trial] = []
     spent = 0.0
     # Where quadratics are dear, tuning the likelier one is a better use of the budget than trying both.
-    cut_short = {"log_quadratic", "quadratic"} <= {*bases} and _work(rows, "quadratic", options) > BUDGET / 8
+    cut_short = {LOG_QUADRATIC, QUADRATIC} <= {*bases} and _work(rows, QUADRATIC, options) > BUDGET / 8
     if cut_short:
-        bases.remove("quadratic")
+        bases.remove(QUADRATIC)
 
-    def attempt(basis: str, strength: float) -> Trial | None:
+    def attempt(basis: Basis, strength: float) -> Trial | None:
         nonlocal spent, cut_short
         work = _work(rows, basis, options)
         if trials and spent + work > BUDGET:
@@ -61,7 +61,7 @@ def choose(
 
     strength = options.regularization or DEFAULT_REGULARIZATION
     tuning = options.regularization is None and options.solver == "exact"
-    plentiful = len(rows) >= 30 * count_terms("linear", len(rows.columns))
+    plentiful = len(rows) >= 30 * LINEAR.count_terms(len(rows.columns))
     if tuning and plentiful:
         strength = 1e-4
     for basis in sorted(bases, key=lambda basis: basis != first):
@@ -70,19 +70,23 @@ def choose(
     if tuning:
         finalists[:2] = [_tune(trial, attempt, weaken_first=plentiful) for trial in finalists[:2]]
     enough = min(trial.brier for trial in finalists) + NEGLIGIBLE
-    best = min((trial for trial in finalists if trial.brier <= enough), key=lambda t: BASES.index(t.basis))
+    best = min((trial for trial in finalists if trial.brier <= enough), key=lambda t: bases.index(t.basis))
     return Choice(best, trials, rows, cut_short)
 
 
-def _candidates(rows: Rows, options: Options) -> list[str]:
+def _candidates(rows: Rows, options: FitOptions) -> list[Basis]:
     if options.basis or options.solver != "exact":
-        return [options.basis or DEFAULT_BASIS]
+        return [BASES[options.basis or DEFAULT_BASIS]]
     signed = np.count_nonzero(rows.columns < 0) > 0.1 * rows.columns.size  # a log would flatten all of those
-    sparse = len(rows) < 3 * count_terms("quadratic", len(rows.columns))
-    return [b for b in BASES if not (signed and "log" in b) and not (sparse and "quadratic" in b)]
+    sparse = len(rows) < 3 * QUADRATIC.count_terms(len(rows.columns))
+    return [
+        basis
+        for basis in BASES.values()
+        if not (signed and Logs in basis.steps) and not (sparse and Products in basis.steps)
+    ]
 
 
-def _tune(trial: Trial, attempt: Callable[[str, float], Trial | None], weaken_first: bool) -> Trial:
+def _tune(trial: Trial, attempt: Callable[[Basis, float], Trial | None], weaken_first: bool) -> Trial:
     """Move λ one way or, if that hurts, the other, while each step gains more than its standard error."""
     start = STRENGTHS.index(trial.regularization)
     weaker, stronger = STRENGTHS[start + 1 :], STRENGTHS[start - 1 :: -1]
@@ -99,7 +103,7 @@ def _tune(trial: Trial, attempt: Callable[[str, float], Trial | None], weaken_fi
     return trial
 
 
-def _affordable_sample(rows: Rows, basis: str, options: Options) -> Rows:
+def _affordable_sample(rows: Rows, basis: Basis, options: FitOptions) -> Rows:
     classes, size = len(rows.counts), min(len(rows), MAX_ROWS)
     while size > 16 * classes and _work(rows, basis, options, size) > BUDGET / 2:
         size = size * 3 // 4
@@ -110,9 +114,9 @@ def _affordable_sample(rows: Rows, basis: str, options: Options) -> Rows:
     return rows if too_small(sample, options.folds) else sample
 
 
-def _work(rows: Rows, basis: str, options: Options, size: int | None = None) -> float:
+def _work(rows: Rows, basis: Basis, options: FitOptions, size: int | None = None) -> float:
     """About how many operations it takes to cross-validate these rows, or `size` of them, once."""
-    classes, terms = len(rows.counts), count_terms(basis, len(rows.columns))
+    classes, terms = len(rows.counts), basis.count_terms(len(rows.columns))
     pairs = (size or len(rows)) * (classes - 1)
     if options.solver != "exact":
         return options.folds * options.iterations * pairs * (terms + 6)

@@ -1,26 +1,26 @@
 """One whole training: choose, fit on all rows, and report."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
 from app.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
+from app.options import DEFAULT_BASIS, DEFAULT_REGULARIZATION, FitOptions
 from app.svm import notes
-from app.svm.basis import count_terms
+from app.svm.basis import BASES, Basis
 from app.svm.descent import descend
 from app.svm.evaluation import evaluate
 from app.svm.exact import solve
 from app.svm.familiar import survey
 from app.svm.loss import Solution
 from app.svm.model import Model
-from app.svm.options import DEFAULT_BASIS, DEFAULT_REGULARIZATION, Options
 from app.svm.rows import Floats, Ints, Rows
 from app.svm.scaling import Scaled
 from app.svm.selection import choose, too_small
+from app.version import Candidate, Evaluation, Iterate, ResolvedOptions
 
 LARGEST_VALUE = 1e100  # its square, summed over any number of rows, is still finite
 MAX_PRODUCTS = 200_000_000  # numbers that a quadratic basis may add to the rows: 1.6 GB
@@ -31,14 +31,14 @@ PLOTTED_ROWS = 1_500
 @dataclass(frozen=True)
 class Training:
     model: Model
-    options: Options  # as resolved
+    options: ResolvedOptions
     terms: list[str]
     loss: float
     converged: bool
     gap: float | None
-    history: list[dict[str, Any]]
-    selection: list[dict[str, Any]]
-    evaluation: dict[str, Any] | None
+    history: list[Iterate]
+    selection: list[Candidate]
+    evaluation: Evaluation | None
     notes: list[str]
     sample: Ints  # positions of a few rows of every class, for a plot
 
@@ -50,14 +50,15 @@ def train(
     classes: Sequence[str],
     feature_names: Sequence[str],
     row_numbers: Ints,
-    options: Options,
+    options: FitOptions,
     max_coefficients: int,
     progress: Callable[[str, float], None],
 ) -> Training:
     """Fit finite `values` (rows, features) to `labels`, which number the `classes` and omit none."""
     rows, source = Rows.sort(values, labels)
     refusal = partial(_refusal, rows, max_coefficients)
-    if reason := refusal(options.basis or DEFAULT_BASIS):
+    basis, strength = BASES[options.basis or DEFAULT_BASIS], options.regularization or DEFAULT_REGULARIZATION
+    if reason := refusal(basis):
         raise InvalidInput(reason)
     lowest, highest = rows.columns.min(axis=1), rows.columns.max(axis=1)
     if max(-lowest.min(), highest.max()) > LARGEST_VALUE:
@@ -77,7 +78,6 @@ def train(
         progress("choosing", 0.0)
         chosen = 0.75
         choice = choose(rows, options, lambda basis: not refusal(basis), report("choosing", 0, chosen))
-    basis, strength = options.basis or DEFAULT_BASIS, options.regularization or DEFAULT_REGULARIZATION
     if choice:
         basis, strength, temperature = choice.best.basis, choice.best.regularization, choice.best.temperature
         evaluation = evaluate(choice.rows.labels, choice.best.predicted, classes, options.folds)
@@ -91,14 +91,14 @@ def train(
     if not np.isfinite([np.abs(theta).max(), solution.history[-1].total, temperature or 0]).all():
         raise InvalidInput("The fit overflowed. Give the values in other units, or use less extreme options.")
     return Training(
-        model=Model(theta, scaled.transform, temperature, familiar),
-        options=replace(options, basis=basis, regularization=strength),
-        terms=scaled.transform.names(feature_names),
+        model=Model(theta, scaled.basis, temperature, familiar),
+        options=ResolvedOptions(**dict(options) | {"basis": basis.name, "regularization": strength}),
+        terms=scaled.basis.names(feature_names),
         loss=solution.history[-1].total,
         converged=solution.converged,
         gap=solution.gap,
         history=[
-            {"iteration": i, "loss": loss.total, "data_loss": loss.data, "regularization_loss": loss.penalty}
+            Iterate(iteration=i, loss=loss.total, data_loss=loss.data, regularization_loss=loss.penalty)
             for i, loss in enumerate(solution.history)
         ],
         selection=[trial.summary() for trial in choice.trials] if choice else [],
@@ -126,19 +126,19 @@ def _plotted(rows: Rows, seed: int) -> Ints:
     return rows.sample(len(rows) if len(rows) <= PLOTTED_ROWS else spare, seed, at_least)
 
 
-def _refusal(rows: Rows, max_coefficients: int, basis: str) -> str | None:
+def _refusal(rows: Rows, max_coefficients: int, basis: Basis) -> str | None:
     """Why this basis is too large for these rows, if it is."""
     features, classes = len(rows.columns), len(rows.counts)
-    terms = count_terms(basis, features)
+    terms = basis.count_terms(features)
     if terms * classes > max_coefficients:
         return (
-            f"The {basis} basis needs {terms:,} terms × {classes:,} classes = {terms * classes:,} "
+            f"The {basis.name} basis needs {terms:,} terms × {classes:,} classes = {terms * classes:,} "
             f"coefficients, and the limit is {max_coefficients:,}. Use fewer features or classes, or a "
             "simpler basis, or raise WINGSPAN_MAX_COEFFICIENTS."
         )
     if (terms - features - 1) * len(rows) > MAX_PRODUCTS:
         return (
-            f"The {basis} basis needs {terms:,} terms for each of {len(rows):,} rows, too many to hold. "
+            f"The {basis.name} basis needs {terms:,} terms for each of {len(rows):,} rows, too many to hold. "
             "Use fewer features or rows, or a simpler basis."
         )
     return None

@@ -1,21 +1,23 @@
 """Stratified cross-validation of one basis and λ. Nothing fitted in a fold has seen that fold's rows."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from app.options import FitOptions
+from app.svm.basis import Basis
 from app.svm.calibration import brier, fit_temperature, softmax
 from app.svm.descent import descend
 from app.svm.exact import solve
-from app.svm.options import Options
 from app.svm.rows import Floats, Ints, Rows
 from app.svm.scaling import Scaled
+from app.version import Candidate
 
 LOOSE_GAP = 1e-3  # far below the noise of a held-out score
 
 
 class Trial(NamedTuple):
-    basis: str
+    basis: Basis
     regularization: float
     predicted: Ints  # each row's label, from the fold that held it out
     temperature: float
@@ -24,12 +26,11 @@ class Trial(NamedTuple):
     brier: float
     errors: Floats  # each judged row's share of `brier`
 
-    def summary(self) -> dict[str, Any]:
-        names = ("basis", "regularization", "accuracy", "log_loss", "brier")
-        return {name: getattr(self, name) for name in names}
+    def summary(self) -> Candidate:
+        return Candidate.model_validate(self._asdict() | {"basis": self.basis.name})
 
 
-def cross_validate(rows: Rows, basis: str, regularization: float, options: Options) -> Trial:
+def cross_validate(rows: Rows, basis: Basis, regularization: float, options: FitOptions) -> Trial:
     scores, labels = _held_out_scores(rows, basis, regularization, options), rows.labels
     predicted = scores.argmax(axis=0)
     # A class of one row is absent from the fold that scores it: wrong for sure, but no test of confidence.
@@ -47,7 +48,7 @@ def cross_validate(rows: Rows, basis: str, regularization: float, options: Optio
     )
 
 
-def _held_out_scores(rows: Rows, basis: str, regularization: float, options: Options) -> Floats:
+def _held_out_scores(rows: Rows, basis: Basis, regularization: float, options: FitOptions) -> Floats:
     """(classes, rows), with −∞ for a class that the row's fold lacks."""
     labels = rows.labels
     # Shuffle within each class and deal, so that every class is spread as evenly as it can be.
@@ -60,7 +61,7 @@ def _held_out_scores(rows: Rows, basis: str, regularization: float, options: Opt
         scaled = Scaled.fit(rows.take(inside), basis, options)
         problem = scaled.problem(regularization)
         solution = solve(problem, LOOSE_GAP) if options.solver == "exact" else descend(problem, options)
-        found = scaled.unscale(solution.theta).T @ scaled.transform.terms(rows.columns.take(held, axis=1))
+        found = scaled.unscale(solution.theta).T @ scaled.basis.terms(rows.columns.take(held, axis=1))
         present = np.flatnonzero(np.bincount(labels[inside]))
         scores[np.ix_(present, held)] = np.nan_to_num(found)
     return scores

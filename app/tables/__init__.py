@@ -7,18 +7,26 @@ that only predicts from JSON stays small.
 
 from app.tables.answers import answers_csv
 from app.tables.formats import MEDIA_TYPES, Upload, media_type
-from app.tables.json_text import NUMBER_TYPES, check_depth, check_json_size, load_json, may_be_too_deep
-from app.tables.names import Feature, header_key, match_columns, same_features
-from app.tables.reading import Queries, Specimens, describe, read_queries, read_specimens
+from app.tables.json_text import (
+    NUMBER_TYPES,
+    as_numbers,
+    check_depth,
+    check_json_size,
+    load_json,
+    may_be_too_deep,
+)
+from app.tables.names import header_key, match_columns, same_features
+from app.tables.reading import Columns, Queries, Specimens, describe, read_queries, read_specimens
 
 __all__ = [
     "MEDIA_TYPES",
     "NUMBER_TYPES",
-    "Feature",
+    "Columns",
     "Queries",
     "Specimens",
     "Upload",
     "answers_csv",
+    "as_numbers",
     "check_depth",
     "check_json_size",
     "describe",

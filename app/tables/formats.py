@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from app.errors import InvalidInput, TooLarge, UnsupportedMediaType, WingspanError, quote
+from app.options import FileOptions
 from app.settings import Limits
 from app.tables import samples
 from app.tables.table import Table, Wanted, check_rows
@@ -25,7 +26,7 @@ MEDIA_TYPES = {
 class Upload(NamedTuple):
     body: bytes
     content_type: str
-    sheet: str | None = None
+    options: FileOptions
 
 
 @lru_cache(maxsize=32)
@@ -42,14 +43,14 @@ def read_table(upload: Upload, wanted: Wanted, limits: Limits) -> Table:
     kind = media_type(upload.content_type)
     if not upload.body:
         raise InvalidInput("The body is empty. Send the samples, or the file, as the body of the request.")
-    if upload.sheet and kind != XLSX:
+    if upload.options.sheet and kind != XLSX:
         raise InvalidInput("Only an xlsx workbook has sheets. Leave out the sheet option.")
     if kind == JSON:
         table = samples.to_table(samples.parse(upload.body, wanted, limits), wanted)
     elif kind == XLSX:
         from app.tables.workbook import read_workbook
 
-        table = read_workbook(upload.body, upload.sheet, wanted, limits)
+        table = read_workbook(upload.body, upload.options.sheet, wanted, limits)
     elif kind == PARQUET:
         from app.tables.parquet import read_parquet
 

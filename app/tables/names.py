@@ -3,18 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from app.errors import InvalidInput, listing, quote
 from app.tables.units import conversion, unit_symbol
+from app.version import Feature
 
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]{1,30})[)\]]$")
 _SPACING = re.compile(r"[\s_\x00\u200b\ufeff]+|(?<=[^\W\d])[.-](?=[^\W\d])")
-
-
-class Feature(NamedTuple):
-    name: str
-    unit: str | None = None
 
 
 def split_unit(header: str) -> Feature:
@@ -25,7 +20,7 @@ def split_unit(header: str) -> Feature:
         is_code = re.fullmatch(r"[HMS]\d?", brackets[1]) and not header.isupper()  # Hind, male, vein M2.
         if not is_code and (unit := unit_symbol(brackets[1])):
             return Feature(name, unit)
-    return Feature(header)
+    return Feature(header, None)
 
 
 def name_key(name: str) -> str:
@@ -39,7 +34,7 @@ def header_key(header: str) -> str:
 
 def same_features(a: Sequence[Feature], b: Sequence[Feature]) -> bool:
     """Whether the clients of a model with features `a` would work unchanged on `b`."""
-    return [(name_key(name), unit) for name, unit in a] == [(name_key(name), unit) for name, unit in b]
+    return [(name_key(f.name), f.unit) for f in a] == [(name_key(f.name), f.unit) for f in b]
 
 
 def match_columns(names: Sequence[str], features: Sequence[Feature]) -> list[tuple[int, float]]:
@@ -95,7 +90,7 @@ def _closest(candidates: list[int], names: Sequence[str], feature: Feature) -> i
     def closeness(index: int) -> tuple[bool, ...]:
         column = split_unit(names[index])
         same_unit = feature.unit is not None and column.unit == feature.unit
-        return column == feature, column == (feature.name, None), same_unit
+        return column == feature, column == Feature(feature.name, None), same_unit
 
     best, *others = sorted(candidates, key=closeness, reverse=True)
     if others and closeness(others[0]) == closeness(best):

@@ -3,18 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from app.errors import InvalidInput, TooLarge, listing, quote
+from app.options import ColumnOptions
+from app.schema import Schema
 from app.settings import Limits
 from app.tables import samples
 from app.tables.formats import JSON, Upload, media_type, read_table
 from app.tables.labels import SUMMARY, read_labels, to_classes
-from app.tables.names import Feature, find_columns, find_label, match_columns, split_unit
+from app.tables.names import find_columns, find_label, match_columns, split_unit
 from app.tables.numbers import is_missing, is_number, read_numbers
 from app.tables.table import Floats, Integers, Mask, Table, Wanted, check_area
+from app.version import Feature
 
 _DEFAULT_LABELS = ("label", "species")
 _SAMPLED_CELLS = 100
@@ -45,8 +47,24 @@ class Queries:
     decimal_mark: str = "."
 
 
-def read_specimens(upload: Upload, features: Sequence[str], label: str | None, limits: Limits) -> Specimens:
-    wanted = Wanted(_requested(features, limits), (label,) if label else _DEFAULT_LABELS)
+class Column(Schema):
+    name: str
+    numeric: bool
+    distinct: int
+    examples: list[str]
+
+
+class Columns(Schema):
+    sheets: list[str]
+    sheet: str | None
+    rows: int
+    columns: list[Column]
+
+
+def read_specimens(upload: Upload, options: ColumnOptions, limits: Limits) -> Specimens:
+    wanted = Wanted(
+        _requested(options.features, limits), (options.label,) if options.label else _DEFAULT_LABELS
+    )
     table = read_table(upload, wanted, limits)
     indices = find_columns(table.header, wanted.features)
     label_index = find_label(table.header, wanted.label_choices)
@@ -54,8 +72,8 @@ def read_specimens(upload: Upload, features: Sequence[str], label: str | None, l
     if label_index in indices:
         raise InvalidInput(f"Column {quote(label_column)} is the label, so it cannot be a feature as well.")
     resolved = [
-        Feature(name, unit or split_unit(table.header[index]).unit)
-        for (name, unit), index in zip(wanted.features, indices, strict=True)
+        Feature(name=asked.name, unit=asked.unit or split_unit(table.header[index]).unit)
+        for asked, index in zip(wanted.features, indices, strict=True)
     ]
     spellings, codes = read_labels(table, label_index, limits)
     values, _ = read_numbers(table, match_columns(table.header, resolved))
@@ -86,7 +104,7 @@ def read_queries(
     upload: Upload, features: Sequence[Feature], limits: Limits, keep_cells: bool = False
 ) -> Queries:
     wanted = Wanted(features)
-    if media_type(upload.content_type) == JSON and upload.body and not upload.sheet:
+    if media_type(upload.content_type) == JSON and upload.body and not upload.options.sheet:
         rows = samples.parse(upload.body, wanted, limits)
         if not keep_cells and (plain := samples.plain_values(rows, features)) is not None:
             return Queries(plain, {}, range(1, len(rows) + 1))
@@ -107,7 +125,7 @@ def read_queries(
     return Queries(values, errors, table.row_numbers, table if keep_cells else None, decimal_mark)
 
 
-def describe(upload: Upload, limits: Limits) -> dict[str, Any]:
+def describe(upload: Upload, limits: Limits) -> Columns:
     """What a person needs to see to pick the label and the features."""
     table = read_table(upload, Wanted(), limits)
     check_area(len(table.row_numbers), len(table.header), limits)
@@ -131,7 +149,7 @@ def describe(upload: Upload, limits: Limits) -> dict[str, Any]:
         )
     if not columns:
         raise InvalidInput("No header was found. Put the names of the columns above the rows.")
-    return {"sheets": list(table.sheets), "sheet": table.sheet, "rows": len(rows), "columns": columns}
+    return Columns(sheets=table.sheets, sheet=table.sheet, rows=len(rows), columns=columns)
 
 
 def _requested(texts: Sequence[str], limits: Limits) -> list[Feature]:

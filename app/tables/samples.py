@@ -12,9 +12,8 @@ import numpy as np
 
 from app.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
 from app.settings import Limits
-from app.tables.json_text import NUMBER_TYPES, check_depth, load_json
+from app.tables.json_text import NUMBER_TYPES, as_numbers, check_depth, load_json
 from app.tables.names import (
-    Feature,
     find_columns,
     find_label,
     header_key,
@@ -23,6 +22,7 @@ from app.tables.names import (
     split_unit,
 )
 from app.tables.table import Floats, Integers, Mask, Table, Wanted, bad_cells, check_rows
+from app.version import Feature
 
 Sample = dict[str, Any]
 
@@ -66,13 +66,13 @@ def plain_values(samples: list[Sample], features: Sequence[Feature]) -> Floats |
             cells += map(getter, samples)
     except KeyError:
         return None
-    if not NUMBER_TYPES.issuperset(map(type, cells)):
+    if (values := as_numbers(cells)) is None:
         return None
-    values = np.fromiter(cells, np.float64, len(cells)).reshape(len(getters), -1).T
+    values = values.reshape(len(getters), -1).T
     if factors is None:
         return values
     with np.errstate(over="ignore"):
-        values *= factors
+        values = values * factors
     return values if np.isfinite(values).all() else None
 
 
@@ -84,7 +84,9 @@ def _plan(keys: tuple[str, ...], features: tuple[Feature, ...]) -> tuple[list[An
 
 def to_table(samples: list[Sample], wanted: Wanted) -> Table:
     header = list(dict.fromkeys(key for sample in samples for key in sample))
-    needed = {name_key(name) for name, _ in wanted.features} | set(map(header_key, wanted.label_choices))
+    needed = {name_key(feature.name) for feature in wanted.features} | set(
+        map(header_key, wanted.label_choices)
+    )
     spellings: dict[str, list[str]] = {}
     for key in header:
         spellings.setdefault(header_key(key), []).append(key)
@@ -160,7 +162,7 @@ def _unwrap(document: Any, wanted: Wanted) -> list[Any]:
         document = document["samples"]
     elif type(document) is dict and document and not wanted.label_choices:
         for option in ("model", "version"):
-            if option in document and all(name_key(name) != option for name, _ in wanted.features):
+            if option in document and all(name_key(f.name) != option for f in wanted.features):
                 raise InvalidInput(f"The sample holds {quote(option)}, which is an option. {_OPTIONS}")
         return [document]
     if type(document) is not list or not document:

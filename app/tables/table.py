@@ -1,7 +1,7 @@
 """The one shape that every format is read into."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from app.errors import BadCell, InvalidInput, TooLarge, quote
 from app.settings import Limits
-from app.tables.names import Feature
+from app.version import Feature
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
@@ -56,10 +56,12 @@ class Table:
 
 
 def bad_cells(cells: Sequence[BadCell], total: int) -> InvalidInput:
-    row, column, message = cells[0]
+    first = cells[0]
     others = f" {total:,} cells need mending in all." if total > 1 else ""
-    short = [cell._replace(column=cell.column[:40]) for cell in cells]
-    return InvalidInput(f"Row {row}, column {quote(column)}: {message}{others}", short, total)
+    short = [replace(cell, column=cell.column[:40]) for cell in cells]
+    return InvalidInput(
+        f"Row {first.row}, column {quote(first.column)}: {first.message}{others}", short, total
+    )
 
 
 def check_rows(rows: int, limits: Limits) -> None:

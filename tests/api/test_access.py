@@ -45,6 +45,24 @@ def test_no_valid_key_gets_nothing(locked, headers):
         assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer"), path
 
 
+def test_every_call_but_health_declares_its_key_and_asks_for_it(locked):
+    needs = {}
+    for path, calls in locked.http.get("/openapi.json").json()["paths"].items():
+        for method, call in calls.items():
+            address = path.format(name="insects", version=1)
+            refused = [
+                locked.http.request(method, address, headers=headers).status_code in (401, 403)
+                for headers in ({}, bearer(READ_KEY))
+            ]
+            declared = call.get("security")
+            assert refused == [bool(declared), declared == [{"key": ["change"]}]], path
+            needs[method, path] = sum(refused)
+    assert {path for (_, path), keys in needs.items() if keys == 0} == {
+        *("/health", "/ready", "/v2/health/live", "/v2/health/ready")
+    }
+    assert sum(keys == 2 for keys in needs.values()) == len(CHANGES)
+
+
 @pytest.mark.parametrize("key", [API_KEY, READ_KEY])
 def test_either_key_reads_from_anywhere(locked, key):
     headers = bearer(key) | FROM_AFAR | {"Host": "svm.example"}

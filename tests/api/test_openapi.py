@@ -15,7 +15,7 @@ def test_every_example_runs_as_it_stands_and_matches_its_schema(tmp_path):
         # In the page's order, except that the deletion waits for the rollback below it.
         for path, method, operation in sorted(calls, key=lambda call: call[1] == "delete"):
             parameters = [entry for entry in operation.get("parameters", []) if entry["in"] == "path"]
-            values = {entry["name"]: entry["example"] for entry in parameters}
+            values = {entry["name"]: entry["schema"]["examples"][0] for entry in parameters}
             body = operation.get("requestBody") and operation["requestBody"]["content"]["application/json"]
             response = server.http.request(method, path.format(**values), json=body and body["example"])
             assert response.is_success, (path, response.text)

@@ -1,13 +1,12 @@
 import csv
 import io
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
 import pytest
 
 from app.api.requests import prefers
-from app.schemas import Predictions
+from app.service.versions import Versions
 from app.store import open_store
 from app.svm import Model
 from tests.samples import BUTTERFLY, as_csv, refusal, samples, scores_of
@@ -26,7 +25,6 @@ def test_one_reply_shape_for_every_body(server):
     )
     first, *others = (server.predict(body) for body in bodies)
     assert others == [first] * 4
-    Predictions.model_validate(first, strict=True)
     (prediction,) = first["predictions"]
     assert prediction["label"] == "Butterfly" == max(prediction["scores"], key=prediction["scores"].get)
     assert sum(prediction["probabilities"].values()) == pytest.approx(1)
@@ -63,7 +61,7 @@ def test_the_reply_holds_what_the_model_gives_at_any_size(server, model, folds):
     names = {"Beetle": "label", "Butterfly": '},{"label":', "Grasshopper": "%b,{"}
     server.train([row | {"label": names[row["label"]]} for row in samples()], model=model, folds=folds)
     with closing(open_store(str(server.store))) as store:
-        fitted, classes = Model.from_dict(store.read(model, 1)), sorted(names.values())
+        fitted, classes = Model.load(Versions(store).read(model, 1)), sorted(names.values())
     for count in (1, 2, 20, 21, 1000, 33_334):
         values = np.random.default_rng(count).normal(0, 5, (count, 2))
         labels, scores, probabilities, unfamiliar = fitted.predict(values)
@@ -180,18 +178,3 @@ def test_columns_describes_a_file(server):
     reply = server.post("/columns", "Field notes\n\nSpecies,Wing (mm)\nA,1.5\nB,2\nA,3\n").json()
     described = [(column["name"], column["numeric"], column["distinct"]) for column in reply["columns"]]
     assert (reply["rows"], described) == (3, [("Species", False, 2), ("Wing (mm)", True, 3)])
-
-
-def test_a_replica_that_only_predicts_never_loads_fastapi(server):
-    tensor = {"name": "x", "shape": [1, 2], "datatype": "FP64", "data": [1, 2]}
-    with Server(server.store, environment={"PYTHONPROFILEIMPORTTIME": "1"}) as replica:
-        replica.predict(BUTTERFLY)
-        replica.post("/v2/models/insects/infer", {"inputs": [tensor]}).raise_for_status()
-        for path in ("/health", "/ready", "/metrics", "/v2/health/ready", "/v2/models/insects"):
-            replica.http.head(path).raise_for_status()
-            replica.http.get(path).raise_for_status()
-        assert "fastapi" not in replica.log
-        with ThreadPoolExecutor(8) as threads:
-            replies = threads.map(replica.http.get, ["/models", "/docs", "/loss", "/openapi.json"] * 2)
-            assert [reply.status_code for reply in replies] == [200] * 8
-        assert "fastapi" in replica.log

@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from app.schemas import Version
+from app.version import Version
 from tests.samples import BUTTERFLY, as_csv, refusal, samples, scores_of
 
 SSE = {"Accept": "text/event-stream"}

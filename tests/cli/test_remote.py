@@ -10,7 +10,7 @@ from contextlib import suppress
 import polars as pl
 import pytest
 
-from app.schemas import TrainOptions
+from app.options import TrainOptions
 from tests.samples import BUTTERFLY, as_csv, samples
 from tests.server import WINGSPAN, Server, clean_environment
 

@@ -5,11 +5,13 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from app.api.answers import TableDialect
 from app.api.v2.tensors import TensorDialect
 from app.errors import InvalidInput
+from app.options import FileOptions
+from app.service.answers import TableDialect
 from app.service.batching import FULL_BATCH_CELLS, Batcher
 from app.service.predictor import Predictor
+from app.service.versions import Versions
 from app.settings import Limits
 from app.store import open_store
 
@@ -23,19 +25,23 @@ def predictor(server):
     ]
     server.train(rows, model="batched", basis="quadratic", regularization=0.01)
     with closing(open_store(str(server.store))) as store:
-        return Predictor(store.read("batched", 1))
+        return Predictor(Versions(store).read("batched", 1))
 
 
 @pytest.fixture
 def batch_sizes(predictor, monkeypatch):
-    sizes, predict = [], predictor.predict
-    monkeypatch.setattr(predictor, "predict", lambda *given: sizes.append(len(given[0])) or predict(*given))
+    sizes, answer = [], predictor.answer
+    monkeypatch.setattr(
+        predictor, "answer", lambda *given: sizes.append(len(given[0].values)) or answer(*given)
+    )
     return sizes
 
 
 def named(values):
     rows = [{"wing_span": wing_span, "weight": weight} for wing_span, weight in values]
-    return TableDialect("application/json", None, as_csv=False, light=True), json.dumps(rows).encode()
+    return TableDialect("application/json", FileOptions(), as_csv=False, light=True), json.dumps(
+        rows
+    ).encode()
 
 
 def tensor(values, output):

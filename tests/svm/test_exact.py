@@ -107,7 +107,7 @@ def test_says_when_it_did_not_converge(monkeypatch):
 def test_history_falls_from_zero_to_the_stored_theta():
     values, labels, _ = three_clusters()
     training = fit(values, labels, standardize=False, folds=0)
-    losses = [entry["loss"] for entry in training.history]
+    losses = [entry.loss for entry in training.history]
     assert len(losses) > 4
     assert (np.diff(losses) < 0).all()
     assert losses[0] == pytest.approx(loop_loss(with_bias(values), labels, np.zeros((3, 3)), 0.001)[0])

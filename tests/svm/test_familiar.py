@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pytest
 
@@ -49,7 +47,7 @@ def test_a_signed_column_beside_a_size():
 def test_many_features_keep_the_stored_region_small():
     values = np.random.default_rng(0).normal(size=(900, 200))
     training = survey(values[:600], np.arange(600) % 3)
-    assert len(json.dumps(training.model.to_dict()["familiar"])) < 40_000
+    assert len(training.model.familiar.stored().model_dump_json()) < 40_000
     assert unfamiliar(training, values[600:]) <= 0.03
     assert unfamiliar(training, 3 * values[600:]) == 1
 

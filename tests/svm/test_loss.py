@@ -58,17 +58,17 @@ def test_descent_takes_the_textbook_steps():
         theta -= 0.1 * gradient
     training = fit(values, labels, solver="gradient_descent", standardize=False, iterations=20, seed=7)
     np.testing.assert_allclose(training.model.theta, theta, atol=1e-12)
-    np.testing.assert_allclose([entry["loss"] for entry in training.history[:-1]], losses)
+    np.testing.assert_allclose([entry.loss for entry in training.history[:-1]], losses)
 
 
 def test_descent_learns_the_three_clusters():
     values, labels, _ = three_clusters()
     training = fit(values, labels, solver="gradient_descent", standardize=False)
-    losses = [entry["loss"] for entry in training.history]
+    losses = [entry.loss for entry in training.history]
     assert len(losses) == 501
     assert losses[0] == pytest.approx(2, abs=0.1)
     assert (np.diff(losses) < 0).all()
-    assert np.mean(training.model.predict(values).labels == labels) == pytest.approx(0.98, abs=0.01)
+    assert np.mean(training.model.predict(values).label == labels) == pytest.approx(0.98, abs=0.01)
     assert (training.gap, training.options.basis, training.options.regularization) == (None, "linear", 0.001)
 
 

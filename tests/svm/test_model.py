@@ -7,8 +7,9 @@ import pytest
 
 from app.svm import Model
 from app.svm.basis import BASES
+from app.version import StoredVersion
 from tests.problems import allometric, three_clusters
-from tests.svm.fitting import fit
+from tests.svm.fitting import fit, version_of
 
 VALUES, LABELS = allometric(4, 200)
 
@@ -26,9 +27,9 @@ def documented_answer():
 
 
 def test_the_stored_form_is_enough_to_compute_the_answers(training):
-    stored = json.loads(json.dumps(training.model.to_dict(), allow_nan=False))
-    rows = np.vstack([VALUES[:20], [[0, -1]]])
-    prediction = Model.from_dict(stored | {"other": "keys"}).predict(rows)
+    text = version_of(VALUES, LABELS, basis=training.options.basis, regularization=0.001).model_dump_json()
+    stored, rows = json.loads(text), np.vstack([VALUES[:20], [[0, -1]]])
+    prediction = Model.load(StoredVersion.model_validate_json(text)).predict(rows)
     scores, probabilities = zip(*(documented_answer()(stored, row) for row in rows), strict=True)
     np.testing.assert_allclose(prediction.scores, scores, atol=1e-10)
     np.testing.assert_allclose(prediction.probabilities, probabilities, atol=1e-10)
@@ -50,7 +51,7 @@ def test_scores_do_not_depend_on_the_batch(training):
 def test_a_tie_goes_to_the_first_class(training, rows):
     tied = replace(training.model, theta=np.tile(training.model.theta[:, :1], 11))
     prediction = tied.predict(VALUES[:rows])
-    assert not prediction.labels.any()
+    assert not prediction.label.any()
     assert not prediction.probabilities.argmax(axis=1).any()
 
 
@@ -58,7 +59,7 @@ def test_the_likeliest_class_is_the_label_even_by_a_hair(training):
     theta = np.zeros_like(training.model.theta)
     theta[-1, 2] = 1e-30
     prediction = replace(training.model, theta=theta).predict(VALUES[:1])
-    assert prediction.labels[0] == prediction.probabilities.argmax() == 2
+    assert prediction.label[0] == prediction.probabilities.argmax() == 2
 
 
 def test_absurd_values_are_unfamiliar_and_raise_no_warning(training):

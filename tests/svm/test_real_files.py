@@ -18,8 +18,8 @@ def held_out(name, **options):
     for inside, held in folds(len(names)):
         training = fit(values[inside], names[inside], **options)
         prediction = training.model.predict(values[held])
-        found[0, held] = np.unique(names[inside])[prediction.labels] == names[held]
-        found[1, held] = training.evaluation["accuracy"]
+        found[0, held] = np.unique(names[inside])[prediction.label] == names[held]
+        found[1, held] = training.evaluation.accuracy
         found[2, held] = prediction.probabilities.max(axis=1)
         found[3, held] = prediction.unfamiliar
         found[4, held] = training.model.predict(values[held] * [10, 1]).unfamiliar

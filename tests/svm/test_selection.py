@@ -14,23 +14,23 @@ from tests.svm.fitting import fit
 def test_the_three_clusters_keep_the_plain_theta(seed):
     training = fit(*three_clusters(seed=seed)[:2])
     assert training.terms == ["x0", "x1", "1"]
-    assert training.evaluation["accuracy"] == pytest.approx(0.98, abs=0.012)
+    assert training.evaluation.accuracy == pytest.approx(0.98, abs=0.012)
 
 
 def test_a_ring_gets_a_quadratic():
     values = np.random.default_rng(0).normal(size=(300, 2))
     training = fit(values, np.hypot(*values.T) > 1.1)
     assert training.options.basis == "quadratic"
-    assert training.evaluation["accuracy"] > 0.95
+    assert training.evaluation.accuracy > 0.95
 
 
 def test_allometry_gets_logs_and_an_honest_report():
     values, labels = allometric(6, 5400, seed=1)
     training = fit(values[:400], labels[:400])
     prediction = training.model.predict(values[400:])
-    accuracy = np.mean(prediction.labels == labels[400:])
+    accuracy = np.mean(prediction.label == labels[400:])
     assert training.options.basis.startswith("log")
-    assert training.evaluation["accuracy"] == pytest.approx(accuracy, abs=0.05)
+    assert training.evaluation.accuracy == pytest.approx(accuracy, abs=0.05)
     assert prediction.probabilities.max(axis=1).mean() == pytest.approx(accuracy, abs=0.05)
 
 
@@ -38,7 +38,7 @@ def test_noise_is_not_reported_as_skill():
     random = np.random.default_rng(0)
     values, labels = random.normal(size=(60, 40)), np.arange(60) % 2
     training = fit(values, labels)
-    assert training.evaluation["accuracy"] < 0.7
+    assert training.evaluation.accuracy < 0.7
     assert any("no better than" in note for note in training.notes)
     assert training.model.predict(random.normal(size=(200, 40))).probabilities.max(axis=1).mean() < 0.7
 
@@ -49,7 +49,7 @@ def test_an_option_that_is_set_is_kept(option):
     ((name, value),) = option.items()
     assert getattr(training.options, name) == value
     assert len(training.selection) > 1
-    assert {trial[name] for trial in training.selection} == {value}
+    assert {getattr(trial, name) for trial in training.selection} == {value}
 
 
 def test_no_folds_means_plain_defaults():
@@ -72,10 +72,10 @@ def test_a_class_of_one_row_counts_as_wrong_and_keeps_its_column():
     values, labels, _ = three_clusters(30)
     values, labels = np.vstack([values, [[-9, 9]]]), np.append(labels + 1, 0)
     training = fit(values, labels)
-    assert training.evaluation["classes"][0]["recall"] == 0
-    assert training.evaluation["accuracy"] > 0.9
-    assert max(trial["log_loss"] for trial in training.selection) < 0.38  # the lone row alone would add that
-    assert training.model.predict(values[-1:]).labels[0] == 0
+    assert training.evaluation.classes[0].recall == 0
+    assert training.evaluation.accuracy > 0.9
+    assert max(trial.log_loss for trial in training.selection) < 0.38  # the lone row alone would add that
+    assert training.model.predict(values[-1:]).label[0] == 0
     assert any("too small to judge" in note and "'0'" in note for note in training.notes)
 
 
@@ -87,14 +87,14 @@ def test_balance_holds_when_one_class_is_doubled():
     once, twice = fit(values, labels, **fixed), fit(*doubled, **fixed)
     assert twice.loss == pytest.approx(once.loss, rel=2e-6)
     np.testing.assert_allclose(twice.model.theta, once.model.theta, atol=0.02)
-    assert twice.selection[0]["brier"] == pytest.approx(once.selection[0]["brier"], rel=0.03)
+    assert twice.selection[0].brier == pytest.approx(once.selection[0].brier, rel=0.03)
     assert twice.model.temperature == pytest.approx(once.model.temperature, rel=0.1)
 
 
 def test_many_rows_are_sampled_for_choosing_only():
     values, labels, _ = three_clusters(5000)
     training = fit(values, labels, basis="linear", regularization=0.001)
-    assert training.evaluation["rows"] <= selection.MAX_ROWS
+    assert training.evaluation.rows <= selection.MAX_ROWS
     assert any("stratified sample" in note for note in training.notes)
     assert training.loss == fit(values, labels, folds=0).loss
 
@@ -103,7 +103,7 @@ def test_the_budget_shrinks_the_grid_and_then_skips_it(monkeypatch):
     values, labels = allometric(8, 100)
     monkeypatch.setattr(selection, "BUDGET", 1e6)
     training = fit(values, labels)
-    assert [trial["basis"] for trial in training.selection] == ["log"]
+    assert [trial.basis for trial in training.selection] == ["log"]
     assert any("smaller grid" in note for note in training.notes)
     monkeypatch.setattr(selection, "BUDGET", 1e3)
     training = fit(values, labels)
@@ -128,12 +128,12 @@ def test_evaluation_matches_scikit_learn():
     truth, predicted = random.integers(0, 4, 200), random.integers(0, 3, 200)
     found = evaluate(truth, predicted, "abcd", folds=5)
     precision, recall, _, counts = metrics.precision_recall_fscore_support(truth, predicted, zero_division=0)
-    assert found["confusion"] == metrics.confusion_matrix(truth, predicted).tolist()
-    assert found["accuracy"] == metrics.accuracy_score(truth, predicted)
-    assert found["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(truth, predicted))
-    assert found["baseline"] == counts.max() / 200
-    assert [entry["precision"] for entry in found["classes"]] == [*precision[:3], None]
-    assert [entry["recall"] for entry in found["classes"]] == list(recall)
+    assert found.confusion == metrics.confusion_matrix(truth, predicted).tolist()
+    assert found.accuracy == metrics.accuracy_score(truth, predicted)
+    assert found.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(truth, predicted))
+    assert found.baseline == counts.max() / 200
+    assert [entry.precision for entry in found.classes] == [*precision[:3], None]
+    assert [entry.recall for entry in found.classes] == list(recall)
 
 
 @pytest.mark.parametrize("right", [0, 37, 45])

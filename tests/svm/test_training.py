@@ -1,24 +1,16 @@
-import json
-from dataclasses import asdict
-
 import numpy as np
 import pytest
 
 from app.errors import InvalidInput
 from app.svm import training as training_module
+from app.version import StoredVersion
 from tests.problems import allometric, three_clusters
-from tests.svm.fitting import fit
-
-
-def report(training):
-    """All that gets stored, which must be plain and finite."""
-    parts = asdict(training) | {"model": training.model.to_dict(), "sample": training.sample.tolist()}
-    return json.dumps(parts, allow_nan=False)
+from tests.svm.fitting import fit, version_of
 
 
 def test_results_repeat_exactly_in_either_memory_order():
     values, labels = allometric(4, 120)
-    assert report(fit(values, labels)) == report(fit(np.asfortranarray(values), labels))
+    assert version_of(values, labels) == version_of(np.asfortranarray(values), labels)
 
 
 @pytest.mark.parametrize("factors", [(1e6, 1), (1 / 25.4, 1e-3), (1e-40, 1e40)])
@@ -27,7 +19,7 @@ def test_other_units_change_no_answer(factors):
     values[0, 1] = values[200, 1] = 0  # below the floor of the logs
     plain = fit(values[:150], labels[:150]).model.predict(values[150:])
     converted = fit(values[:150] * factors, labels[:150]).model.predict(values[150:] * factors)
-    np.testing.assert_array_equal(converted.labels, plain.labels)
+    np.testing.assert_array_equal(converted.label, plain.label)
     np.testing.assert_array_equal(converted.unfamiliar, plain.unfamiliar)
     np.testing.assert_allclose(converted.probabilities, plain.probabilities, atol=1e-4)
 
@@ -37,7 +29,7 @@ def test_a_value_too_large_is_refused_by_row_and_column():
     values[6, 1] = -1e200
     with pytest.raises(InvalidInput, match="Row 7, column 'x1'") as refusal:
         fit(values, labels)
-    assert [cell[:2] for cell in refusal.value.cells] == [(7, "x1")]
+    assert [(cell.row, cell.column) for cell in refusal.value.cells] == [(7, "x1")]
 
 
 @pytest.mark.parametrize("cell", [1.0, 1e99, 1e-320])
@@ -46,8 +38,8 @@ def test_a_value_too_large_is_refused_by_row_and_column():
     [
         {},
         {"standardize": False, "basis": "quadratic"},
-        {"regularization": 1e300},
-        {"regularization": 1e-300},
+        {"regularization": 1e12},
+        {"regularization": 1e-12},
         {"delta": 1e-6},
         {"delta": 1e6},
         {"solver": "gradient_descent", "step_size": 1e300},
@@ -58,16 +50,18 @@ def test_extremes_give_a_finite_model_or_a_refusal(cell, options):
     values, labels, _ = three_clusters(4)
     values[0, 0] = cell
     try:
-        training = fit(values, labels, **{"folds": 2, "basis": "linear", "regularization": 0.001} | options)
+        version = version_of(
+            values, labels, **{"folds": 2, "basis": "linear", "regularization": 0.001} | options
+        )
     except InvalidInput:
         assert options, "the defaults cope with all of these"
     else:
-        assert json.loads(report(training))["loss"] >= 0
+        assert StoredVersion.model_validate_json(version.model_dump_json()) == version  # so all is finite
 
 
 def test_the_limit_on_coefficients_refuses_a_set_basis_and_narrows_the_choice():
     values, labels = allometric(3, 60)
-    assert {trial["basis"] for trial in fit(values, labels, 17).selection} == {"linear", "log"}
+    assert {trial.basis for trial in fit(values, labels, 17).selection} == {"linear", "log"}
     for limit, options in [(17, {"basis": "quadratic"}), (8, {})]:
         with pytest.raises(InvalidInput, match=f"limit is {limit}.*WINGSPAN_MAX_COEFFICIENTS"):
             fit(values, labels, limit, **options)

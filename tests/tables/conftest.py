@@ -3,12 +3,16 @@ import io
 import pytest
 import xlsxwriter
 
+from app.options import ColumnOptions, FileOptions
 from app.settings import Limits
-from app.tables import MEDIA_TYPES, Feature, Upload, read_queries, read_specimens
+from app.tables import MEDIA_TYPES, Upload, read_queries, read_specimens
+from app.version import Feature
 
 
 def _upload(body, suffix=".csv", sheet=None):
-    return Upload(body.encode() if isinstance(body, str) else body, MEDIA_TYPES[suffix], sheet)
+    return Upload(
+        body.encode() if isinstance(body, str) else body, MEDIA_TYPES[suffix], FileOptions(sheet=sheet)
+    )
 
 
 @pytest.fixture
@@ -19,7 +23,9 @@ def upload():
 @pytest.fixture
 def train():
     def read(body, suffix=".csv", features=("span", "weight"), label=None, sheet=None, **limits):
-        return read_specimens(_upload(body, suffix, sheet), features, label, Limits(**limits))
+        return read_specimens(
+            _upload(body, suffix, sheet), ColumnOptions(features=features, label=label), Limits(**limits)
+        )
 
     return read
 
@@ -27,7 +33,7 @@ def train():
 @pytest.fixture
 def ask():
     def read(body, suffix=".csv", features=(("span", "cm"), ("weight", "g")), keep_cells=False, **limits):
-        features = [Feature(*feature) for feature in features]
+        features = [Feature(name=name, unit=unit) for name, unit in features]
         return read_queries(_upload(body, suffix), features, Limits(**limits), keep_cells)
 
     return read

@@ -61,7 +61,7 @@ def test_damaged_bodies_are_read_or_refused(train, ask, upload, every_format):
             with suppress(InvalidInput, TooLarge):
                 assert answers_csv(ask(body, suffix, keep_cells=True), {})
             with suppress(InvalidInput, TooLarge):
-                assert describe(upload(body, suffix), Limits())["columns"]
+                assert describe(upload(body, suffix), Limits()).columns
 
 
 def test_parquet_types(train, ask):
@@ -109,7 +109,7 @@ def test_media_types(train):
 
 def test_describe_guesses_the_header_and_its_names_can_be_used(train, upload):
     body = "Survey, May\n\nKind;Span;Weight (g);\n;mm;;\nBee;1,5;2;\nBee;NA;3;\nMoth;2,5;4;\nTotal;4;9;\n"
-    found = describe(upload(body), Limits())
+    found = describe(upload(body), Limits()).model_dump()
     assert (found["sheets"], found["sheet"], found["rows"]) == ([], None, 3)
     assert found["columns"] == [
         {"name": "Kind", "numeric": False, "distinct": 2, "examples": ["Bee", "Moth"]},
@@ -122,6 +122,6 @@ def test_describe_guesses_the_header_and_its_names_can_be_used(train, upload):
 
 def test_describe_picks_a_sheet_or_takes_the_one_given(upload, workbook):
     body = workbook(About=[["Read me"]], Data=[["Title"], ["span", "label"], [1, "Bee"]])
-    found = describe(upload(body, ".xlsx"), Limits())
+    found = describe(upload(body, ".xlsx"), Limits()).model_dump()
     assert (found["sheets"], found["sheet"], found["rows"]) == (["About", "Data"], "Data", 1)
-    assert describe(upload(body, ".xlsx", "About"), Limits())["sheet"] == "About"
+    assert describe(upload(body, ".xlsx", "About"), Limits()).sheet == "About"

@@ -1,9 +1,10 @@
 import pytest
 
 from app.errors import InvalidInput
-from app.tables import Feature, match_columns, same_features
+from app.tables import match_columns, same_features
+from app.tables.names import split_unit
 
-SPAN = Feature("Wing span", "cm")
+SPAN = split_unit("Wing span [cm]")
 
 
 @pytest.mark.parametrize(
@@ -28,11 +29,11 @@ def test_spellings_and_units_of_one_name(name, factor):
 @pytest.mark.parametrize(
     ("names", "feature", "index"),
     [
-        (["r", "R"], Feature("R"), 1),
-        (["mass (g)", "mass"], Feature("mass"), 1),
-        (["Mass (g)", "Mass (mg)"], Feature("mass", "mg"), 1),
-        (["Length (right)", "Length (left)"], Feature("length (left)"), 1),
-        (["x15", "x1.5"], Feature("X1.5"), 1),
+        (["r", "R"], split_unit("R"), 1),
+        (["mass (g)", "mass"], split_unit("mass"), 1),
+        (["Mass (g)", "Mass (mg)"], split_unit("mass [mg]"), 1),
+        (["Length (right)", "Length (left)"], split_unit("length (left)"), 1),
+        (["x15", "x1.5"], split_unit("X1.5"), 1),
     ],
 )
 def test_the_closest_name_wins(names, feature, index):
@@ -48,8 +49,8 @@ def test_the_closest_name_wins(names, feature, index):
         (["Wing span (g)"], SPAN, "cannot be converted to cm"),
         (["Wing span (mm²)"], SPAN, "cannot be converted to cm"),
         (["Wing span (px)"], SPAN, "cannot be converted to cm"),
-        (["mass (Mg)"], Feature("mass", "mg"), "is in Mg"),
-        (["Wing span (mm)"], Feature("wing_span"), r"no unit.*features='wing_span \[mm\]'"),
+        (["mass (Mg)"], split_unit("mass [mg]"), "is in Mg"),
+        (["Wing span (mm)"], split_unit("wing_span"), r"no unit.*features='wing_span \[mm\]'"),
         (["Wing span (left)"], SPAN, "hold no known unit"),
         (["Wing span (min)"], SPAN, "hold no known unit"),
         (["Wing span (M)"], SPAN, "hold no known unit"),
@@ -63,13 +64,13 @@ def test_doubtful_matches_are_refused(names, feature, message):
 
 def test_one_column_cannot_serve_two_features():
     with pytest.raises(InvalidInput, match="two features"):
-        match_columns(["R"], [Feature("R"), Feature("r")])
+        match_columns(["R"], [split_unit("R"), split_unit("r")])
 
 
 def test_features_are_named_as_asked_with_the_unit_asked_or_found(train):
     body = "SPAN (mm),Weight [mg],Leg (left),label\n20,1,1,A\n30,2,2,B\n"
     specimens = train(body, features=["span [cm]", "weight", "leg (left)"])
-    assert specimens.features == [("span", "cm"), ("weight", "mg"), ("leg (left)", None)]
+    assert list(map(str, specimens.features)) == ["span [cm]", "weight [mg]", "leg (left)"]
     assert specimens.values.tolist() == [[2, 1, 1], [3, 2, 2]]
 
 
@@ -88,8 +89,8 @@ def test_bad_lists_of_features(train, features, message):
 
 
 def test_same_features():
-    mass = Feature("mass")
-    assert same_features([SPAN, mass], [Feature("wing_span", "cm"), Feature("Mass")])
+    mass = split_unit("mass")
+    assert same_features([SPAN, mass], [split_unit("wing_span [cm]"), split_unit("Mass")])
     assert not same_features([SPAN, mass], [mass, SPAN])
-    assert not same_features([SPAN], [Feature("Wing span", "mm")])
+    assert not same_features([SPAN], [split_unit("Wing span [mm]")])
     assert not same_features([SPAN], [SPAN, mass])

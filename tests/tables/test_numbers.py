@@ -38,7 +38,7 @@ def test_numbers_with_one_reading(ask, separator, text, number):
 def test_anything_else_is_refused_with_row_and_column(ask, text):
     with pytest.raises(InvalidInput, match="Row 3, column 'span'") as refusal:
         ask(table(",", ["1", text], ["1", "2"]))
-    assert [cell[:2] for cell in refusal.value.cells] == [(3, "span")]
+    assert [(cell.row, cell.column) for cell in refusal.value.cells] == [(3, "span")]
 
 
 @pytest.mark.parametrize(

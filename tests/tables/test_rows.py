@@ -43,7 +43,7 @@ def test_a_category_named_like_a_statistic_is_data(train, word):
 def test_a_row_of_units_gives_the_units(train, ask):
     body = HEADER + ",(mm),g,\n" + ROWS
     specimens = train(body)
-    assert specimens.features == [("span", "mm"), ("weight", "g")]
+    assert list(map(str, specimens.features)) == ["span [mm]", "weight [g]"]
     assert specimens.notes == ["Row 2 was read as the units of the columns."]
     assert ask(body).values[:, 0] == pytest.approx([0.15, 0.25, 0.4])
 

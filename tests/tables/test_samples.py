@@ -91,9 +91,11 @@ def test_predicting_from_json_does_not_import_polars():
     program = """
 import sys
 from app.settings import Limits
-from app.tables import Feature, Upload, read_queries
+from app.tables import Upload, read_queries
+from app.options import FileOptions
+from app.version import Feature
 for body in (b'{"x": 1}', b'[{"x": "1,5"}, {"X": null}]'):
-    read_queries(Upload(body, "application/json"), [Feature("x")], Limits())
+    read_queries(Upload(body, "application/json", FileOptions()), [Feature("x", None)], Limits())
 assert "polars" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], check=True)

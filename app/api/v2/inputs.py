@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -11,34 +10,27 @@ import orjson
 from app.api.v2.schemas import Input
 from app.errors import BadRequest, TooLarge, quote
 from app.settings import Limits
-from app.tables import NUMBER_TYPES, Feature, header_key, match_columns
+from app.tables import NUMBER_TYPES, as_numbers, header_key, match_columns
+from app.version import Feature
 
 NUMPY_KINDS = {"FP": "f", "INT": "i", "UINT": "u"}
 
 
-class Tensor(NamedTuple):
-    name: str
-    shape: list[int]
-    datatype: str
-    data: Any  # bytes, an array, or whatever JSON was sent
-
-
-def with_data(inputs: list[Input], json_data: list[Any], body: bytes, end: int) -> list[Tensor]:
+def with_binary_data(inputs: list[Input], body: bytes, end: int) -> list[Input]:
     """Binary data follows the JSON, which stops at `end` in `body`."""
     tensors = []
-    for given, data in zip(inputs, json_data, strict=True):
-        tensor = Tensor(given.name, given.shape, given.datatype, data)
-        if given.parameters and (size := given.parameters.binary_data_size):
-            if data is not None:
+    for tensor in inputs:
+        if tensor.parameters and (size := tensor.parameters.binary_data_size):
+            if tensor.data is not None:
                 raise _misfit(tensor, "has both data and a binary_data_size")
-            tensor, end = tensor._replace(data=memoryview(body)[end : end + size]), end + size
+            tensor, end = tensor.model_copy(update={"data": memoryview(body)[end : end + size]}), end + size
         tensors.append(tensor)
     if end != len(body):
         raise BadRequest(f"The JSON and each binary_data_size add up to {end} bytes, not {len(body)}.")
     return tensors
 
 
-def to_rows(tensors: list[Tensor], features: Sequence[Feature], limits: Limits) -> np.ndarray:
+def to_rows(tensors: list[Input], features: Sequence[Feature], limits: Limits) -> np.ndarray:
     first = tensors[0]
     # A lone tensor is the whole input, unless it bears the name, and perhaps the unit, of a lone feature.
     if len(tensors) > 1 or (len(features) == 1 and header_key(first.name) == header_key(features[0].name)):
@@ -49,7 +41,7 @@ def to_rows(tensors: list[Tensor], features: Sequence[Feature], limits: Limits) 
     return _finite(values, features) if isinstance(first.data, memoryview) else values  # JSON has no NaN
 
 
-def _by_name(tensors: list[Tensor], features: Sequence[Feature], limits: Limits) -> np.ndarray:
+def _by_name(tensors: list[Input], features: Sequence[Feature], limits: Limits) -> np.ndarray:
     columns: list[np.ndarray] = []
     for index, factor in match_columns([tensor.name for tensor in tensors], features):
         with np.errstate(over="ignore"):
@@ -67,18 +59,18 @@ def _finite(values: np.ndarray, features: Sequence[Feature]) -> np.ndarray:
     return values
 
 
-def _dtype(tensor: Tensor) -> np.dtype:
+def _dtype(tensor: Input) -> np.dtype:
     kind = tensor.datatype.rstrip("0123456789")
     return np.dtype(f"<{NUMPY_KINDS[kind]}{int(tensor.datatype[len(kind) :]) // 8}")
 
 
-def _misfit(tensor: Tensor, problem: str) -> BadRequest:
+def _misfit(tensor: Input, problem: str) -> BadRequest:
     return BadRequest(
         f"Tensor {quote(tensor.name)} is {tensor.datatype} of shape {tensor.shape}, but {problem}."
     )
 
 
-def _numbers(tensor: Tensor, limits: Limits) -> np.ndarray:
+def _numbers(tensor: Input, limits: Limits) -> np.ndarray:
     """The tensor as float64, with a row for each specimen."""
     if tensor.datatype in ("BYTES", "BOOL"):
         raise _misfit(tensor, "measurements need a numeric datatype")
@@ -88,7 +80,7 @@ def _numbers(tensor: Tensor, limits: Limits) -> np.ndarray:
     return values.reshape(tensor.shape[0], -1)
 
 
-def _from_bytes(tensor: Tensor) -> np.ndarray:
+def _from_bytes(tensor: Input) -> np.ndarray:
     needed = math.prod(tensor.shape) * _dtype(tensor).itemsize
     if len(tensor.data) != needed:
         raise _misfit(tensor, f"has {len(tensor.data)} bytes and not {needed}")
@@ -96,17 +88,7 @@ def _from_bytes(tensor: Tensor) -> np.ndarray:
         return np.frombuffer(tensor.data, _dtype(tensor)).astype(np.float64)
 
 
-def _from_json(tensor: Tensor) -> np.ndarray:
-    values = tensor.data if isinstance(tensor.data, np.ndarray) else _from_list(tensor)
-    _check_count(tensor, len(values))
-    if not tensor.datatype.startswith("FP"):
-        bounds = np.iinfo(_dtype(tensor))
-        if (np.clip(np.trunc(values), float(bounds.min), float(bounds.max)) != values).any():
-            raise _misfit(tensor, "holds a value that this type cannot")
-    return values
-
-
-def _from_list(tensor: Tensor) -> np.ndarray:
+def _from_json(tensor: Input) -> np.ndarray:
     data = tensor.data
     if not isinstance(data, list):
         raise _misfit(tensor, "has neither a list as its data nor a binary_data_size")
@@ -114,14 +96,14 @@ def _from_list(tensor: Tensor) -> np.ndarray:
         if set(map(type, data)) != {list} or [len(data), *set(map(len, data))] != tensor.shape:
             raise _misfit(tensor, "its data is nested in another shape")
         data = list(chain.from_iterable(data))
-    if not NUMBER_TYPES.issuperset(map(type, data)):
-        _check_count(tensor, len(data))
+    if len(data) != math.prod(tensor.shape):
+        raise _misfit(tensor, f"has {len(data)} values")
+    if (values := as_numbers(data)) is None:
         position = next(i for i, cell in enumerate(data) if type(cell) not in NUMBER_TYPES)
         row, cell = position // (len(data) // tensor.shape[0]) + 1, orjson.dumps(data[position]).decode()
         raise _misfit(tensor, f"row {row} holds {quote(cell)}, which is not a number")
-    return np.fromiter(data, np.float64, len(data))
-
-
-def _check_count(tensor: Tensor, count: int) -> None:
-    if count != math.prod(tensor.shape):
-        raise _misfit(tensor, f"has {count} values")
+    if not tensor.datatype.startswith("FP"):
+        bounds = np.iinfo(_dtype(tensor))
+        if (np.clip(np.trunc(values), float(bounds.min), float(bounds.max)) != values).any():
+            raise _misfit(tensor, "holds a value that this type cannot")
+    return values

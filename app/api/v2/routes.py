@@ -1,73 +1,103 @@
 """The routes under /v2."""
 
 import asyncio
+from typing import Any
 
-from starlette.requests import Request
-from starlette.responses import Response
+from fastapi import APIRouter, Request, Response
 
 from app import __version__
 from app.api import status
-from app.api.described import described
-from app.api.direct import DirectRouter
-from app.api.replies import json_response, prediction_response
-from app.api.requests import header, is_count, named_version, read_options, service_of
-from app.api.v2 import schemas
-from app.api.v2.tensors import HEADER_LENGTH, TensorDialect, describe_outputs
+from app.api.access import READ_KEY
+from app.api.openapi import json_body
+from app.api.predicting import answer
+from app.api.problems import INFERENCE_ERRORS
+from app.api.requests import NO_OPTIONS, ModelName, TheService, VersionInPath
+from app.api.v2.schemas import (
+    InferenceRequest,
+    InferenceResponse,
+    ModelMetadata,
+    ModelParameters,
+    ModelReadiness,
+    ServerMetadata,
+    TensorMetadata,
+)
+from app.api.v2.tensors import HEADER_LENGTH, TensorDialect, describe_output
 from app.errors import BadRequest
-from app.schemas import Options
+from app.service.operations import Service
 
 LISTED_VERSIONS = 100
 EXAMPLE = {"name": "measurements", "shape": [2, 2], "datatype": "FP64", "data": [5.1, 0.42, 2.8, 0.9]}
-BINARY: dict[str, object] = {"content": {"application/octet-stream": {}}}
+INFERENCE: dict[str, Any] = {
+    "dependencies": [READ_KEY, NO_OPTIONS],
+    "openapi_extra": json_body(InferenceRequest, {"inputs": [EXAMPLE]}),
+    "response_model": InferenceResponse,
+    "responses": {200: {"content": {"application/octet-stream": {}}}},
+}
 
-router = DirectRouter("Open Inference Protocol", prefix="/v2")
-router.get("/health/live", operation_id="health-v2")(status.health)
-router.get("/health/ready", operation_id="ready-v2")(status.ready)
+router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"], responses=INFERENCE_ERRORS)
+router.get("/health/live", name="server_live")(status.health)
+router.get("/health/ready", name="server_ready")(status.ready)
 
 
-@router.get("")
-@described(schemas.ServerMetadata)
-async def server_metadata(request: Request) -> Response:
-    return json_response({"name": "wingspan", "version": __version__, "extensions": ["binary_tensor_data"]})
+@router.get("", dependencies=[READ_KEY])
+async def server_metadata() -> ServerMetadata:
+    return ServerMetadata(name="wingspan", version=__version__, extensions=["binary_tensor_data"])
 
 
-@router.get("/models/{name}/versions/{version}", operation_id="model_metadata-version")
-@router.get("/models/{name}")
-@described(schemas.ModelMetadata)
-async def model_metadata(request: Request) -> Response:
+@router.get("/models/{name}", dependencies=[READ_KEY])
+async def model_metadata(name: ModelName, service: TheService) -> ModelMetadata:
     """The tensors, and the order of features and classes."""
-    service = service_of(request)
-    predictor = await service.predictor(*named_version(request))
-    listed = await asyncio.to_thread(service.store.versions, predictor.name, LISTED_VERSIONS, None)
-    names, units = zip(*predictor.features, strict=True)
-    return json_response(
-        {
-            "name": predictor.name,
-            "versions": [str(entry["version"]) for entry in reversed(listed)],
-            "platform": "wingspan",
-            "inputs": [{"name": "measurements", "datatype": "FP64", "shape": [-1, len(names)]}],
-            "outputs": list(describe_outputs(predictor, -1).values()),
-            "parameters": {"features": names, "units": units, "classes": predictor.classes},
-        }
-    )
+    return await _metadata(service, name, None)
 
 
-@router.get("/models/{name}/versions/{version}/ready", operation_id="model_ready-version")
-@router.get("/models/{name}/ready")
-@described(schemas.ModelReadiness)
-async def model_ready(request: Request) -> Response:
-    predictor = await service_of(request).predictor(*named_version(request))
-    return json_response({"name": predictor.name, "ready": True})
+@router.get("/models/{name}/ready", dependencies=[READ_KEY])
+async def model_ready(name: ModelName, service: TheService) -> ModelReadiness:
+    await service.versions.predictor(name, None)
+    return ModelReadiness(name=name, ready=True)
 
 
-@router.post("/models/{name}/versions/{version}/infer", operation_id="infer-version", responses={200: BINARY})
-@router.post("/models/{name}/infer", responses={200: BINARY})
-@described(schemas.InferenceResponse, body=schemas.InferenceRequest, example={"inputs": [EXAMPLE]})
-async def infer(request: Request) -> Response:
+@router.post("/models/{name}/infer", **INFERENCE)
+async def infer(request: Request, name: ModelName) -> Response:
     """Takes one `[n, features]` tensor, or one tensor for each feature, matched by name."""
-    if request.scope["query_string"]:
-        read_options(request, Options)
-    json_length = header(request, HEADER_LENGTH.encode())
-    if json_length and not is_count(json_length):
+    return await answer(request, name, None, _dialect(request))
+
+
+@router.get("/models/{name}/versions/{version}", dependencies=[READ_KEY])
+async def version_metadata(name: ModelName, version: VersionInPath, service: TheService) -> ModelMetadata:
+    return await _metadata(service, name, version)
+
+
+@router.get("/models/{name}/versions/{version}/ready", dependencies=[READ_KEY])
+async def version_ready(name: ModelName, version: VersionInPath, service: TheService) -> ModelReadiness:
+    await service.versions.predictor(name, version)
+    return ModelReadiness(name=name, ready=True)
+
+
+@router.post("/models/{name}/versions/{version}/infer", **INFERENCE)
+async def version_infer(request: Request, name: ModelName, version: VersionInPath) -> Response:
+    return await answer(request, name, version, _dialect(request))
+
+
+def _dialect(request: Request) -> TensorDialect:
+    json_length = dict(request.scope["headers"]).get(HEADER_LENGTH.encode()) or b"0"
+    if not json_length.isdigit() or len(json_length) > 15:
         raise BadRequest("Inference-Header-Content-Length must be the number of bytes of JSON in the body.")
-    return await prediction_response(request, *named_version(request), TensorDialect(int(json_length or 0)))
+    return TensorDialect(int(json_length))
+
+
+async def _metadata(service: Service, name: str, version: int | None) -> ModelMetadata:
+    predictor = await service.versions.predictor(name, version)
+    listed = await asyncio.to_thread(service.versions.page, name, LISTED_VERSIONS, None)
+    features = predictor.features
+    return ModelMetadata(
+        name=name,
+        versions=[str(entry.version) for entry in reversed(listed)],
+        platform="wingspan",
+        inputs=[TensorMetadata(name="measurements", datatype="FP64", shape=[-1, len(features)])],
+        outputs=[describe_output(field, values, -1) for field, values in predictor.fields.items()],
+        parameters=ModelParameters(
+            features=[feature.name for feature in features],
+            units=[feature.unit for feature in features],
+            classes=predictor.classes,
+        ),
+    )

@@ -4,13 +4,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt
 
-from app.schemas import Schema
+from app.schema import Schema, omitted_if_none
+from app.service.predictor import COMPUTED_FIELDS
 
 Datatype = Literal[
     "FP16", "FP32", "FP64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64",
     "BOOL", "BYTES",
 ]  # fmt: skip
-OutputName = Literal["label", "scores", "probabilities", "unfamiliar"]
 
 
 class InputParameters(Schema):
@@ -32,7 +32,7 @@ class OutputParameters(Schema):
 
 
 class RequestedOutput(Schema):
-    name: OutputName
+    name: str = Field(json_schema_extra={"enum": list(COMPUTED_FIELDS)})
     parameters: OutputParameters | None = None
 
 
@@ -44,7 +44,7 @@ class InferenceRequest(Schema):
     id: str | None = None
     parameters: RequestParameters | None = None
     inputs: list[Input] = Field(min_length=1, fail_fast=True)
-    outputs: list[RequestedOutput] | None = Field(None, max_length=4)
+    outputs: list[RequestedOutput] | None = Field(None, max_length=len(COMPUTED_FIELDS))
 
 
 class TensorMetadata(Schema):
@@ -60,7 +60,7 @@ class Output(TensorMetadata):
 class InferenceResponse(Schema):
     model_name: str
     model_version: str
-    id: str | None = None
+    id: str | None = omitted_if_none("The request's.")
     parameters: dict[str, Any]
     outputs: list[Output]
 
@@ -89,7 +89,3 @@ class ServerMetadata(Schema):
     name: str
     version: str
     extensions: list[str]
-
-
-class InferenceError(Schema):
-    error: str

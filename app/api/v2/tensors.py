@@ -2,33 +2,23 @@
 
 from typing import Any
 
-import numpy as np
 import orjson
+from numpy.typing import NDArray
+from pydantic import ValidationError
 
-from app.api.v2.inputs import to_rows, with_data
-from app.api.v2.parsing import parse_request
+from app.api.v2.inputs import to_rows, with_binary_data
 from app.api.v2.schemas import InferenceRequest
-from app.errors import BadRequest
-from app.service.predictor import Predictor, Reply
-from app.service.scored import Scored
+from app.errors import BadRequest, quote
+from app.service.predictor import Answers, Predictor, Reply
 from app.settings import Limits
-from app.svm import Prediction
-from app.tables import Queries
+from app.tables import Queries, check_depth, load_json, may_be_too_deep
 
 HEADER_LENGTH = "inference-header-content-length"
+DATATYPES = {"O": "BYTES", "f": "FP64", "i": "INT64", "b": "BOOL"}  # by numpy's kind
 
 
-def describe_outputs(predictor: Predictor, rows: int) -> dict[str, dict[str, Any]]:
-    by_class = [rows, len(predictor.classes)]
-    outputs = {
-        "label": {"name": "label", "datatype": "BYTES", "shape": [rows]},
-        "scores": {"name": "scores", "datatype": "FP64", "shape": by_class},
-        "probabilities": {"name": "probabilities", "datatype": "FP64", "shape": by_class},
-        "unfamiliar": {"name": "unfamiliar", "datatype": "BOOL", "shape": [rows]},
-    }
-    if not predictor.calibrated:
-        del outputs["probabilities"]
-    return outputs
+def describe_output(name: str, values: NDArray[Any], rows: int) -> dict[str, Any]:
+    return {"name": name, "datatype": DATATYPES[values.dtype.kind], "shape": [rows, *values.shape[1:]]}
 
 
 class TensorDialect:
@@ -44,23 +34,24 @@ class TensorDialect:
         end = self._json_length or len(body)
         if end > len(body):
             raise BadRequest(f"Inference-Header-Content-Length is {end}, but the body has {len(body)} bytes.")
-        request, json_data = parse_request(body[:end], limits)
+        request = _parse(body[:end], limits)
         self._id, self._binary_by_output = request.id, _requested_outputs(request, predictor)
         self.wants_probabilities = "probabilities" in self._binary_by_output
 
-        values = to_rows(with_data(request.inputs, json_data, body, end), predictor.features, limits)
+        values = to_rows(with_binary_data(request.inputs, body, end), predictor.features, limits)
         return Queries(values, {}, range(1, len(values) + 1))
 
-    def write(self, predictor: Predictor, queries: Queries, scored: Scored) -> Reply:
-        prediction = scored.prediction
-        described = describe_outputs(predictor, len(queries.values))
+    def write(self, predictor: Predictor, queries: Queries, answers: Answers) -> Reply:
         outputs, appended = [], []
         for name, binary in self._binary_by_output.items():
+            values = answers[name]
+            output = describe_output(name, values, len(values))
             if binary:
-                appended.append(_to_bytes(name, predictor, prediction))
-                outputs.append(described[name] | {"parameters": {"binary_data_size": len(appended[-1])}})
+                appended.append(_to_bytes(values))
+                output["parameters"] = {"binary_data_size": len(appended[-1])}
             else:
-                outputs.append(described[name] | {"data": _to_json(name, predictor, prediction)})
+                output["data"] = values.tolist() if values.dtype.hasobject else values.ravel()
+            outputs.append(output)
         response = {
             "model_name": predictor.name,
             "model_version": str(predictor.version),
@@ -76,31 +67,36 @@ class TensorDialect:
         return Reply(headers, [text, *appended])
 
 
+def _parse(text: bytes, limits: Limits) -> InferenceRequest:
+    document = load_json(text, limits)
+    if may_be_too_deep(text, limits):
+        check_depth(document, limits)
+    try:
+        return InferenceRequest.model_validate(document)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = ".".join(map(str, first["loc"])) or "the body"
+        raise BadRequest(f"Not an inference request: {quote(place)}: {first['msg']}.") from None
+
+
 def _requested_outputs(request: InferenceRequest, predictor: Predictor) -> dict[str, bool]:
     """Each output's name, and whether it is wanted as bytes."""
     binary = request.parameters is not None and request.parameters.binary_data_output
-    if not request.outputs:
-        return dict.fromkeys(describe_outputs(predictor, -1), binary)
     requested: dict[str, bool] = {}
-    for output in request.outputs:
+    for output in request.outputs or ():
+        if output.name not in predictor.fields:
+            raise BadRequest(
+                f"This version has no output {quote(output.name)}. It has {', '.join(predictor.fields)}; "
+                "probabilities come only with cross-validation."
+            )
         own = output.parameters.binary_data if output.parameters else None
         requested[output.name] = binary if own is None else own
-    if "probabilities" in requested and not predictor.calibrated:
-        raise BadRequest(
-            "This version has no probabilities, since it was not cross-validated. Ask for scores."
-        )
-    return requested
+    return requested or dict.fromkeys(predictor.fields, binary)
 
 
-def _to_json(name: str, predictor: Predictor, prediction: Prediction) -> object:
-    if name == "label":
-        return predictor.names_of(prediction.labels).tolist()
-    return getattr(prediction, name).ravel()
-
-
-def _to_bytes(name: str, predictor: Predictor, prediction: Prediction) -> bytes:
-    if name == "label":
-        encoded = [len(text).to_bytes(4, "little") + text for text in map(str.encode, predictor.classes)]
-        return b"".join([encoded[label] for label in prediction.labels.tolist()])
-    values: np.ndarray = getattr(prediction, name)
-    return values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes()
+def _to_bytes(values: NDArray[Any]) -> bytes:
+    if not values.dtype.hasobject:
+        return values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes()
+    texts = values.tolist()
+    encoded = {text: len(text.encode()).to_bytes(4, "little") + text.encode() for text in set(texts)}
+    return b"".join([encoded[text] for text in texts])

@@ -1,0 +1,112 @@
+"""Reading, promoting and deleting versions."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path, Query, Request
+from pydantic import Field, ValidationError
+
+from app.api.access import FULL_KEY, READ_KEY
+from app.api.openapi import json_body
+from app.api.problems import PROBLEMS
+from app.api.requests import NO_OPTIONS, ModelName, TheService, VersionInPath, read_body
+from app.errors import InvalidInput
+from app.options import MAX_VERSION, MapOptions, PageOptions, Solver, VersionOptions
+from app.schema import Schema
+from app.service.regions import DecisionMap, decision_map
+from app.service.spool import discard
+from app.service.versions import Live, VersionEntry
+from app.version import Iterate, Version
+
+router = APIRouter(tags=["Models and versions"], responses=PROBLEMS)
+
+
+class LossHistory(Schema):
+    model: str
+    version: int
+    solver: Solver
+    converged: bool
+    history: list[Iterate]
+
+
+class ModelEntry(Schema):
+    name: str
+    live: int | None
+
+
+class Models(Schema):
+    models: list[ModelEntry]
+
+
+class Versions(Schema):
+    versions: list[VersionEntry]
+
+
+class Promotion(Schema, extra="forbid"):
+    version: int = Field(ge=1, le=MAX_VERSION, strict=True)
+
+
+@router.get("/loss", dependencies=[READ_KEY])
+def loss(options: Annotated[VersionOptions, Query()], service: TheService) -> LossHistory:
+    """The training history of a version."""
+    stored = service.versions.read(options.model, options.version)
+    return LossHistory(**dict(stored), solver=stored.options.solver)
+
+
+@router.get("/models", dependencies=[READ_KEY, NO_OPTIONS])
+def list_models(service: TheService) -> Models:
+    """Every model, with its live version."""
+    live = service.versions.live_numbers()
+    return Models(models=[ModelEntry(name=name, live=number) for name, number in live.items()])
+
+
+@router.get("/models/{name}/versions", dependencies=[READ_KEY])
+def list_versions(name: ModelName, page: Annotated[PageOptions, Query()], service: TheService) -> Versions:
+    """A model's versions, newest first."""
+    return Versions(versions=service.versions.page(name, page.limit, page.before))
+
+
+@router.get("/models/{name}/versions/{version}", dependencies=[READ_KEY, NO_OPTIONS])
+def read_version(name: ModelName, version: VersionInPath, service: TheService) -> Version:
+    """A version, as `/train` gave it."""
+    return service.versions.read(name, version)
+
+
+@router.get("/models/{name}/versions/{version}/map", dependencies=[READ_KEY])
+def read_map(
+    name: ModelName, version: VersionInPath, axes: Annotated[MapOptions, Query()], service: TheService
+) -> DecisionMap:
+    """The decision regions over two features, with a sample of the specimens, for drawing."""
+    return decision_map(service.versions.read(name, version), axes.x, axes.y)
+
+
+@router.get("/models/{name}/live", dependencies=[READ_KEY, NO_OPTIONS])
+def read_live(name: ModelName, service: TheService) -> Live:
+    """The live version's number, and when each earlier one went live."""
+    return service.versions.live(name)
+
+
+async def _promotion(request: Request, service: TheService) -> Promotion:
+    body = await read_body(request, service.limits)
+    discard(body)
+    try:
+        return Promotion.model_validate_json(body if isinstance(body, bytes) else b"")
+    except ValidationError:
+        raise InvalidInput('The body must be JSON that names one version, such as {"version": 1}.') from None
+
+
+@router.put(
+    "/models/{name}/live",
+    dependencies=[FULL_KEY, NO_OPTIONS],
+    openapi_extra=json_body(Promotion, {"version": 1}),
+)
+def promote(name: ModelName, body: Annotated[Promotion, Depends(_promotion)], service: TheService) -> Live:
+    """Promote or roll back to a version."""
+    return service.versions.promote(name, body.version)
+
+
+@router.delete("/models/{name}/versions/{version}", status_code=204, dependencies=[FULL_KEY, NO_OPTIONS])
+def delete_version(
+    name: ModelName, version: Annotated[int, Path(ge=1, examples=[2])], service: TheService
+) -> None:
+    """Delete a version that is not live. Its number is never used again."""
+    service.versions.delete(name, version)

@@ -1,0 +1,119 @@
+"""Every option, with its default and its meaning.
+
+A field here is a query parameter, a line of the OpenAPI document and a flag of the command line.
+"""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field, model_validator
+
+from app.errors import InvalidInput, quote
+from app.schema import Schema
+
+DEFAULT_MODEL = "insects"
+MODEL_NAME = r"^[a-z0-9][a-z0-9_-]{0,63}$"
+MODEL_NAME_RULE = "use up to 64 small letters, digits, _ and -, starting with a letter or digit"
+
+BasisName = Literal["linear", "log", "quadratic", "log_quadratic"]
+Solver = Literal["exact", "gradient_descent"]
+MAX_VERSION = 999_999_999
+
+# For a training that chooses nothing.
+DEFAULT_BASIS: BasisName = "linear"
+DEFAULT_REGULARIZATION = 0.001
+
+
+class FitOptions(Schema):
+    """What the mathematics is asked to do."""
+
+    solver: Solver = Field("exact", description="`gradient_descent` is the textbook recipe.")
+    basis: BasisName | None = Field(
+        None, description=f"Default: chosen by cross-validation, else `{DEFAULT_BASIS}`."
+    )
+    regularization: float | None = Field(
+        None,
+        ge=1e-12,
+        le=1e12,
+        description=f"λ. Default: chosen by cross-validation, else {DEFAULT_REGULARIZATION}.",
+    )
+    standardize: bool = Field(True, description="`false` penalises theta in the raw units.")
+    delta: float = Field(1.0, ge=1e-6, le=1e6, description="The margin Δ.")
+    step_size: float = Field(0.1, gt=0, description="For `gradient_descent` only.")
+    iterations: int = Field(500, ge=1, description="For `gradient_descent` only.")
+    seed: int = Field(0, ge=0, lt=2**32, description="Seeds the folds and the start of the descent.")
+    folds: int = Field(
+        5, ge=0, le=20, description="2 to 20, or 0 to turn off choosing, `evaluation` and probabilities."
+    )
+    class_weight: Literal["none", "balanced"] = Field(
+        "none", description="`balanced` makes every class count equally."
+    )
+
+
+class Options(Schema):
+    """The query string of one call."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown(cls, given: dict[str, Any]) -> dict[str, Any]:
+        for name in given:
+            if name not in cls.model_fields:
+                raise InvalidInput(
+                    f"Unknown option {quote(name)}. Options go in the query string and data in the body; "
+                    f"this call's options are: {', '.join(cls.model_fields) or 'none'}."
+                )
+        return given
+
+
+class ModelOptions(Options):
+    model: str = Field(DEFAULT_MODEL, pattern=MODEL_NAME, description="Each name has its own versions.")
+
+
+class VersionOptions(ModelOptions):
+    version: int | None = Field(None, ge=1, le=MAX_VERSION, description="Default: the live one.")
+
+
+class FileOptions(Options):
+    """How to read a table, for every call that takes one."""
+
+    sheet: str | None = Field(None, description="The sheet of a workbook, where several would do.")
+
+
+class ColumnOptions(Options):
+    """What a training takes from a table."""
+
+    features: list[str] = Field(
+        ["wing_span", "weight"],
+        description="Repeat it for each numeric column. `wing_span [cm]` states a unit.",
+    )
+    label: str | None = Field(
+        None, min_length=1, description="The class column. Default: `label`, else `species`."
+    )
+
+
+class PredictOptions(FileOptions, VersionOptions):
+    pass
+
+
+class TrainOptions(FitOptions, FileOptions, ColumnOptions, ModelOptions):
+    promote: bool | None = Field(
+        None, description="Default: the version goes live, unless its features differ from the live one's."
+    )
+
+
+class PageOptions(Options):
+    limit: int = Field(50, ge=1, le=1000, description="The most versions to list.")
+    before: int | None = Field(
+        None, ge=1, le=MAX_VERSION, description="List only versions below this number."
+    )
+
+
+class MapOptions(Options):
+    x: int = Field(0, ge=0, description="The position in `features` of the horizontal axis.")
+    y: int | None = Field(None, ge=0, description="The same for the vertical axis. Default: the next one.")
+
+
+def is_repeatable(option: str) -> bool:
+    field = TrainOptions.model_fields.get(option)
+    return field is not None and field.annotation == list[str]

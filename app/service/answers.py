@@ -1,0 +1,113 @@
+"""The dialect of POST /predict: any table in, and JSON or the caller's own rows as CSV out."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from app.options import FileOptions
+from app.service.predictor import COMPUTED_FIELDS, Answers, Predictor, Reply, part_of
+from app.settings import Limits
+from app.tables import Queries, Upload, answers_csv, read_queries
+
+JSON_HEADERS = {"content-type": "application/json"}
+NO_ANSWER = dict.fromkeys(COMPUTED_FIELDS)
+SCORES_PER_CHUNK = 100_000
+_HOLE = orjson.Fragment(b"\0")  # JSON never holds this byte
+
+
+class TableDialect(NamedTuple):
+    content_type: str
+    options: FileOptions
+    as_csv: bool
+    light: bool
+    wants_probabilities: bool = True
+
+    def read(self, body: bytes, predictor: Predictor, limits: Limits) -> Queries:
+        upload = Upload(body, self.content_type, self.options)
+        return read_queries(upload, predictor.features, limits, keep_cells=self.as_csv)
+
+    def write(self, predictor: Predictor, queries: Queries, answers: Answers) -> Reply:
+        if not self.as_csv:
+            return Reply(JSON_HEADERS, _json_writer(predictor).chunks(queries, answers))
+        headers = {
+            "content-type": "text/csv; charset=utf-8",
+            "content-disposition": 'attachment; filename="predictions.csv"',
+            "wingspan-model": predictor.name,
+            "wingspan-version": str(predictor.version),
+        }
+        return Reply(headers, [answers_csv(queries, _csv_columns(predictor, queries.errors, answers))])
+
+
+class _JsonWriter:
+    """Writes each field for all rows at once, and deals the pieces out between the fixed parts of a row.
+    For many rows that is over twice as quick as building dictionaries."""
+
+    def __init__(self, predictor: Predictor) -> None:
+        row: dict[str, object] = dict.fromkeys(COMPUTED_FIELDS)
+        for name, values in predictor.fields.items():
+            row[name] = _HOLE if values.ndim == 1 else dict.fromkeys(predictor.classes, _HOLE)
+        # Fixed parts at the even places, and a hole for a value at each odd one.
+        self._line = re.split(b"(\0)", orjson.dumps(row) + b",")
+        about = {"model": predictor.name, "version": predictor.version, "synthetic": predictor.synthetic}
+        self._opening = orjson.dumps(about)[:-1] + b',"predictions":['
+        self._step = max(1, SCORES_PER_CHUNK // len(predictor.classes))
+
+    def chunks(self, queries: Queries, answers: Answers) -> Iterator[bytes]:
+        count, step = len(queries.values), self._step
+        for start in range(0, count, step):
+            part = answers if count <= step else part_of(answers, start, start + step)
+            rows = min(step, count - start)
+            pieces, width = self._pieces(part, rows), len(self._line)
+            for row in queries.errors.keys() & range(start, start + rows) if queries.errors else ():
+                at, error = (row - start) * width, orjson.dumps(NO_ANSWER | {"error": queries.errors[row]})
+                pieces[at : at + width] = [error + b","] + [b""] * (width - 1)
+            yield b"," if start else self._opening
+            yield b"".join(pieces)[:-1]
+        yield b"]}"
+
+    def _pieces(self, answers: Answers, rows: int) -> list[bytes]:
+        pieces, width, hole = self._line * rows, len(self._line), 1
+        for texts in (_texts(values) for values in answers.values() if values is not None):
+            each = len(texts) // rows
+            if rows < each:  # by row or by column, whichever is the shorter loop
+                for row in range(rows):
+                    at = row * width + hole
+                    pieces[at : at + 2 * each : 2] = texts[row * each : (row + 1) * each]
+            else:
+                for column in range(each):
+                    pieces[hole + 2 * column :: width] = texts[column::each]
+            hole += 2 * each
+        return pieces
+
+
+def _texts(values: NDArray[Any]) -> list[bytes]:
+    """The JSON of each item."""
+    if values.dtype.hasobject:  # text may hold a comma, but no line end
+        return orjson.dumps(values.tolist(), option=orjson.OPT_INDENT_2)[4:-2].split(b",\n  ")
+    return orjson.dumps(values.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
+
+
+_json_writer = lru_cache(maxsize=64)(_JsonWriter)
+
+
+def _csv_columns(predictor: Predictor, errors: dict[int, str], answers: Answers) -> dict[str, Any]:
+    """A column for each field. Of the probabilities it has the label's alone, and the scores come last."""
+    count, unanswered = len(answers["label"]), list(errors)
+    columns: dict[str, Any] = {}
+    for name, values in answers.items():
+        if name == "probabilities":
+            columns["probability"] = np.full(count, np.nan) if values is None else values.max(axis=1)
+        elif values is not None and values.ndim == 1:
+            columns[name] = values if values.dtype.kind == "f" else values.astype(object)
+    scores = zip(predictor.classes, answers["scores"].T, strict=True)
+    by_class = {f"score {name}": column for name, column in scores}
+    for values in (*columns.values(), *by_class.values()):
+        values[unanswered] = None
+    if errors:
+        columns["error"] = [errors.get(row) for row in range(count)]
+    return columns | by_class

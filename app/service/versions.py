@@ -1,0 +1,120 @@
+"""The store's documents as typed versions, and those that are in memory, ready to answer."""
+
+import asyncio
+from collections.abc import Callable
+
+from pydantic import Field, ValidationError
+
+from app.errors import Damaged, NotFound
+from app.options import BasisName
+from app.schema import Schema
+from app.service.events import log_event
+from app.service.predictor import Predictor
+from app.store import Store
+from app.version import Feature, StoredVersion
+
+LOADED_VERSIONS = 256
+
+
+class Summary(Schema):
+    """What the log says of a version, so that a list needs none of their files."""
+
+    synthetic: bool
+    features: list[Feature]
+    class_count: int
+    rows: int
+    basis: BasisName
+    loss: float
+    accuracy: float | None
+
+
+class VersionEntry(Summary):
+    version: int
+    live: bool
+    created_at: str
+    damaged: bool
+
+
+class WentLive(Schema):
+    version: int
+    at: str
+
+
+class Live(Schema):
+    model: str
+    version: int
+    history: list[WentLive] = Field(description="Newest first.")
+
+
+class Versions:
+    """Methods that are not `async` may wait for the store, so they are called from threads."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._by_use: dict[tuple[str, int], Predictor] = {}  # the first is the one unused the longest
+
+    async def predictor(self, name: str, version: int | None) -> Predictor:
+        """For that version, or the one that is live at this moment."""
+        predictor = self._by_use.pop((name, self.store.resolve(name, version)), None)
+        if not predictor:
+            predictor = await asyncio.to_thread(lambda: Predictor(self.read(name, version)))
+            if len(self._by_use) >= LOADED_VERSIONS:
+                del self._by_use[next(iter(self._by_use))]
+        self._by_use[name, predictor.version] = predictor
+        return predictor
+
+    def read(self, name: str, version: int | None) -> StoredVersion:
+        number = self.store.resolve(name, version)
+        try:
+            document = self.store.read(name, number)
+        except NotFound:  # deleted just now; if it was live, another has taken its place
+            number = self.store.resolve(name, version)
+            document = self.store.read(name, number)
+        try:
+            return StoredVersion.model_validate(document | {"live": self.store.live(name) == number})
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"])) or "its content"
+            raise Damaged(
+                f"Version {number} of '{name}' is not one that this Wingspan can use ({place}: "
+                f"{first['msg']}). Upgrade Wingspan, promote another version or train again."
+            ) from None
+
+    def page(self, name: str, limit: int, before: int | None) -> list[VersionEntry]:
+        return [VersionEntry.model_validate(entry) for entry in self.store.versions(name, limit, before)]
+
+    def live_numbers(self) -> dict[str, int | None]:
+        return {name: self.store.live(name) for name in self.store.names()}
+
+    def live(self, name: str) -> Live:
+        self.store.resolve(name, None)
+        history = [WentLive(**change) for change in self.store.live_history(name)]
+        return Live(model=name, version=history[0].version, history=history)
+
+    def add(self, new: StoredVersion, *, promote: bool, guard: Callable[[int], None] | None) -> StoredVersion:
+        """`guard` sees the number of the live version that this one would displace, and may refuse."""
+        summary = Summary(
+            synthetic=new.synthetic,
+            features=new.features,
+            class_count=len(new.classes),
+            rows=new.data.rows,
+            basis=new.options.basis,
+            loss=new.loss,
+            accuracy=new.evaluation and new.evaluation.accuracy,
+        )
+        document = new.model_dump(exclude={"live"})
+        stored = self.store.add(
+            new.model, document, promote=promote, summary=summary.model_dump(), guard=guard
+        )
+        return StoredVersion.model_validate(
+            stored | {"live": self.store.live(new.model) == stored["version"]}
+        )
+
+    def promote(self, name: str, version: int) -> Live:
+        self.store.promote(name, version)
+        log_event("promoted", model=name, version=version)
+        return self.live(name)
+
+    def delete(self, name: str, version: int) -> None:
+        self.store.delete(name, version)
+        log_event("deleted", model=name, version=version)

@@ -1,0 +1,130 @@
+"""A version of a model: what a training makes, the store keeps and every layer reads.
+
+Stored files outlive releases. So a field that is added here needs a default that is true of older files.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from app.options import BasisName, FitOptions
+from app.schema import Schema, omitted_if_none
+
+Matrix = list[list[float]]
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    unit: str | None
+
+    def __str__(self) -> str:
+        return f"{self.name} [{self.unit}]" if self.unit else self.name
+
+
+class Transform(Schema):
+    """What is needed to compute the terms from the features."""
+
+    basis: BasisName
+    floor: list[float] | None = omitted_if_none("Values are raised to this before their log is taken.")
+    centre: list[float] | None = omitted_if_none("Subtracted before products are taken.")
+
+
+class ResolvedOptions(FitOptions):
+    basis: BasisName
+    regularization: float
+
+
+class DataSummary(Schema):
+    rows: int = Field(description="Rows used.")
+    skipped: int = Field(description="Rows left out; `notes` names them.")
+    sha256: str = Field(description="Of the request's body.")
+
+
+class Candidate(Schema):
+    basis: BasisName
+    regularization: float
+    accuracy: float
+    log_loss: float
+    brier: float = Field(description="The held-out Brier score, by which the choice is made.")
+
+
+class ClassFigures(Schema):
+    label: str
+    precision: float | None
+    recall: float | None
+    count: int
+
+
+class Evaluation(Schema):
+    """From held-out folds only."""
+
+    accuracy: float
+    interval: list[float] = Field(description="The ends of the 95% interval of `accuracy`.")
+    baseline: float = Field(description="The accuracy of always naming the commonest class.")
+    balanced_accuracy: float
+    rows: int
+    folds: int
+    classes: list[ClassFigures]
+    confusion: list[list[int]] = Field(description="True class by predicted class.")
+
+
+class Iterate(Schema):
+    iteration: int
+    loss: float
+    data_loss: float
+    regularization_loss: float
+
+
+class Region(Schema):
+    """The measurements that are familiar. `svm.familiar` says what each part means."""
+
+    logged: list[list[bool]]
+    origin: Matrix
+    whitening: Matrix
+    centres: Matrix
+    radii: Matrix
+
+
+class PlottedRows(Schema):
+    values: Matrix
+    classes: list[int]
+    medians: list[float]
+
+
+class Version(Schema):
+    model: str
+    version: int = 0  # until the store numbers and dates it
+    live: bool = False  # never stored: the log decides
+    created_at: str = ""
+    synthetic: bool = Field(False, description="Trained on the made-up demo data.")
+    label: str = Field(description="The column that held the classes.")
+    classes: list[str]
+    features: list[Feature]
+    terms: list[str]
+    theta: Matrix = Field(description="A row for each term, bias last; a column for each class.")
+    transform: Transform
+    temperature: float | None = Field(None, description="Probabilities are softmax(scores / temperature).")
+    options: ResolvedOptions
+    loss: float
+    converged: bool
+    gap: float | None = Field(None, description="The relative duality gap; null for `gradient_descent`.")
+    data: DataSummary
+    selection: list[Candidate] = Field([], description="What cross-validation tried, and how each did.")
+    evaluation: Evaluation | None = None
+    notes: list[str] = Field([], description="Plain sentences on anything that you should know.")
+
+    @model_validator(mode="after")
+    def _theta_fits(self) -> Self:
+        if [len(row) for row in self.theta] != [len(self.classes)] * len(self.terms):
+            raise ValueError("theta needs a row for each term and a column for each class")
+        return self
+
+
+class StoredVersion(Version):
+    """With the bulky parts, which a version's reply leaves out."""
+
+    familiar: Region
+    history: list[Iterate]
+    sample: PlottedRows
