@@ -78,6 +78,17 @@ class FileOptions(Options):
     """How to read a table, for every call that takes one."""
 
     sheet: str | None = Field(None, description="The sheet of a workbook, where several would do.")
+    header_row: int | None = Field(
+        None, ge=1, le=10_000, description="The header's row number, where finding it goes wrong."
+    )
+    na: list[str] = Field([], description="Repeat it for further cells that mean missing, such as `0`.")
+    decimal: Literal["point", "comma"] | None = Field(
+        None, description="Settles `1,234`. Default: the mark that other cells show."
+    )
+    literal_labels: bool = Field(
+        False, description="Take every label as typed: none is merged, missing or a caption."
+    )
+    literal_numbers: bool = Field(False, description="Take a far run of nines, such as -999, as a number.")
 
 
 class ColumnOptions(Options):

@@ -128,3 +128,7 @@ class StoredVersion(Version):
     familiar: Region
     history: list[Iterate]
     sample: PlottedRows
+    ranges: list[tuple[float, float]] | None = None  # each feature's least and greatest value in training
+
+    def known_ranges(self) -> list[tuple[float, float]]:
+        return self.ranges or [(min(column), max(column)) for column in zip(*self.sample.values, strict=True)]

@@ -6,6 +6,7 @@ FastAPI would hold a declared body in memory, and read it before the key is chec
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.encoders import jsonable_encoder
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import models_json_schema
 
@@ -59,5 +60,7 @@ def table_body(example: list[Json]) -> Json:
 def document_of(app: FastAPI) -> Json:
     document = FastAPI.openapi(app)
     _, found = models_json_schema([(model, "validation") for model in _referenced], ref_template=COMPONENT)
-    document["components"]["schemas"] |= found["$defs"]
+    document["components"]["schemas"] |= jsonable_encoder(
+        found["$defs"], exclude_none=True
+    )  # as FastAPI's are
     return document

@@ -15,7 +15,7 @@ from app.api.openapi import table_body
 from app.api.problems import PROBLEMS
 from app.api.requests import TableType, TheService, prefers, read_body, unless_client_leaves
 from app.options import FileOptions, PredictOptions
-from app.schema import Schema
+from app.schema import Schema, omitted_if_none
 from app.service.answers import TableDialect
 from app.service.operations import Service
 from app.service.predictor import Answer, Dialect
@@ -32,14 +32,11 @@ class Predictions(Schema):
     version: int
     synthetic: bool
     predictions: list[Answer]
+    notes: list[str] | None = omitted_if_none("Only where cells were read as something other than typed.")
 
 
-@router.post(
-    "/predict",
-    openapi_extra=TABLE,
-    response_model=Predictions,
-    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
-)
+# CSV is not listed as a reply, or a generated client would have to rule it out before each use of the JSON.
+@router.post("/predict", openapi_extra=TABLE, response_model=Predictions)
 async def predict(request: Request, options: Annotated[PredictOptions, Query()]) -> Response:
     """Name each specimen. `Accept: text/csv` gives your own rows back with the answers added."""
     headers = dict(request.scope["headers"])

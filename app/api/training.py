@@ -22,10 +22,7 @@ from app.service.workers import Progress, ignore_progress
 from app.version import Version
 
 EVENT_STREAM = "text/event-stream"
-STREAMED = {
-    "description": "200 with `Accept: text/event-stream`: `progress`, then `version` or `error`",
-    "content": {EVENT_STREAM: {}},
-}
+STREAMED = {"description": "200 with `Accept: text/event-stream`: `progress`, then `version` or `error`"}
 EXAMPLE = [
     {"wing_span": wing_span, "weight": weight, "label": label}
     for label, specimens in {
@@ -106,7 +103,6 @@ router.add_api_route(
 )
 
 
-# The stream is not listed as 200, which would come before 201 and make the docs page ask for it.
 @router.post("/train", status_code=201, openapi_extra=table_body(EXAMPLE), responses={"2XX": STREAMED})
 async def train(
     request: Request, response: Response, training: Annotated[Training, Depends(_admit)]

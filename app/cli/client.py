@@ -90,7 +90,7 @@ def file_request(file: str, file_format: str | None) -> dict[str, Any]:
     """The body and type for a file, or for standard input where `file` is "-"."""
     content = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
     suffix = f".{file_format.lstrip('.')}" if file_format else Path(file).suffix
-    if suffix.lower() in ("", ".txt"):
+    if suffix.lower() in ("", ".txt", ".dat", ".tab"):
         suffix = ".json" if content.removeprefix(BOM_UTF8).lstrip()[:1] in (b"{", b"[") else ".csv"
     if suffix.lower() not in MEDIA_TYPES:
         known = ", ".join(MEDIA_TYPES)

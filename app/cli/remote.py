@@ -29,7 +29,7 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 Url = Annotated[str, Option(envvar="WINGSPAN_URL", help="The server.")]
 Key = Annotated[str | None, Option(envvar=["WINGSPAN_API_KEY", "WINGSPAN_READ_KEY"], help="Its key.")]
 Model = Annotated[str, Option(help="The model's name.")]
-Format = Annotated[str | None, Option("--format", help="csv, tsv, xlsx, parquet or json. Default: by name.")]
+Format = Annotated[str | None, Option("--format", help="Such as csv or xlsx. Default: by name.")]
 AsJson = Annotated[bool, Option("--json", help="Print the server's reply, for scripts.")]
 
 
@@ -82,6 +82,8 @@ def predict(
     if as_csv:
         request["headers"]["Accept"] = "text/csv"
     response = Client(url, key).call("POST", "/predict", options=options, **request)
+    for note in json.loads(response.headers.get("wingspan-notes", "[]")):
+        print(f"Note: {note}", file=sys.stderr)
     if output:
         output.write_bytes(response.content)
     elif as_csv:

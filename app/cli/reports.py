@@ -62,6 +62,8 @@ def prediction(reply: Reply) -> Iterator[str]:
         yield f"  {by_class[label]:{style}}  {_text(label)}"
     if answer["unfamiliar"]:
         yield "Unfamiliar: unlike anything trained on. Check the units, and which value is which."
+    for note in reply.get("notes", ()):
+        yield f"Note: {note}"
     trained_on = ", trained on synthetic data" if reply["synthetic"] else ""
     yield f"From version {reply['version']} of {reply['model']}{trained_on}."
 

@@ -1,5 +1,6 @@
 """The dialect of POST /predict: any table in, and JSON or the caller's own rows as CSV out."""
 
+import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -17,6 +18,7 @@ from app.tables import Queries, Upload, answers_csv, read_queries
 JSON_HEADERS = {"content-type": "application/json"}
 NO_ANSWER = dict.fromkeys(COMPUTED_FIELDS)
 SCORES_PER_CHUNK = 100_000
+NOTE_CHARACTERS = 300  # proxies refuse long headers
 _HOLE = orjson.Fragment(b"\0")  # JSON never holds this byte
 
 
@@ -29,17 +31,19 @@ class TableDialect(NamedTuple):
 
     def read(self, body: bytes, predictor: Predictor, limits: Limits) -> Queries:
         upload = Upload(body, self.content_type, self.options)
-        return read_queries(upload, predictor.features, limits, keep_cells=self.as_csv)
+        return read_queries(upload, predictor.features, predictor.ranges, limits, keep_cells=self.as_csv)
 
     def write(self, predictor: Predictor, queries: Queries, answers: Answers) -> Reply:
         if not self.as_csv:
-            return Reply(JSON_HEADERS, _json_writer(predictor).chunks(queries, answers))
+            return Reply(JSON_HEADERS, _json_writer(predictor, queries.from_file).chunks(queries, answers))
         headers = {
             "content-type": "text/csv; charset=utf-8",
             "content-disposition": 'attachment; filename="predictions.csv"',
             "wingspan-model": predictor.name,
             "wingspan-version": str(predictor.version),
         }
+        if queries.notes:
+            headers["wingspan-notes"] = json.dumps([note[:NOTE_CHARACTERS] for note in queries.notes[:3]])
         return Reply(headers, [answers_csv(queries, _csv_columns(predictor, queries.errors, answers))])
 
 
@@ -47,8 +51,8 @@ class _JsonWriter:
     """Writes each field for all rows at once, and deals the pieces out between the fixed parts of a row.
     For many rows that is over twice as quick as building dictionaries."""
 
-    def __init__(self, predictor: Predictor) -> None:
-        row: dict[str, object] = dict.fromkeys(COMPUTED_FIELDS)
+    def __init__(self, predictor: Predictor, numbered: bool) -> None:
+        row: dict[str, object] = ({"row": _HOLE} if numbered else {}) | NO_ANSWER
         for name, values in predictor.fields.items():
             row[name] = _HOLE if values.ndim == 1 else dict.fromkeys(predictor.classes, _HOLE)
         # Fixed parts at the even places, and a hole for a value at each odd one.
@@ -59,16 +63,22 @@ class _JsonWriter:
 
     def chunks(self, queries: Queries, answers: Answers) -> Iterator[bytes]:
         count, step = len(queries.values), self._step
+        if queries.from_file:
+            answers = {"row": np.asarray(queries.row_numbers)} | answers
         for start in range(0, count, step):
             part = answers if count <= step else part_of(answers, start, start + step)
             rows = min(step, count - start)
             pieces, width = self._pieces(part, rows), len(self._line)
             for row in queries.errors.keys() & range(start, start + rows) if queries.errors else ():
-                at, error = (row - start) * width, orjson.dumps(NO_ANSWER | {"error": queries.errors[row]})
+                number = {"row": int(queries.row_numbers[row])} if queries.from_file else {}
+                at, error = (
+                    (row - start) * width,
+                    orjson.dumps(number | NO_ANSWER | {"error": queries.errors[row]}),
+                )
                 pieces[at : at + width] = [error + b","] + [b""] * (width - 1)
             yield b"," if start else self._opening
             yield b"".join(pieces)[:-1]
-        yield b"]}"
+        yield b'],"notes":%b}' % orjson.dumps(queries.notes) if queries.notes else b"]}"
 
     def _pieces(self, answers: Answers, rows: int) -> list[bytes]:
         pieces, width, hole = self._line * rows, len(self._line), 1

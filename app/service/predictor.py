@@ -22,6 +22,7 @@ class Answer(Schema):
 
     # The one list of an answer's fields. One that `svm.Prediction` computes under the same name reaches
     # JSON, CSV and /v2 with no more work: their writers go by the shape and type of its array.
+    row: int | None = omitted_if_none("Only for a file: the row's number, as in errors.")
     label: str | None = Field(description="The class of highest score.")
     scores: dict[str, float] | None
     probabilities: dict[str, float] | None = Field(description="Null without cross-validation.")
@@ -39,6 +40,7 @@ class Predictor:
     def __init__(self, stored: StoredVersion) -> None:
         self.name, self.version, self.synthetic = stored.model, stored.version, stored.synthetic
         self.classes, self.features = stored.classes, tuple(stored.features)
+        self.ranges = stored.known_ranges()
         self._model = svm.Model.load(stored)
         self._names = np.array(self.classes, dtype=object)
         self.cells_per_row = sum(self._model.theta.shape)

@@ -85,6 +85,7 @@ def fit(
         notes=[*specimens.notes, *training.notes, *_unused_options(options)],
         history=training.history,
         sample=_plotted(specimens, training.sample),
+        ranges=[(column.min(), column.max()) for column in specimens.values.T],
     )
 
 

@@ -5,6 +5,7 @@ memory. Unlike the standard pools, these can end one job: its worker is killed a
 """
 
 import asyncio
+import mmap
 import os
 import subprocess
 import sys
@@ -22,6 +23,8 @@ from app.errors import Busy, Unavailable, WingspanError
 T = TypeVar("T")
 Progress = Callable[[str, float], None]
 Job = Callable[[IO[bytes], Progress], T]
+
+SPARE_BYTES = 256 * 1024 * 1024
 
 
 def ignore_progress(stage: str, fraction: float) -> None:
@@ -117,12 +120,21 @@ def _attempt(job: Job[object], connection: Connection) -> object:
         file.seek(0)
         try:
             return job(file, lambda stage, fraction: connection.send((False, (stage, fraction))))
-        except WingspanError as error:
-            return error.with_traceback(None)  # its frames hold the whole table
-        except MemoryError:
-            return Unavailable("This request ran out of memory. Send less data, or give the server more.")
-        except Exception:
-            return RuntimeError(traceback.format_exc())
+        except Exception as error:
+            is_refusal = isinstance(error, WingspanError)
+            # Libraries report a failed allocation in many ways, and some of them look like a damaged file.
+            if isinstance(error, MemoryError) or ((error.__cause__ or not is_refusal) and _short_of_memory()):
+                return Unavailable("This request ran out of memory. Send less data, or give the server more.")
+            # Without its frames, which hold the whole table.
+            return error.with_traceback(None) if is_refusal else RuntimeError(traceback.format_exc())
+
+
+def _short_of_memory() -> bool:
+    try:
+        mmap.mmap(-1, SPARE_BYTES).close()
+    except (OSError, MemoryError):
+        return True
+    return False
 
 
 def _work(connection: Connection) -> None:

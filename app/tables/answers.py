@@ -35,6 +35,13 @@ def answers_csv(queries: Queries, added: Mapping[str, Sequence[Any] | NDArray[An
         cells = pl.Series(items, nan_to_null=True, strict=False)
         columns.append(as_text(cells) if cells.dtype == pl.String else cells)
 
+    numbers = table.row_numbers
+    if table.header_row and (first := table.header_row + len(table.headings)) + len(numbers) <= numbers[-1]:
+        # Empty rows keep their places, so that the answers line up beside the caller's own sheet.
+        places = pl.repeat(None, int(numbers[-1]) - first + 1, dtype=pl.UInt32, eager=True)
+        places.scatter(numbers - first, np.arange(len(numbers)))
+        columns = [column.gather(places) for column in columns]
+
     header = as_text(pl.Series([*table.header, *_free_names(list(added), table.header)], dtype=pl.String))
     # Excel splits on semicolons wherever it expects decimal commas.
     decimal_comma = queries.decimal_mark == ","

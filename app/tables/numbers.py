@@ -1,18 +1,24 @@
-"""Cells to numbers. `1,234` and `1.234` are read only where the table shows what they mean."""
+"""Cells to numbers. `1,234` and `1.234` are read only where the table or the caller shows their meaning."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from app.errors import MAX_LISTED_CELLS, BadCell, quote
-from app.tables.table import Column, Floats, Table, bad_cells
+from app.errors import quote
+from app.options import FileOptions
+from app.tables.cells import Column, Floats, Integers, literally, texts_at
+from app.tables.units import unit_symbol
 
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "?", "."}
+_MARKS = {"point": ".", "comma": ","}
 _OTHER_MARK = {".": ",", ",": "."}
 _EITHER_WAY = r"^\s*[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*$"
+_BEYOND_DIGITS = r"[^-0-9.,]"
+_STARTS_AS_NUMBER = r"^\s*[-+−]?[.,]?[0-9]"
 
 
 def _number_pattern(mark: str) -> str:
@@ -35,47 +41,89 @@ def is_number(text: str) -> bool:
     return any(matches(text) for matches in _IS_NUMBER.values())
 
 
-def read_numbers(table: Table, matches: Sequence[tuple[int, float]]) -> tuple[Floats, str]:
-    """The matched columns times their factors, with NaN for what is missing, and the decimal mark."""
-    columns = [table.column(index) for index, _ in matches]
-    values = np.empty((len(table.row_numbers), len(columns)), order="F")
-    for position, column in enumerate(columns):
-        values[:, position] = column.floats()
-    usual = "," if table.separator == ";" else "."
-    in_doubt = usual == "," or any(
-        np.isnan(plain).any() and column.matching(",").any()
-        for column, plain in zip(columns, values.T, strict=True)
-    )
-    shown = [_marks_shown(column) if in_doubt else set() for column in columns]
-    in_table = set().union(*shown)
+def is_quantity(text: str) -> bool:
+    """A number, with or without a unit."""
+    return is_number(text) or _unit_suffix(text) is not None
 
-    bad: list[BadCell] = []
-    total = 0
-    for (index, factor), column, numbers, own in zip(matches, columns, values.T, shown, strict=True):
-        if "," in own:
-            numbers[:] = column.floats(",")
-        unread = ~np.isfinite(numbers)
-        if in_doubt:
-            unread |= column.matching(_EITHER_WAY)
-        with np.errstate(over="ignore"):
-            numbers *= factor
-        unread |= np.isinf(numbers)
-        unread[list(table.set_aside)] = False
-        if not unread.any():
-            continue
-        rows = np.flatnonzero(unread)
-        texts, which = column.distinct(rows)
-        meanings = _meanings(column, own, in_table, usual)
-        results = [_read(text, meanings, factor) for text in texts]
-        numbers[rows] = np.array([math.inf if isinstance(r, str) else r for r in results])[which]
-        failed = np.flatnonzero(np.isinf(numbers[rows]))
-        total += len(failed)
-        for at in failed[:MAX_LISTED_CELLS]:
-            message = f"{quote(texts[which[at]], 24)} {results[which[at]]}"
-            bad.append(BadCell(int(table.row_numbers[rows[at]]), table.header[index], message))
-    if bad:
-        raise bad_cells(sorted(bad), total)
-    return values, in_table.pop() if len(in_table) == 1 else usual
+
+def counts_rows(numbers: Floats) -> bool:
+    return len(numbers) > 2 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+
+
+@dataclass
+class Numbers:
+    """One column, as typed."""
+
+    cells: Column
+    values: Floats  # NaN where a cell is missing, and infinite where it cannot be read.
+    unit: str | None
+    problems: dict[str, str]  # What is wrong with each text that cannot be read.
+    thousands: Integers  # The rows in which `1,234` or `1.234` was taken for 1234.
+
+    def problem(self, row: int) -> str:
+        (text,) = texts_at(self.cells, slice(row, row + 1))
+        reason = self.problems.get(text, "is too large a number. Correct it or leave it empty.")
+        return f"{quote(text, 24)} {reason}"
+
+
+def read_numbers(
+    columns: Sequence[Column], units: Sequence[str | None], options: FileOptions, separator: str
+) -> tuple[list[Numbers], str]:
+    """Columns that share a decimal mark, and that mark. `units` are those that the header states."""
+    read = [_plainly(column, unit) for column, unit in zip(columns, units, strict=True)]
+    given = _MARKS[options.decimal] if options.decimal else None
+    usual = given or ("," if separator == ";" else ".")
+    in_doubt = usual == "," or any(
+        np.isnan(each.values).any() and each.cells.matching(",").any() for each in read
+    )
+    shown = [_marks_shown(each.cells) if in_doubt else set() for each in read]
+    in_table = set().union(*shown)
+    also_missing = {_tidy(text).casefold() for text in options.na}
+
+    for numbers, own in zip(read, shown, strict=True):
+        column, values = numbers.cells, numbers.values
+        plain = "," if "," in own else "."
+        if plain == ",":
+            values[:] = column.floats(",")
+        unread, meanings = ~np.isfinite(values), {".": "."}
+        if given or in_doubt:
+            meanings = dict.fromkeys(".,", given) if given else _meanings(column, own, in_table, usual)
+            if meanings.get(plain) != plain or len(own) > 1:  # Then a cell that was read may be `1.234`.
+                unread |= column.matching(_EITHER_WAY)
+            elif plain == ",":
+                unread |= column.matching(r"\.")
+        if len(rows := np.flatnonzero(unread)):
+            _read_texts(numbers, rows, meanings, also_missing, noting_thousands=not given)
+        if also_missing:
+            codes = [_read(text, dict.fromkeys(".,", usual)) for text in also_missing if is_number(text)]
+            values[np.isin(values, [code for code in codes if isinstance(code, float)])] = np.nan
+    return read, given or (in_table.pop() if len(in_table) == 1 else usual)
+
+
+def _plainly(column: Column, stated: str | None) -> Numbers:
+    """The plain numbers. A unit that follows all of them, or repeats the header's, is the column's."""
+    values = column.floats()
+    unread = np.flatnonzero(np.isnan(values))
+    rest = column if len(unread) == len(values) else column.take(unread)
+    if len(unread) and rest.matching(_BEYOND_DIGITS).any():
+        with_digits, bare = rest.matching(_STARTS_AS_NUMBER), rest.matching(ANY_NUMBER)
+        suffixes = {
+            _unit_suffix(text) for text in rest.take(np.flatnonzero(with_digits & ~bare)).distinct()[0]
+        }
+        typed = [suffix for suffix in suffixes if suffix]
+        units = set(map(unit_symbol, typed))
+        in_every_cell = len(unread) == len(values) and not bare.any()
+        if len(units) == 1 and (units == {stated} or (in_every_cell and not stated)):
+            column = column.without(rf"(?:{'|'.join(map(literally, typed))})\s*$")
+            values, stated = column.floats(), units.pop()
+    return Numbers(column, values, stated, {}, unread[:0])
+
+
+def _unit_suffix(text: str) -> str | None:
+    text = text.strip()
+    split = (at for at in range(len(text) - 1, max(len(text) - 16, 0), -1) if text[at - 1].isdigit())
+    suffixes = (text[at:].strip() for at in split if not text[at].isdigit() and is_number(text[:at]))
+    return next((suffix for suffix in suffixes if unit_symbol(suffix)), None)
 
 
 def _marks_shown(column: Column) -> set[str]:
@@ -96,21 +144,38 @@ def _meanings(column: Column, own: set[str], in_table: set[str], usual: str) -> 
     return {mark: mark, other: mark} if groups and mark == usual else {mark: mark}
 
 
-def _read(text: str, meanings: dict[str, str], factor: float) -> float | str:
+def _read_texts(
+    numbers: Numbers, rows: Integers, meanings: dict[str, str], also_missing: set[str], noting_thousands: bool
+) -> None:
+    texts, which = numbers.cells.take(rows).distinct()
+    results = [
+        math.nan if _tidy(text).casefold() in also_missing else _read(text, meanings) for text in texts
+    ]
+    numbers.problems = {
+        text: each for text, each in zip(texts, results, strict=True) if isinstance(each, str)
+    }
+    numbers.values[rows] = np.array([math.inf if isinstance(each, str) else each for each in results])[which]
+    if noting_thousands and len(meanings) > 1:
+        large = rows[np.isfinite(numbers.values[rows]) & (np.abs(numbers.values[rows]) >= 1000)]
+        numbers.thousands = large[numbers.cells.take(large).matching(_EITHER_WAY)]
+
+
+def _read(text: str, meanings: dict[str, str]) -> float | str:
     """The number in a cell, NaN if it is missing, or what is wrong with it."""
     text = _tidy(text)
     if text.casefold() in _MISSING:
         return math.nan
     marks = [mark for mark, matches in _IS_NUMBER.items() if matches(text)]
+    if not marks and _unit_suffix(text):
+        return "has a unit that is not its whole column's. Put one unit in the header."
     if not marks:
-        return "is not a finite number. Correct it or leave it empty."
+        return "is not a finite number. Correct it, or name it with na= if it means missing."
     mark = marks[0]
     if len(marks) == 2 and (sign := re.search("[.,]", text)):
         if sign[0] not in meanings:
-            return "is ambiguous. Drop a thousands mark, or add a 0 to decimals."
+            return "is ambiguous. Say which mark is meant with decimal=point or decimal=comma."
         mark = meanings[sign[0]]
-    number = float(re.sub(f"[{_OTHER_MARK[mark]} '’]", "", text).replace(",", ".")) * factor
-    return number if math.isfinite(number) else "is too large a number. Correct it or leave it empty."
+    return float(re.sub(f"[{_OTHER_MARK[mark]} '’]", "", text).replace(",", "."))
 
 
 def _tidy(text: str) -> str:

@@ -1,25 +1,29 @@
-"""A body to the arrays for training, for predicting, or to a description of its columns."""
+"""A body to the arrays for training, or for predicting."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from app.errors import InvalidInput, TooLarge, listing, quote
 from app.options import ColumnOptions
-from app.schema import Schema
 from app.settings import Limits
-from app.tables import samples
-from app.tables.formats import JSON, Upload, media_type, read_table
-from app.tables.labels import SUMMARY, read_labels, to_classes
-from app.tables.names import find_columns, find_label, match_columns, split_unit
-from app.tables.numbers import is_missing, is_number, read_numbers
-from app.tables.table import Floats, Integers, Mask, Table, Wanted, check_area
+from app.tables.cells import Floats, Integers, Mask
+from app.tables.classes import to_classes
+from app.tables.formats import JSON, Upload, media_type
+from app.tables.labels import AS_TYPED, Labels, check_labels, read_labels, spelling_key
+from app.tables.left_out import naming_rows
+from app.tables.measuring import Measurements
+from app.tables.names import as_named, find_columns, find_label, split_unit
+from app.tables.placeholders import Range
+from app.tables.readers import read_table, samples
+from app.tables.summaries import summary_rows
+from app.tables.table import Table, Wanted, check_area
 from app.version import Feature
 
 _DEFAULT_LABELS = ("label", "species")
-_SAMPLED_CELLS = 100
+SUMMARY = f"it holds totals or other statistics of the rows above ({AS_TYPED}, and keeps such rows)"
 
 
 @dataclass(slots=True)
@@ -43,113 +47,74 @@ class Queries:
     values: Floats
     errors: dict[int, str]
     row_numbers: Integers | range
+    from_file: bool = False
+    notes: Sequence[str] = ()
     table: Table | None = None
     decimal_mark: str = "."
 
 
-class Column(Schema):
-    name: str
-    numeric: bool
-    distinct: int
-    examples: list[str]
-
-
-class Columns(Schema):
-    sheets: list[str]
-    sheet: str | None
-    rows: int
-    columns: list[Column]
-
-
-def read_specimens(upload: Upload, options: ColumnOptions, limits: Limits) -> Specimens:
-    wanted = Wanted(
-        _requested(options.features, limits), (options.label,) if options.label else _DEFAULT_LABELS
-    )
+def read_specimens(upload: Upload, asked: ColumnOptions, limits: Limits) -> Specimens:
+    options = upload.options
+    wanted = Wanted(_requested(asked.features, limits), (asked.label,) if asked.label else _DEFAULT_LABELS)
     table = read_table(upload, wanted, limits)
-    indices = find_columns(table.header, wanted.features)
-    label_index = find_label(table.header, wanted.label_choices)
-    label_column = table.header[label_index]
-    if label_index in indices:
-        raise InvalidInput(f"Column {quote(label_column)} is the label, so it cannot be a feature as well.")
-    resolved = [
-        Feature(name=asked.name, unit=asked.unit or split_unit(table.header[index]).unit)
-        for asked, index in zip(wanted.features, indices, strict=True)
-    ]
-    spellings, codes = read_labels(table, label_index, limits)
-    values, _ = read_numbers(table, match_columns(table.header, resolved))
-    if _ends_in_sums(table, values) and not (codes[:-1] == codes[-1]).any():
-        table.set_aside[len(values) - 1] = SUMMARY
-    gaps = [*map(np.isnan, values.T), codes < 0]
-    left_out = _left_out(table, dict(zip([*indices, label_index], gaps, strict=True)))
-    row_numbers = table.row_numbers
-    notes = [*table.notes, *_left_out_notes(left_out, row_numbers)]
-    del table  # The cells take several times the memory of the numbers.
-    if left_out:
-        usable = np.ones(len(values), np.bool_)
-        usable[np.concatenate(list(left_out.values()))] = False
-        values, codes, row_numbers = values.T.compress(usable, axis=1).T, codes[usable], row_numbers[usable]
-    classes, labels, label_notes = to_classes(label_column, spellings, codes, limits)
-    if len(labels) * len(classes) > limits.max_scores:
-        raise TooLarge(
-            f"{len(labels):,} rows × {len(classes):,} classes is over {limits.naming('max_scores')}. "
-            "Train on fewer rows or classes."
-        )
-    skipped = sum(map(len, left_out.values()))
+    named = [as_named(text, table.header) for text in asked.features]
+    find_columns(table.header, named)  # An absent feature is reported before an absent label.
+    label = find_label(table.header, wanted.label_choices)
+    measured = Measurements(table, named, options, label)
+    left_out, row_numbers = measured.left_out, table.row_numbers
+    labels = read_labels(table, label, options, left_out, limits)
+    typed = [column.values for column in measured.columns]
+    if not options.literal_labels:
+        first_cells = table.column(0) if table.from_file and 0 not in (*measured.indices, label) else None
+        left_out.add(SUMMARY, summary_rows(labels, first_cells, typed, left_out.kept), no_specimens=True)
+    labelled = left_out.kept & np.logical_or.reduce([~np.isnan(column) for column in typed])
+    specimens = left_out.kept.copy()
+
+    columns = zip(named, measured.columns, strict=True)
+    features = [Feature(feature.name, feature.unit or column.unit) for feature, column in columns]
+    values, kept = measured.values(features), left_out.kept
+    check_labels(labels, row_numbers, kept, limits)
+    notes = [*_on_lost_classes(labels, specimens, labelled, kept), *left_out.notes(), *measured.notes]
+    notes += [*table.notes, *labels.notes, *_on_marked_rows(table, kept, used=(*measured.indices, label))]
+    del table, measured, typed, columns  # The cells take several times the memory of the numbers.
+    codes = labels.codes
+    if not kept.all():
+        values, codes, row_numbers = values.T.compress(kept, axis=1).T, codes[kept], row_numbers[kept]
+    classes, numbered, class_notes = to_classes(labels, codes, options.literal_labels, limits)
+    notes += [*class_notes, *_on_zeros(features, values)]
+    _check_size(labels.column, classes, len(values), notes, limits)
     return Specimens(
-        resolved, label_column, values, classes, labels, row_numbers, skipped, notes + label_notes
+        features, labels.column, values, classes, numbered, row_numbers, len(kept) - len(values), notes
     )
 
 
 def read_queries(
-    upload: Upload, features: Sequence[Feature], limits: Limits, keep_cells: bool = False
+    upload: Upload,
+    features: Sequence[Feature],
+    ranges: Sequence[Range],
+    limits: Limits,
+    keep_cells: bool = False,
 ) -> Queries:
-    wanted = Wanted(features)
-    if media_type(upload.content_type) == JSON and upload.body and not upload.options.sheet:
+    """`ranges` has each feature's least and greatest value in training."""
+    wanted, options = Wanted(features), upload.options
+    is_plain = upload.body and not (keep_cells or options.sheet or options.header_row or options.na)
+    if is_plain and media_type(upload.content_type) == JSON:
         rows = samples.parse(upload.body, wanted, limits)
-        if not keep_cells and (plain := samples.plain_values(rows, features)) is not None:
+        if (plain := samples.plain_values(rows, features)) is not None:
             return Queries(plain, {}, range(1, len(rows) + 1))
         table = samples.to_table(rows, wanted)
     else:
         table = read_table(upload, wanted, limits)
     if keep_cells:
-        check_area(len(table.row_numbers), len(table.header), limits)
-    matches = match_columns(table.header, features)
-    values, decimal_mark = read_numbers(table, matches)
-    if _ends_in_sums(table, values):
-        table.set_aside[len(values) - 1] = SUMMARY
-    gaps = {index: np.isnan(numbers) for (index, _), numbers in zip(matches, values.T, strict=True)}
+        check_area(int(table.row_numbers.max(initial=0)), len(table.header), limits)
+    measured = Measurements(table, features, options)
+    values = measured.values(features, ranges)
     errors: dict[int, str] = {}
-    for reason, indices in _left_out(table, gaps).items():
-        errors |= dict.fromkeys(indices.tolist(), f"This row has no answer because {reason}.")
-        values[indices] = 0.0
-    return Queries(values, errors, table.row_numbers, table if keep_cells else None, decimal_mark)
-
-
-def describe(upload: Upload, limits: Limits) -> Columns:
-    """What a person needs to see to pick the label and the features."""
-    table = read_table(upload, Wanted(), limits)
-    check_area(len(table.row_numbers), len(table.header), limits)
-    rows = np.delete(np.arange(len(table.row_numbers)), list(table.set_aside))
-    columns = []
-    for index, name in enumerate(table.header):
-        if not name.strip():
-            continue
-        texts, which = table.column(index).distinct(rows)
-        filled = [text for text in texts if not is_missing(text)]
-        spread = filled[:: len(filled) // _SAMPLED_CELLS + 1]
-        first = (texts[code] for code in dict.fromkeys(which[:_SAMPLED_CELLS].tolist()))
-        examples = [text for text in first if not is_missing(text)] or filled
-        columns.append(
-            {
-                "name": name,
-                "numeric": sum(map(is_number, spread)) > len(spread) / 2,
-                "distinct": len(filled),
-                "examples": [text.strip()[:40] for text in examples[:3]],
-            }
-        )
-    if not columns:
-        raise InvalidInput("No header was found. Put the names of the columns above the rows.")
-    return Columns(sheets=table.sheets, sheet=table.sheet, rows=len(rows), columns=columns)
+    for reason, unanswered in measured.left_out.by_reason.items():
+        errors |= dict.fromkeys(unanswered.tolist(), f"This row has no answer because {reason}.")
+        values[unanswered] = 0.0
+    notes, cells = [*measured.notes, *table.notes], table if keep_cells else None
+    return Queries(values, errors, table.row_numbers, table.from_file, notes, cells, measured.decimal_mark)
 
 
 def _requested(texts: Sequence[str], limits: Limits) -> list[Feature]:
@@ -164,43 +129,54 @@ def _requested(texts: Sequence[str], limits: Limits) -> list[Feature]:
     return features
 
 
-def _ends_in_sums(table: Table, values: Floats) -> bool:
-    """Whether the last row adds up the others: a totals row with no caption, or one in any language."""
-    if not table.from_file or len(values) < 4 or values.size < 8:  # Among so few it may be chance.
-        return False
-    with np.errstate(all="ignore"):
-        return all(
-            numbers[-1] > np.fmax.reduce(numbers[:-1])
-            and np.isclose(np.nansum(numbers[:-1]), numbers[-1], 1e-6, 0)
-            for numbers in values.T
+def _check_size(column: str, classes: list[str], rows: int, notes: list[str], limits: Limits) -> None:
+    if len(classes) < 2:
+        raise InvalidInput(
+            f"Training needs at least two classes, but every usable row of {quote(column)} is "
+            f"{quote(classes[0])}. Add another class, or name another column with label=. "
+            + " ".join(notes[:2])
+        )
+    if rows * len(classes) > limits.max_scores:
+        raise TooLarge(
+            f"{rows:,} rows × {len(classes):,} classes is over {limits.naming('max_scores')}. "
+            "Train on fewer rows or classes."
         )
 
 
-def _left_out(table: Table, gaps: dict[int, Mask]) -> dict[str, Integers]:
-    """The rows that cannot be used, each under its first reason. `gaps` has each column's empty cells."""
-    by_reason: dict[str, list[int]] = {}
-    for row, reason in sorted(table.set_aside.items()):
-        by_reason.setdefault(reason, []).append(row)
-    left_out: dict[str, Integers] = {reason: np.array(rows) for reason, rows in by_reason.items()}
-    usable = np.ones(len(table.row_numbers), np.bool_)
-    usable[list(table.set_aside)] = False
-    for index, empty in gaps.items():
-        if len(rows := np.flatnonzero(empty & usable)):
-            reason = f"it has no value for {quote(table.header[index])}"
-            left_out[reason] = np.concatenate([left_out.get(reason, rows[:0]), rows])
-            usable[rows] = False
-    if not usable.any():
-        why = _left_out_notes(left_out, table.row_numbers)[:3] or ["There are no rows below the header."]
-        raise InvalidInput(f"No row is usable. {' '.join(why)} Send rows that have every needed value.")
-    return left_out
+def _on_lost_classes(labels: Labels, before: Mask, measured: Mask, kept: Mask) -> Iterator[str]:
+    if kept.all():
+        return
+    rows, with_numbers, usable = (
+        np.bincount(labels.codes[chosen], minlength=len(labels.spellings))
+        for chosen in (before, measured, kept)
+    )
+    known = {spelling_key(labels.spellings[code]) for code in np.flatnonzero(usable).tolist()}
+    # A lone label with no measurement is more likely a footnote.
+    candidates = (labels.spellings[code] for code in np.flatnonzero((with_numbers > 0) | (rows > 1)).tolist())
+    if lost := sorted({text.strip() for text in candidates if spelling_key(text) not in known}):
+        named = listing(map(quote, lost), len(lost))
+        yield f"Classes that were lost, since every one of their rows was left out: {named}."
 
 
-def _left_out_notes(left_out: dict[str, Integers], row_numbers: Integers, limit: int = 10) -> list[str]:
-    notes = [
-        f"Row {row_numbers[rows[0]]} was left out: {reason}."
-        if len(rows) == 1
-        else f"Rows {listing(row_numbers[rows], len(rows))} were left out, each because {reason}."
-        for reason, rows in left_out.items()
-    ]
-    others = sum(map(len, list(left_out.values())[limit:]))
-    return [*notes[:limit], f"Other incomplete rows left out: {others:,}."] if others else notes
+def _on_marked_rows(table: Table, kept: Mask, used: Sequence[int]) -> Iterator[str]:
+    if table.header_row and 0 not in used:
+        marked = table.column(0).matching("^#") & kept
+        if 0 < marked.sum() < kept.sum() / 2:
+            yield (
+                f"The # that starts {naming_rows(table.row_numbers[marked])} was ignored, since its column "
+                "is not used. To leave a row out, put # before its label."
+            )
+
+
+def _on_zeros(features: Sequence[Feature], values: Floats) -> Iterator[str]:
+    """A size of nothing is seldom meant. Among counts, which go on with 1, it is."""
+    suspect = []
+    for feature, column in zip(features, values.T, strict=True):
+        if column.min() == 0 < column.max() and not (
+            column[column > 0].min() == 1 and (column % 1 == 0).all()
+        ):
+            suspect.append(
+                f"{quote(feature.name)} ({np.count_nonzero(column == 0):,} of {len(column):,} rows)"
+            )
+    if suspect:
+        yield f"0 was taken as a value in {listing(suspect, len(suspect), 5)}. If it means missing, add na=0."

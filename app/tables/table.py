@@ -1,41 +1,21 @@
-"""The one shape that every format is read into."""
+"""The one shape that every format is read into, and the refusals that all readers share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from app.errors import BadCell, InvalidInput, TooLarge, quote
+from app.errors import BadCell, InvalidInput, TooLarge, WingspanError, quote
 from app.settings import Limits
+from app.tables.cells import Column, Integers
 from app.version import Feature
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.integer]
-Mask = NDArray[np.bool_]
-
 BYTES_PER_CELL = 16  # What polars spends on a cell of text, even an empty one.
-
-
-class Column(Protocol):
-    """Work on a whole column at once. The rules look one by one only at the cells that stand out."""
-
-    def floats(self, decimal_mark: str = ".") -> Floats:
-        """A new array of the cells that are plain numbers, with NaN for all others."""
-
-    def matching(self, pattern: str) -> Mask:
-        """Which cells are text in which the regular expression is found."""
-
-    def texts(self) -> Iterable[str | None]:
-        """Every cell as text."""
-
-    def distinct(self, rows: Integers | None = None) -> tuple[Sequence[str], Integers]:
-        """The different cells of those rows as text ("" if empty), and which of them each row holds."""
+MAX_COLUMNS = 16_384  # As in Excel.
 
 
 class Wanted(NamedTuple):
-    """The columns that a reader looks for. With no features it has to guess where the header is."""
+    """The columns that a reader looks for. With none, it has to tell the header by its looks."""
 
     features: Sequence[Feature] = ()
     label_choices: Sequence[str] = ()
@@ -47,7 +27,9 @@ class Table:
     column: Callable[[int], Column]
     row_numbers: Integers  # As the person sees them. Everything else counts rows from 0.
     from_file: bool = True
-    set_aside: dict[int, str] = field(default_factory=dict)  # Rows that are no specimen, and why.
+    header_row: int | None = None
+    headings: Sequence[list[str]] = ()  # The header and any row of units, as typed.
+    broken: dict[str, Integers] = field(default_factory=dict)  # Why rows' cells may be out of place.
     notes: list[str] = field(default_factory=list)
     merged: dict[int, Integers] = field(default_factory=dict)  # By column, first and last row numbers.
     separator: str = ","
@@ -55,18 +37,21 @@ class Table:
     sheet: str | None = None
 
 
-def bad_cells(cells: Sequence[BadCell], total: int) -> InvalidInput:
+def bad_cells(cells: Sequence[BadCell], total: int, opening: str = "") -> InvalidInput:
     first = cells[0]
     others = f" {total:,} cells need mending in all." if total > 1 else ""
-    short = [replace(cell, column=cell.column[:40]) for cell in cells]
-    return InvalidInput(
-        f"Row {first.row}, column {quote(first.column)}: {first.message}{others}", short, total
-    )
+    detail = f"{opening}Row {first.row}, column {quote(first.column)}: {first.message}{others}"
+    return InvalidInput(detail, [replace(cell, column=cell.column[:40]) for cell in cells], total)
 
 
 def check_rows(rows: int, limits: Limits) -> None:
     if rows > limits.max_rows:
         raise TooLarge(f"The table has more rows than {limits.naming('max_rows')}. Send fewer at a time.")
+
+
+def check_columns(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise TooLarge(f"A row has {columns:,} cells, and at most {MAX_COLUMNS:,} are read. Remove some.")
 
 
 def check_unpacked(size: int, what: str, limits: Limits) -> None:
@@ -79,3 +64,17 @@ def check_unpacked(size: int, what: str, limits: Limits) -> None:
 
 def check_area(rows: int, columns: int, limits: Limits) -> None:
     check_unpacked(rows * columns * BYTES_PER_CELL, f"A table of {rows:,} × {columns:,} cells", limits)
+
+
+@contextmanager
+def refusing_damage(kind: str) -> Iterator[None]:
+    """Whatever a library makes of a damaged file, the caller gets a refusal."""
+    try:
+        yield
+    except (WingspanError, MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in Rust is no Exception, and has no class to import.
+        raise InvalidInput(
+            f"The body cannot be read as {kind}. It may be damaged, protected by a password, or of another "
+            "format. Check the Content-Type, send it with curl's --data-binary, or save the file again."
+        ) from error

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 from contextlib import closing
 
 import numpy as np
@@ -24,6 +25,7 @@ def test_one_reply_shape_for_every_body(server):
         "weight,wing_span\n-1.2,-1",
     )
     first, *others = (server.predict(body) for body in bodies)
+    assert [reply["predictions"][0].pop("row", None) for reply in others] == [None, None, 2, 2]
     assert others == [first] * 4
     (prediction,) = first["predictions"]
     assert prediction["label"] == "Butterfly" == max(prediction["scores"], key=prediction["scores"].get)
@@ -172,6 +174,29 @@ def test_csv_gives_the_callers_rows_back_with_answers(server):
 )
 def test_accept_headers(accept, wanted):
     assert prefers(accept, "text/csv") is wanted
+
+
+def test_each_answer_to_a_file_has_its_row_and_csv_keeps_empty_rows(server):
+    body = "Title\nwing_span,weight,note\n-1,-1.2,a\n,,\n2,2,b\n,,c\n"
+    assert [answer["row"] for answer in server.predict(body)["predictions"]] == [3, 5, 6]
+    rows = csv.DictReader(io.StringIO(server.post("/predict", body, AS_CSV).content.decode("utf-8-sig")))
+    assert [(row["note"], row["label"]) for row in rows] == [
+        ("a", "Butterfly"),
+        ("", ""),
+        ("b", "Beetle"),
+        ("c", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    "body", [[BUTTERFLY, {"wing_span": -999, "weight": -999}], "wing_span,weight\n1,1\n-999,-999"]
+)
+def test_a_placeholder_is_missing_and_the_reply_says_how_to_undo_that(server, body):
+    reply = server.predict(body)
+    assert reply["predictions"][1]["label"] is None and "literal_numbers=true" in reply["notes"][0]
+    assert json.loads(server.post("/predict", body, AS_CSV).headers["wingspan-notes"]) == reply["notes"]
+    literal = server.predict(body, literal_numbers=True)
+    assert literal["predictions"][1]["unfamiliar"] and "notes" not in literal
 
 
 def test_columns_describes_a_file(server):

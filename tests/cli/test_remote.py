@@ -98,7 +98,7 @@ def test_every_format_gives_one_theta(wingspan, model, tmp_path):
         (["train", "absent.csv"], "absent.csv"),
         (["train", "insects.csv", "-f", "antennae"], "antennae"),
         (["train", "insects.csv", "--folds", "99"], "folds"),
-        (["train", "insects.csv", "--format", "ods"], ".xlsx"),
+        (["train", "insects.csv", "--format", "pdf"], ".xlsx"),
         (["predict", "wing_span=1"], "weight"),
         (["predict", "wing_span=1", "wing_span=2", "weight=1"], "once"),
         (["predict", "insects.csv", "-o", "./insects.csv"], "overwrite"),

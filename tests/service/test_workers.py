@@ -11,7 +11,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.samples import BUTTERFLY, ENDLESS, as_csv, refusal, samples
+from tests.samples import BUTTERFLY, ENDLESS, as_csv, refusal, samples, scores_of
 from tests.server import Server, wait_until
 
 LONG_TABLE = as_csv(samples(20_000))
@@ -50,7 +50,10 @@ def test_predictions_go_on_and_surplus_trainings_are_turned_away(server):
     with training(server) as (reply, worker):
         worker.suspend()  # so nothing below can be waiting for the training
         assert server.http.get("/health").status_code == 200
-        assert server.predict(BUTTERFLY) == server.predict(as_csv([BUTTERFLY]))
+        assert (
+            scores_of(server.predict(BUTTERFLY)).tolist()
+            == scores_of(server.predict(as_csv([BUTTERFLY]))).tolist()
+        )
         surplus = server.post("/train", samples())
         assert "WINGSPAN_MAX_WAITING" in refusal(surplus, 429)
         assert int(surplus.headers["retry-after"]) > 0
@@ -66,7 +69,10 @@ def test_a_large_prediction_holds_up_no_small_one(server):
         large = thread.submit(server.predict, LONG_TABLE)
         try:
             for _ in range(20):
-                assert server.predict(BUTTERFLY) == server.predict(as_csv([BUTTERFLY]))
+                assert (
+                    scores_of(server.predict(BUTTERFLY)).tolist()
+                    == scores_of(server.predict(as_csv([BUTTERFLY]))).tolist()
+                )
             assert not large.done()
         finally:
             worker.resume()
@@ -88,9 +94,10 @@ def test_a_worker_that_died_idle_fails_nothing(server):
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="capping another process needs Linux")
-def test_running_out_of_memory_fails_that_request_alone(server):
+@pytest.mark.parametrize("spare_megabytes", [0, 20, 100, 200])  # so that it runs out in different places
+def test_running_out_of_memory_fails_that_request_alone(server, spare_megabytes):
     (worker,) = server.children()
-    cap = worker.memory_info().vms
+    cap = worker.memory_info().vms + spare_megabytes * 2**20
     resource.prlimit(worker.pid, resource.RLIMIT_AS, (cap, cap))
     assert "memory" in refusal(server.post("/train", LONG_TABLE + LONG_TABLE.partition("\n")[2] * 60), 503)
     assert server.predict(BUTTERFLY)["version"] == 1

@@ -1,17 +1,21 @@
 import io
+import subprocess
 
 import pytest
 import xlsxwriter
 
 from app.options import ColumnOptions, FileOptions
 from app.settings import Limits
-from app.tables import MEDIA_TYPES, Upload, read_queries, read_specimens
+from app.tables import MEDIA_TYPES, Upload, describe, read_queries, read_specimens
 from app.version import Feature
+from tests.needs import need_program
 
 
-def _upload(body, suffix=".csv", sheet=None):
+def _upload(body, suffix=".csv", sheet=None, charset=None, **options):
     return Upload(
-        body.encode() if isinstance(body, str) else body, MEDIA_TYPES[suffix], FileOptions(sheet=sheet)
+        body.encode() if isinstance(body, str) else body,
+        MEDIA_TYPES[suffix] + (f"; charset={charset}" if charset else ""),
+        FileOptions(sheet=sheet, **options),
     )
 
 
@@ -20,21 +24,38 @@ def upload():
     return _upload
 
 
+def _upload_and_limits(body, suffix, given):
+    limits = {name: given.pop(name) for name in list(given) if name in Limits.model_fields}
+    return _upload(body, suffix, **given), Limits(**limits)
+
+
 @pytest.fixture
 def train():
-    def read(body, suffix=".csv", features=("span", "weight"), label=None, sheet=None, **limits):
-        return read_specimens(
-            _upload(body, suffix, sheet), ColumnOptions(features=features, label=label), Limits(**limits)
-        )
+    """Keywords are options or limits."""
+
+    def read(body, suffix=".csv", features=("span", "weight"), label=None, **given):
+        upload, limits = _upload_and_limits(body, suffix, given)
+        return read_specimens(upload, ColumnOptions(features=features, label=label), limits)
 
     return read
 
 
 @pytest.fixture
 def ask():
-    def read(body, suffix=".csv", features=(("span", "cm"), ("weight", "g")), keep_cells=False, **limits):
-        features = [Feature(name=name, unit=unit) for name, unit in features]
-        return read_queries(_upload(body, suffix), features, Limits(**limits), keep_cells)
+    """For a model that was trained on values from 0.1 to 20."""
+
+    def read(body, suffix=".csv", features=(("span", "cm"), ("weight", "g")), keep_cells=False, **given):
+        upload, limits = _upload_and_limits(body, suffix, given)
+        features = [Feature(*feature) for feature in features]
+        return read_queries(upload, features, [(0.1, 20)] * len(features), limits, keep_cells)
+
+    return read
+
+
+@pytest.fixture
+def columns():
+    def read(body, suffix=".csv", **given):
+        return describe(*_upload_and_limits(body, suffix, given))
 
     return read
 
@@ -55,3 +76,18 @@ def workbook():
         return output.getvalue()
 
     return write
+
+
+@pytest.fixture(scope="session")
+def resaved(tmp_path_factory):
+    """Has LibreOffice open an xlsx file and save it in the format of `suffix`."""
+    folder = tmp_path_factory.mktemp("office")
+    command = [need_program("localc"), f"-env:UserInstallation={(folder / 'profile').as_uri()}", "--headless"]
+
+    def convert(body, suffix):
+        (folder / "book.xlsx").write_bytes(body)
+        saving = ["--convert-to", suffix[1:], "--outdir", "saved", "book.xlsx"]
+        subprocess.run([*command, *saving], cwd=folder, check=True, capture_output=True, timeout=120)
+        return (folder / "saved" / f"book{suffix}").read_bytes()
+
+    return convert

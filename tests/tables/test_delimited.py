@@ -8,7 +8,14 @@ SEMICOLONS = CLEAN.replace(",", ";")
 FORMS = {
     "clean": CLEAN,
     "BOM": CLEAN.encode("utf-8-sig"),
-    "Windows-1252": CLEAN.encode("cp1252"),
+    "UTF-16 with no byte order mark": CLEAN.encode("utf-16-le"),
+    "set apart by spaces": CLEAN.replace(",", " "),
+    "aligned with spaces": "  " + CLEAN.replace(",", " \t  ").replace("\n", "  \n "),
+    "empty cells after the header": CLEAN.replace("label", "label,,")
+    .replace("fer", "fer,,,,")
+    .replace(",", "\t"),
+    "starts like a bitmap": CLEAN.replace("id", "BM"),
+    "starts like a song": CLEAN.replace("id", "ID3"),
     "Excel's Unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -51,10 +58,61 @@ def test_saved_and_typed_forms_read_like_the_clean_file(train, ask, body):
     assert (specimens.skipped, specimens.notes, queries.errors) == (0, [], {})
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_one_accent_far_down_is_decoded(train, encoding):
-    body = "span,weight,label\n" + "1,2,Moth\n" * 5000 + "1,2,Épeire\n" + "1,2,Moth\n" * 700
-    assert train(body.encode(encoding)).classes == ["Moth", "Épeire"]
+R_ROWS = [(2.87, 0.95, "Beetle"), (2.7, 0.82, 'Moth \\"b\\"'), (4.47, 1.48, "Big bug")]
+
+
+@pytest.mark.parametrize("separator", " \t,;")
+@pytest.mark.parametrize("names", [(1, 2, 3), ("S7", "S2", "S9")])
+def test_rs_row_names_have_no_heading(train, ask, columns, separator, names):
+    rows = [
+        (f'"{name}"', f'"{label[:4]}"', span, mass)
+        for name, (span, mass, label) in zip(names, R_ROWS, strict=True)
+    ]
+    body = "".join(
+        separator.join(map(str, row)) + "\n" for row in [('"label"', '"span..mm."', '"weight"'), *rows]
+    )
+    specimens = train(body)
+    assert specimens.values.tolist() == [[2.87, 0.95], [2.7, 0.82], [4.47, 1.48]]
+    assert (specimens.classes, specimens.features[0].unit) == (["Beet", "Big", "Moth"], "mm")
+    assert ask(body).values[:, 1].tolist() == [0.95, 0.82, 1.48]
+    assert [column.kind for column in columns(body).columns] == ["text", "number", "number"]
+
+
+def test_rs_quotes_keep_spaces_and_quotes_inside(train):
+    body = "span weight label\n" + "".join(f'{a} {b} "{label}"\n' for a, b, label in R_ROWS)
+    assert train(body).classes == ["Beetle", "Big bug", 'Moth "b"']
+
+
+def test_row_names_before_an_empty_last_column(train, ask):
+    def body(names):
+        rows = (
+            f"{name}\t{a}\t{b}\t{label[0:3]}\t\n" for name, (a, b, label) in zip(names, R_ROWS, strict=True)
+        )
+        return "span\tweight\tlabel\tremark\n" + "".join(rows)
+
+    assert train(body([1, 2, 3])).classes == ["Bee", "Big", "Mot"]
+    assert ask(body([1, 2, 3])).values[:, 0].tolist() == [2.87, 2.7, 4.47]
+    with pytest.raises(InvalidInput, match="may be a row name or its 'span'"):
+        ask(body([3, 7, 8]))
+
+
+@pytest.mark.parametrize("first", ["id", "Specimen ID"])
+def test_a_separator_after_numbered_rows_moves_nothing(ask, first):
+    body = f"{first},span,weight,legs\n1,5.1,0.4,6,\n2,5.2,0.5,6,\n3,5.3,0.6,6,\n"
+    assert ask(body).values[:, 0].tolist() == [5.1, 5.2, 5.3]
+
+
+def test_header_row_overrules_the_search(train):
+    body = "span,weight,label\nfrom,to,kind\n" + CLEAN.replace("id,", "").replace("\n1,", "\n").replace(
+        "\n2,", "\n"
+    ).replace("\n3,", "\n")
+    with pytest.raises(InvalidInput, match="Row 2"):
+        train(body)
+    assert train(body, header_row=3).values.tolist() == VALUES
+    with pytest.raises(InvalidInput, match=r"no column 'span'.*'from', 'to'"):
+        train(body, header_row=2)
+    with pytest.raises(InvalidInput, match="only 6 rows"):
+        train(body, header_row=7)
 
 
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(train):

@@ -3,11 +3,16 @@
 import io
 import random
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import orjson
+import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from app.errors import InvalidInput, TooLarge, UnsupportedMediaType
@@ -92,7 +97,7 @@ def test_parquet_types(train, ask):
     ids=["many rows", "a long text", "a repeated text", "a long list"],
 )
 def test_parquet_that_expands_is_refused(train, column):
-    body = parquet(pl.DataFrame({"span": column}))
+    body = parquet(pl.DataFrame({"span": column}).with_columns(weight=1, label=1))
     assert len(body) < 20_000
     with pytest.raises(TooLarge, match="WINGSPAN_MAX_UNPACKED_BYTES"):
         train(body, ".parquet", max_unpacked_bytes=1_000_000)
@@ -107,21 +112,20 @@ def test_media_types(train):
         train("span,weight,label", sheet="May")
 
 
-def test_describe_guesses_the_header_and_its_names_can_be_used(train, upload):
-    body = "Survey, May\n\nKind;Span;Weight (g);\n;mm;;\nBee;1,5;2;\nBee;NA;3;\nMoth;2,5;4;\nTotal;4;9;\n"
-    found = describe(upload(body), Limits()).model_dump()
-    assert (found["sheets"], found["sheet"], found["rows"]) == ([], None, 3)
-    assert found["columns"] == [
-        {"name": "Kind", "numeric": False, "distinct": 2, "examples": ["Bee", "Moth"]},
-        {"name": "Span [mm]", "numeric": True, "distinct": 2, "examples": ["1,5", "2,5"]},
-        {"name": "Weight (g)", "numeric": True, "distinct": 3, "examples": ["2", "3", "4"]},
+def test_parquet_columns_come_back_as_their_owner_sees_them(train, ask):
+    noon = datetime(2024, 5, 1, 12, tzinfo=timezone(timedelta(hours=5.5)))
+    table = pa.Table.from_pandas(pd.DataFrame({"span": [1.125], "weight": ["0,4"]}, index=["a"]))
+    for name, cell, kind in [
+        ("at", noon, pa.timestamp("ns", "+05:30")),
+        ("cost", Decimal("1.50"), pa.decimal256(50, 2)),
+        ("tag", UUID(int=31).bytes, pa.uuid()),
+    ]:
+        table = table.append_column(name, pa.array([cell], kind))
+    output = io.BytesIO()
+    pq.write_table(table, output)
+    queries = ask(output.getvalue(), ".parquet", keep_cells=True)
+    assert queries.values.tolist() == [[1.125, 0.4]]
+    assert answers_csv(queries, {}).decode("utf-8-sig").splitlines() == [
+        "span;weight;;at;cost;tag",
+        f"1.125;0,4;a;2024-05-01 12:00:00+05:30;1.50;{UUID(int=31)}",
     ]
-    label, *features = (column["name"] for column in found["columns"])
-    assert train(body, features=features, label=label).values.tolist() == [[1.5, 2], [2.5, 4]]
-
-
-def test_describe_picks_a_sheet_or_takes_the_one_given(upload, workbook):
-    body = workbook(About=[["Read me"]], Data=[["Title"], ["span", "label"], [1, "Bee"]])
-    found = describe(upload(body, ".xlsx"), Limits()).model_dump()
-    assert (found["sheets"], found["sheet"], found["rows"]) == (["About", "Data"], "Data", 1)
-    assert describe(upload(body, ".xlsx", "About"), Limits()).sheet == "About"

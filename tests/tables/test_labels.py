@@ -79,3 +79,47 @@ def test_limits_are_exact_and_named(train, limit, enough, error):
     assert len(train(body, **{limit: enough}).labels) == 4
     with pytest.raises(error, match=f"WINGSPAN_{limit.upper()}"):
         train(body, **{limit: enough - 1})
+
+
+def classes_of(specimens):
+    return [specimens.classes[label] for label in specimens.labels]
+
+
+@pytest.mark.parametrize("word", ["?", "NA", "#Bee"])
+def test_a_word_for_no_label_is_left_out_unless_labels_are_literal(train, word):
+    body = table([word, "EU", "AS", word, ""])
+    specimens = train(body)
+    assert (specimens.classes, specimens.skipped) == (["AS", "EU"], 3)
+    assert any(
+        note.startswith("Rows 2, 5 were") and "literal_labels=true" in note for note in specimens.notes
+    )
+    assert classes_of(train(body, literal_labels=True)) == [word, "EU", "AS", word]
+
+
+def test_na_names_further_words_for_no_label(train):
+    assert train(table(["a", "Unknown", "b"]), na=["unknown"]).classes == ["a", "b"]
+
+
+def test_labels_that_all_start_with_a_hash_are_data(train):
+    assert train(table(["#1", "#2", "", "#1"])).classes == ["#1", "#2"]
+
+
+@pytest.mark.parametrize("ditto", ['""""', "〃", "''", "Ditto", "”"])
+def test_a_ditto_mark_repeats_the_label_above(train, ditto):
+    specimens = train(table([ditto, "Bee", ditto, ditto, "Moth", ditto, "", ditto]))
+    assert classes_of(specimens) == ["Bee", "Bee", "Bee", "Moth", "Moth"]
+    assert any("ditto mark in rows 4, 5, 7" in note for note in specimens.notes)
+
+
+@pytest.mark.parametrize("labels", [["BB", "Bb", "bb"], ["AaBb", "aabb", "AABb"], ["B/B", "B/b", "x"]])
+def test_genotypes_are_not_merged_unasked(train, labels):
+    with pytest.raises(InvalidInput, match="literal_labels=true"):
+        train(table(labels))
+    assert classes_of(train(table(labels), literal_labels=True)) == labels
+
+
+@pytest.mark.parametrize("slip", ["Xylocopa sonorna", "Xylocopa sonorena", "Xylocopa sonornia"])
+def test_a_rare_class_one_slip_from_a_common_one_is_pointed_out(train, slip):
+    others = ["Apis sp. A"] * 9 + ["Apis sp. B"] + ["Apis sp1"] * 9 + ["Apis sp2"]
+    (note,) = train(table([slip, *["Xylocopa sonorina"] * 40, *others])).notes
+    assert note.endswith(f"misspelt: '{slip}' for 'Xylocopa sonorina'.")

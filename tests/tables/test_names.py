@@ -94,3 +94,22 @@ def test_same_features():
     assert not same_features([SPAN, mass], [mass, SPAN])
     assert not same_features([SPAN], [split_unit("Wing span [mm]")])
     assert not same_features([SPAN], [SPAN, mass])
+
+
+@pytest.mark.parametrize(("name", "factor"), [("Wing.span..mm.", 0.1), ("Wing.span.cm.", 1)])
+def test_rs_dots_stand_for_brackets(name, factor):
+    assert match_columns(["Length..left.", name], [SPAN, split_unit("Length (left)")]) == [
+        (1, factor),
+        (0, 1),
+    ]
+
+
+def test_a_letter_beside_another_letter_is_no_unit(train, ask):
+    names = ["Length (m)", "Length (f)"]
+    specimens = train("Length (f),Length (m),label\n1,2,A\n3,4,B\n", features=names)
+    assert [(feature.name, feature.unit) for feature in specimens.features] == [
+        (name, None) for name in names
+    ]
+    assert specimens.values[0].tolist() == [2, 1]
+    assert ask("Length (m),x\n2,1\n", features=[("Length (m)", None)]).values.tolist() == [[2]]
+    assert train("Length (m),label\n1,A\n3,B\n", features=names[:1]).features[0].unit == "m"

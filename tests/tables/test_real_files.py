@@ -1,30 +1,28 @@
-"""Published files, as they are, against the standard library's reading of them."""
+"""Published files, as they are, against pandas' reading of them."""
 
-import csv
-import io
-from pathlib import Path
-
+import pandas as pd
 import pytest
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
+from tests.measurements import FOLDER, need_tasks
+
+NAMES = """bees dragonflies pollinators penguins heliconius grasshoppers ants drosophila bee_wings
+    orthetrum_wings kangaroos""".split()  # noqa: SIM905
 
 
-@pytest.mark.skipif(not DATA.is_dir(), reason="the published measurements are not in ../shared/data")
-@pytest.mark.parametrize(
-    ("name", "label", "features", "classes", "skipped"),
-    [
-        ("carpenter_bees", "Species", ["Costal Vein Length (mm)", "Dry Mass without pin (mg)"], 14, 0),
-        ("dragonflies", "species", ["R", "m"], 7, 1),
-        ("pollinators", "Family", ["IT", "Spec.wgt"], 7, 0),
-        ("pollinators", "Species", ["IT", "Spec.wgt"], 497, 0),
-        ("penguins", "Species", ["Flipper Length (mm)", "Body Mass (g)"], 3, 2),
-    ],
-)
-def test_only_rows_that_lack_a_value_are_lost(train, name, label, features, classes, skipped):
-    body = (DATA / f"{name}.csv").read_bytes()
-    rows = csv.DictReader(io.StringIO(body.decode("utf-8-sig", "replace"), newline=""))
-    complete = [row for row in rows if all(row[feature] not in ("", "NA") for feature in features)]
-    specimens = train(body, features=features, label=label)
-    assert specimens.values.tolist() == [[float(row[feature]) for feature in features] for row in complete]
-    assert [specimens.classes[index] for index in specimens.labels] == [row[label] for row in complete]
-    assert (len(specimens.classes), specimens.skipped) == (classes, skipped)
+@pytest.mark.parametrize("name", NAMES)
+def test_the_rows_and_values_are_those_that_pandas_reads(train, columns, name):
+    task = need_tasks()[name]
+    file, features, label = FOLDER / task["file"], task["features"], task["label"]
+    frame = pd.read_csv(file, low_memory=False, **task["read"])
+    expected = frame.dropna(subset=[label, *features])
+
+    na = list(map(str, task["read"].get("na_values", [])))
+    specimens = train(file.read_bytes(), features=features, label=label, na=na)
+    assert (specimens.row_numbers - 2).tolist() == expected.index.tolist()
+    assert specimens.values.tolist() == expected[features].to_numpy().tolist()
+    assert [specimens.classes[at] for at in specimens.labels] == [
+        str(text).strip() for text in expected[label]
+    ]
+
+    kinds = {column.name: column.kind for column in columns(file.read_bytes()).columns}
+    assert {kinds[feature] for feature in features} == {"number"}

@@ -3,7 +3,7 @@
 import pytest
 
 from app.errors import InvalidInput
-from app.tables.labels import SUMMARY
+from app.tables.reading import SUMMARY
 
 HEADER = "id,span,weight,label\n"
 ROWS = "a,1.5,2,Bee\nb,2.5,3,Bee\nc,4,7,Moth\n"
@@ -11,33 +11,63 @@ ROWS = "a,1.5,2,Bee\nb,2.5,3,Bee\nc,4,7,Moth\n"
 
 @pytest.mark.parametrize(
     "row",
-    [
-        "Total,8,12,",
-        "Mean:,2.7,4,Moth",
-        "Bee Total,4,5,Bee",
-        ",Total,12,",
-        "Max,4,7,Moth",
-        ",8,12,",
-        "合計,8,12,全",
-    ],
+    ["Total,8,12,Moth", "Mean:,2.7,4,Moth", "Bee Total,4,5,Bee", "Max,4,7,Moth", "x,1,1,SD", "合計,8,12,全"],
 )
-def test_a_totals_row_is_no_specimen(train, ask, row):
+def test_a_summary_is_not_trained_on_but_gets_an_answer(train, ask, row):
     specimens = train(HEADER + ROWS + row)
-    assert (len(specimens.labels), specimens.skipped) == (3, 1)
-    assert specimens.notes == [f"Row 5 was left out: {SUMMARY}."]
+    assert (len(specimens.labels), specimens.notes) == (3, [f"Row 5 was left out: {SUMMARY}."])
+    assert ask(HEADER + ROWS + row).errors == {}
+    assert train(HEADER + ROWS + row, literal_labels=True).skipped == 0
+
+
+@pytest.mark.parametrize("row", [",Total,12,", "x,#2.5,3,Bee", "x,# second night,,", ",Measured in May,,"])
+def test_text_in_place_of_a_measurement_spoils_only_its_row(train, ask, row):
+    assert train(HEADER + ROWS + row).row_numbers.tolist() == [2, 3, 4]
     assert list(ask(HEADER + ROWS + row).errors) == [3]
 
 
-def test_subtotals_are_found_between_the_rows(train):
-    body = "span,weight,label\n1,2,A\n2,2,A\n3,4,A total\n5,6,B\n5,7,B\n10,13,B total\n"
-    assert train(body).row_numbers.tolist() == [2, 3, 5, 6]
-    assert train(HEADER + ROWS + "Mean,1,1,Moth\n" + ROWS).skipped == 1
+@pytest.mark.parametrize("captions", [["{} total"], ["Subtotal"], ["Mean", "SD", "Mean of {}"]])
+def test_summaries_are_found_below_each_class(train, captions):
+    lines = ["span,weight,label"]
+    for label, size in [("A", 2), ("B", 1), ("C", 3)]:
+        lines += [f"1,2,{label}"] * size + [f"9,9,{caption.format(label)}" for caption in captions]
+    specimens = train("\n".join(lines))
+    assert (specimens.classes, len(specimens.labels)) == (["A", "B", "C"], 6)
 
 
-@pytest.mark.parametrize("word", ["Max", "SD", "Sum", "average", "total", "Mean"])
-def test_a_category_named_like_a_statistic_is_data(train, word):
-    body = f"site,span,weight,label\nx,1,2,A\ny,1,2,A\n{word},3,4,{word}\n{word},3,5,{word}\n"
-    assert train(body).skipped == 0
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["low", "mean", "high"] * 4,
+        ["low", "high", "mean"] * 4,
+        ["low"] * 4 + ["high"] * 4 + ["mean"] * 4,
+        ["min", "mean", "max"] * 4,
+        ["low", "mean", "max"] * 4,
+        ["plain", "plain", "melanism partial", "melanism partial", "melanism total"],
+        ["A", "A", "Total", "A", "B", "B"],
+    ],
+)
+def test_anywhere_else_the_same_word_is_a_class(train, labels):
+    specimens = train("span,weight,label\n" + "".join(f"1,2,{label}\n" for label in labels))
+    assert [specimens.classes[label] for label in specimens.labels] == labels
+
+
+@pytest.mark.parametrize("word", ["Max", "SD", "average", "Total count", "Total"])
+@pytest.mark.parametrize("layout", ["{word},{cells}", "{cells},{word}"])
+def test_a_word_in_an_unused_cell_is_no_caption_unless_the_numbers_agree(train, ask, word, layout):
+    rows = [("by", "span,weight,label"), ("Ann", "1,2,A"), ("Ann", "2,5,A"), ("Bo", "7,1,B"), (word, "3,4,B")]
+    body = "\n".join(layout.format(word=word, cells=cells) for word, cells in rows)
+    assert (train(body).skipped, ask(body).errors) == (0, {})
+
+
+def test_a_class_that_is_lost_is_named_first(train):
+    specimens = train(HEADER + ",mm,g,\n" + ROWS + "d,1,1,\ne,,,Ant\nf,NA,,ant\nf,NA,,Ant\n")
+    assert "lost" in specimens.notes[0] and "'Ant'" in specimens.notes[0]
+
+
+def test_a_mark_in_an_unused_column_is_pointed_out(train):
+    specimens = train(HEADER + ROWS + "#d,1,1,Bee\n")
+    assert specimens.skipped == 0 and "# that starts row 5" in specimens.notes[0]
 
 
 def test_a_row_of_units_gives_the_units(train, ask):
@@ -66,7 +96,7 @@ def test_headings_that_disagree_are_refused(train, body, message):
 def test_repeated_headers_and_footers_are_left_out_and_named(train):
     specimens = train(HEADER + ROWS + HEADER + ROWS + "Measured in May\n")
     assert (specimens.classes, len(specimens.labels)) == (["Bee", "Moth"], 6)
-    assert specimens.notes == [
+    assert sorted(specimens.notes) == [
         "Row 5 was left out: it repeats the header.",
         "Row 9 was left out: it has only 1 of the header's 4 cells.",
     ]

@@ -95,7 +95,19 @@ from app.tables import Upload, read_queries
 from app.options import FileOptions
 from app.version import Feature
 for body in (b'{"x": 1}', b'[{"x": "1,5"}, {"X": null}]'):
-    read_queries(Upload(body, "application/json", FileOptions()), [Feature("x", None)], Limits())
+    read_queries(Upload(body, "application/json", FileOptions()), [Feature("x", None)], [(0, 9)], Limits())
 assert "polars" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], check=True)
+
+
+@pytest.mark.parametrize("first", ['"weight" :0.42', '"weight"\n:0.42, "at": "1:2"'])
+def test_a_repeated_key_is_refused_however_it_is_spaced(ask, first):
+    with pytest.raises(InvalidInput, match="'weight' occurs twice"):
+        ask(f'{{"span": 1, {first}, "weight": 9}}', ".json")
+
+
+def test_labels_past_64_bits_stay_apart(train):
+    labels = [2**64 + 1, 2**64 + 2, -(2**63) - 1]
+    body = json.dumps([{"span": 1, "weight": 2, "label": label} for label in labels])
+    assert train(body, ".json").classes == sorted(map(str, labels))

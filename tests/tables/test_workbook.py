@@ -1,11 +1,12 @@
 import io
 import re
 import zipfile
-from datetime import date
+from datetime import date, time
 
 import pytest
 
 from app.errors import InvalidInput, TooLarge
+from app.tables import answers_csv
 
 HEADER = ["span", "weight", "label"]
 ROWS = [HEADER, [1.5, 2, "Bee"], [3, 4, "Moth"]]
@@ -42,7 +43,7 @@ def test_titles_merged_cells_and_empty_margins(train, workbook):
 def test_a_merged_label_names_every_row_that_it_spans(train, workbook, margin):
     def merge(book, sheet):
         sheet.merge_range(0, margin, 1, margin, "label")
-        for first, last, label in [(7, 8, 2), (2, 5, "Bee"), (11, 12, "Total")]:
+        for first, last, label in [(7, 8, 2), (2, 5, "Bee")]:
             sheet.merge_range(first, margin, last, margin, "")
             sheet.write(first, margin, label)
         sheet.merge_range(9, margin + 2, 10, margin + 2, "")  # Perhaps one weighing of both.
@@ -140,3 +141,50 @@ def test_a_false_count_of_texts_is_ignored(train, workbook):
         return re.sub(rb'uniqueCount="\d+"', b'uniqueCount="40000000000"', xml)
 
     assert train(rewritten(workbook(Data=ROWS), inflate, "sharedStrings"), ".xlsx").classes == ["Bee", "Moth"]
+
+
+def test_a_hidden_sheet_is_read_only_by_name(train, workbook):
+    def hide(book, sheet):
+        sheet.hide()
+
+    assert train(workbook(hide, New=ROWS, Old=[*ROWS, [5, 6, "Ant"]]), ".xlsx").classes == ["Bee", "Moth"]
+    body = workbook(hide, New=[["length", "mass", "label"], *ROWS[1:]], Old=ROWS)
+    with pytest.raises(InvalidInput, match=r"hidden sheet 'Old'.*sheet="):
+        train(body, ".xlsx")
+    assert train(body, ".xlsx", sheet="Old").classes == ["Bee", "Moth"]
+
+
+def test_a_number_stays_a_number_beside_text_with_a_decimal_comma(ask, workbook):
+    body = workbook(Data=[HEADER, [1.125, 2, "Bee"], ["0,4", 3, "Bee"]])
+    assert ask(body, ".xlsx").values[:, 0].tolist() == [1.125, 0.4]
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".xls", ".ods"])
+def test_what_libreoffice_saves(train, ask, workbook, resaved, suffix):
+    def decorate(book, sheet):
+        sheet.merge_range("D4:D5", "Bee")
+        sheet.write_formula("C7", "=1/0", None, "#DIV/0!")
+        for row in (3, 4, 5):
+            sheet.write_datetime(row, 4, time(9, 30), book.add_format({"num_format": "hh:mm"}))
+            sheet.write_datetime(row, 5, date(2024, 5, 1), book.add_format({"num_format": "yyyy-mm-dd"}))
+        book.get_worksheet_by_name("Data").activate()
+        book.get_worksheet_by_name("Old").hide()
+
+    rows = [["Survey"], [], ["id", *HEADER, "at", "on"], ["007", 1.5, 2], [8, 1.5, 1.5], [9, 0.1, 4, "Käfer"]]
+    body = resaved(workbook(decorate, Old=ROWS, Data=[*rows, [10, 1, None, "Bee"]]), suffix)
+    with pytest.raises(InvalidInput, match="Row 7, column 'weight': '#DIV/0!'"):
+        train(body, suffix)
+    specimens = train(body, suffix, na=["#DIV/0!"])
+    assert specimens.values[:3].tolist() == [[1.5, 2], [1.5, 1.5], [0.1, 4]]
+    assert [specimens.classes[label] for label in specimens.labels[:3]] == ["Bee", "Bee", "Käfer"]
+    answered = answers_csv(ask(body, suffix, keep_cells=True, na=["#DIV/0!"]), {}).decode("utf-8-sig")
+    assert answered.splitlines()[1] == "007,1.5,2,Bee,09:30,2024-05-01"
+
+
+def test_an_ods_of_repeated_cells_is_refused_before_it_is_loaded(train, workbook, resaved):
+    def repeat(xml):
+        xml = xml.replace(b"<table:table-row ", b'<table:table-row table:number-rows-repeated="300000" ', 2)
+        return xml.replace(b"-cell office", b'-cell table:number-columns-repeated="99" office')
+
+    with pytest.raises(TooLarge, match="WINGSPAN_MAX_UNPACKED_BYTES"):
+        train(rewritten(resaved(workbook(Data=ROWS), ".ods"), repeat, "content.xml"), ".ods")

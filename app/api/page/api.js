@@ -8,6 +8,8 @@ const MEDIA_TYPES = {
   tsv: "text/tab-separated-values",
   json: "application/json",
   xlsx: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+  xls: "application/vnd.ms-excel",
+  ods: "application/vnd.oasis.opendocument.spreadsheet",
   parquet: "application/vnd.apache.parquet",
 };
 const LISTED_CELLS = 5;

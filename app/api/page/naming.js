@@ -52,7 +52,7 @@ function nameFile(file, sheet) {
       URL.revokeObjectURL(download);
       download = URL.createObjectURL(await response.blob());
     } catch (error) {
-      if (error.status === 422 && !sheet && /\.xlsx$/i.test(file.name)) await offerSheets(file, signal);
+      if (error.status === 422 && !sheet && /\.(xlsx?|ods)$/i.test(file.name)) await offerSheets(file, signal);
       throw error;
     }
     const name = `${file.name.replace(/\.[^.]*$/, "")}-answers.csv`;

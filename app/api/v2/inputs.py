@@ -10,7 +10,9 @@ import orjson
 from app.api.v2.schemas import Input
 from app.errors import BadRequest, TooLarge, quote
 from app.settings import Limits
-from app.tables import NUMBER_TYPES, as_numbers, header_key, match_columns
+from app.tables import header_key, match_columns
+from app.tables.cells import NUMBER_TYPES
+from app.tables.readers.json_text import as_numbers
 from app.version import Feature
 
 NUMPY_KINDS = {"FP": "f", "INT": "i", "UINT": "u"}

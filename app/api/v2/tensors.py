@@ -11,7 +11,8 @@ from app.api.v2.schemas import InferenceRequest
 from app.errors import BadRequest, quote
 from app.service.predictor import Answers, Predictor, Reply
 from app.settings import Limits
-from app.tables import Queries, check_depth, load_json, may_be_too_deep
+from app.tables import Queries
+from app.tables.readers.json_text import check_depth, load_json, may_be_too_deep
 
 HEADER_LENGTH = "inference-header-content-length"
 DATATYPES = {"O": "BYTES", "f": "FP64", "i": "INT64", "b": "BOOL"}  # by numpy's kind

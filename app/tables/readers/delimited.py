@@ -1,4 +1,4 @@
-"""CSV and TSV. polars splits the cells, once the text is regular enough for it to be trusted."""
+"""CSV, TSV and columns set apart by spaces. polars splits the cells, once the text can be trusted to it."""
 
 import csv
 import io
@@ -6,31 +6,33 @@ import re
 from codecs import BOM_UTF8
 from contextlib import suppress
 from itertools import islice
-from math import inf
 
-import charset_normalizer
 import numpy as np
 import polars as pl
 
 from app.errors import InvalidInput
 from app.settings import Limits
-from app.tables.formats import refusing_damage
-from app.tables.grid import TOP_ROWS, Grid, Header, check_columns, find_header, to_table
+from app.tables.cells import Integers
+from app.tables.formats import Upload
+from app.tables.header import TOP_ROWS, Header, find_header, to_table
 from app.tables.numbers import is_number
-from app.tables.table import Integers, Table, Wanted, check_area, check_rows
+from app.tables.readers.series import SeriesColumn
+from app.tables.readers.shifts import check_widths, has_row_names
+from app.tables.readers.text import to_utf8
+from app.tables.table import Table, Wanted, check_area, check_columns, check_rows, refusing_damage
 
 _SEPARATORS = ",;\t|"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _NUMBER = re.compile(rb" *-?[\d.,]*\d *")
 _TOP_BYTES = 2**20
-_OTHER_FORMATS = (b"PK\x03\x04", b"PAR1\x15", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 _LIKE_ZLIB = (b"x\x01", b"x^", b"x\xda")
 
 
 @refusing_damage("CSV")
-def read_delimited(body: bytes, wanted: Wanted, limits: Limits) -> Table:
-    text = _to_utf8(body)
-    separator, header = _find_separator(text, wanted)
+def read_delimited(upload: Upload, wanted: Wanted, limits: Limits) -> Table:
+    text, notes = to_utf8(upload.body, upload.charset)
+    separator, header = _find_separator(text, wanted, upload.options.header_row)
+    if separator == " ":
+        text = _single_spaced(text)
     if text.index(b"\n") == len(text) - 1 and any(map(is_number, header.names)):
         raise InvalidInput(
             "The body is a single line, and a table needs a header above its rows. With curl, send a file "
@@ -49,40 +51,47 @@ def read_delimited(body: bytes, wanted: Wanted, limits: Limits) -> Table:
         schema={str(index): pl.String for index in range(width)},
         missing_columns="insert",
     )
-    return to_table(Grid(frame, widths, separator), wanted)
+    columns = [SeriesColumn(cells) for cells in frame]
+    if has_row_names(columns, widths, header, wanted, separator):
+        header = header._replace(names=["", *header.names])
+    table = to_table(columns, frame.height, header._replace(names=header.names[:width]), wanted, widths)
+    table.separator, table.notes = separator, notes + table.notes
+    check_widths(table, widths[table.row_numbers - 1], len(table.header))
+    return table
 
 
-def _to_utf8(body: bytes) -> bytes:
-    """The text as UTF-8, with a line feed ending every line."""
-    # With one byte to judge by, the first encoding that decodes the whole body wins. Judged by its looks,
-    # a short table in UTF-8 can pass for Windows-1252.
-    match = charset_normalizer.from_bytes(
-        body, steps=1, chunk_size=1, threshold=inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if match is None or body.startswith(_OTHER_FORMATS):
-        raise InvalidInput(
-            "The body is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8 or, "
-            "if it is an xlsx or Parquet file, send it with that Content-Type."
-        )
-    text = (body if match.encoding == "utf_8" else str(match).encode()).removeprefix(BOM_UTF8)
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return text if text.endswith(b"\n") else text + b"\n"
-
-
-def _find_separator(text: bytes, wanted: Wanted) -> tuple[str, Header]:
+def _find_separator(text: bytes, wanted: Wanted, header_row: int | None) -> tuple[str, Header]:
     """The one that gives the best header, and that header."""
-    top = text[:_TOP_BYTES].decode(errors="ignore")
-    tried = []
-    for separator in _SEPARATORS:
-        rows: list[list[str]] = []
+
+    def header_by(separator: str, top: bytes) -> Header:
+        lines, rows = io.StringIO(top.decode(errors="ignore")), list[list[str]]()
         with suppress(csv.Error):  # A wrong separator can make a cell too long; the rows before it will do.
-            rows += islice(csv.reader(io.StringIO(top), delimiter=separator, skipinitialspace=True), TOP_ROWS)
-        header = find_header(rows, wanted)
-        if header.complete:
-            return separator, header
-        tried.append((separator, header))
-    return max(tried, key=lambda pair: pair[1].score)
+            cells = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            rows += islice(cells, TOP_ROWS + (header_row or 0))
+        return find_header(rows, wanted, header_row)
+
+    tried = {}
+    for separator in _SEPARATORS:
+        tried[separator] = header_by(separator, text[:_TOP_BYTES])
+        if tried[separator].complete:
+            return separator, tried[separator]
+    best = max(tried, key=lambda separator: tried[separator].score)
+    # Names and notes hold spaces too, so those count only where nothing else sets numbers apart.
+    if not tried[best].score[1] or len(tried[best].names) < 2:
+        spaced = header_by(" ", _single_spaced(text[:_TOP_BYTES]))
+        if spaced.score[:2] > tried[best].score[:2]:
+            return " ", spaced
+    return best, tried[best]
+
+
+def _single_spaced(text: bytes) -> bytes:
+    """One space between cells, and none around a row. R writes a quote within quotes as \\"."""
+    parts = text.replace(b'\\"', b'""').split(b'"')
+    between = (
+        re.sub(rb"[ \t]{2,}|\t", b" ", b'"'.join(parts[::2])).replace(b" \n", b"\n").replace(b"\n ", b"\n")
+    )
+    parts[::2] = between.removeprefix(b" ").split(b'"')
+    return b'"'.join(parts)
 
 
 def _regular_quotes(text: bytes, separator: bytes, columns: int) -> bytes:

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from math import nan
 from operator import itemgetter
 from typing import Any
 
@@ -12,16 +11,11 @@ import numpy as np
 
 from app.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
 from app.settings import Limits
-from app.tables.json_text import NUMBER_TYPES, as_numbers, check_depth, load_json
-from app.tables.names import (
-    find_columns,
-    find_label,
-    header_key,
-    match_columns,
-    name_key,
-    split_unit,
-)
-from app.tables.table import Floats, Integers, Mask, Table, Wanted, bad_cells, check_rows
+from app.tables.cells import Floats, ListColumn
+from app.tables.names import find_columns, find_label, header_key, match_columns, name_key, split_unit
+from app.tables.placeholders import NINES
+from app.tables.readers.json_text import as_numbers, check_depth, load_json
+from app.tables.table import Table, Wanted, bad_cells, check_rows
 from app.version import Feature
 
 Sample = dict[str, Any]
@@ -30,6 +24,15 @@ _SHAPE = 'Send {"samples": [{"wing_span": 5.1, …}, …]}: one object for each 
 _OPTIONS = "Options go in the query string, as in ?model=insects."
 _DEPTH_OF_A_SAMPLE = 3
 _MAX_CACHED_CHARACTERS = 10_000
+_KEY_ENDS = re.compile(rb'"\s*:')
+_AS_DIGITS = bytes.maketrans(b"123456789:-\t\r\n", b"000000000     ")
+
+
+def read_samples(body: bytes, wanted: Wanted, limits: Limits) -> Table:
+    samples = parse(body, wanted, limits)
+    if b" " + b"0" * 19 in body.translate(_AS_DIGITS):  # orjson rounds whole numbers past 64 bits.
+        samples = _unwrap(json.loads(body), wanted)
+    return to_table(samples, wanted)
 
 
 def parse(body: bytes, wanted: Wanted, limits: Limits) -> list[Sample]:
@@ -44,7 +47,7 @@ def parse(body: bytes, wanted: Wanted, limits: Limits) -> list[Sample]:
     # With one colon for each key and no second list, nothing is nested and no key is repeated.
     is_bare = samples[0] is document
     keys += not is_bare and samples is not document
-    one_colon_each = body.count(b":") == keys or body.count(b'":') == keys
+    one_colon_each = body.count(b":") == keys or len(_KEY_ENDS.findall(body)) == keys
     second_list = body.find(b"[", 0 if is_bare else body.find(b"[") + 1)
     if not one_colon_each or second_list >= 0 or limits.max_json_depth <= _DEPTH_OF_A_SAMPLE:
         check_depth(document, limits)
@@ -53,7 +56,7 @@ def parse(body: bytes, wanted: Wanted, limits: Limits) -> list[Sample]:
 
 
 def plain_values(samples: list[Sample], features: Sequence[Feature]) -> Floats | None:
-    """The features of samples that all have the same keys and hold numbers. None for anything else."""
+    """The features of samples that all have the same keys and hold plain numbers. None for anything else."""
     keys = tuple(samples[0])
     if len(samples) > 1 and len(set().union(*samples)) > len(keys):
         return None
@@ -66,7 +69,7 @@ def plain_values(samples: list[Sample], features: Sequence[Feature]) -> Floats |
             cells += map(getter, samples)
     except KeyError:
         return None
-    if (values := as_numbers(cells)) is None:
+    if (values := as_numbers(cells)) is None or not NINES.isdisjoint(cells):
         return None
     values = values.reshape(len(getters), -1).T
     if factors is None:
@@ -84,7 +87,7 @@ def _plan(keys: tuple[str, ...], features: tuple[Feature, ...]) -> tuple[list[An
 
 def to_table(samples: list[Sample], wanted: Wanted) -> Table:
     header = list(dict.fromkeys(key for sample in samples for key in sample))
-    needed = {name_key(feature.name) for feature in wanted.features} | set(
+    needed = {header_key(feature.name) for feature in wanted.features} | set(
         map(header_key, wanted.label_choices)
     )
     spellings: dict[str, list[str]] = {}
@@ -95,8 +98,8 @@ def to_table(samples: list[Sample], wanted: Wanted) -> Table:
             dropped = set(keys[1:])
             header = [key for key in header if key not in dropped]
 
-    def column(index: int) -> JsonColumn:
-        return JsonColumn([sample.get(header[index]) for sample in samples])
+    def column(index: int) -> ListColumn:
+        return ListColumn([sample.get(header[index]) for sample in samples])
 
     if wanted.label_choices:
         find_columns(header, wanted.features)  # As in a file, an absent feature is reported first.
@@ -105,39 +108,10 @@ def to_table(samples: list[Sample], wanted: Wanted) -> Table:
     return Table(header, column, np.arange(1, len(samples) + 1), from_file=False)
 
 
-class JsonColumn:
-    def __init__(self, cells: list[Any]) -> None:
-        self.cells = cells
-
-    def floats(self, decimal_mark: str = ".") -> Floats:
-        return np.array([cell if type(cell) in NUMBER_TYPES else nan for cell in self.cells], np.float64)
-
-    def matching(self, pattern: str) -> Mask:
-        search = re.compile(pattern).search
-        return np.array([type(cell) is str and bool(search(cell)) for cell in self.cells], np.bool_)
-
-    def texts(self) -> list[str]:
-        return list(map(_as_text, self.cells))
-
-    def distinct(self, rows: Integers | None = None) -> tuple[Sequence[str], Integers]:
-        cells = self.cells if rows is None else [self.cells[row] for row in rows.tolist()]
-        codes: dict[str, int] = {}
-        which = np.array([codes.setdefault(text, len(codes)) for text in map(_as_text, cells)], np.intp)
-        return list(codes), which
-
-
-def _check_labels(name: str, cells: list[Any]) -> None:
+def _check_labels(name: str, cells: Sequence[Any]) -> None:
     if rows := [row for row, cell in enumerate(cells, 1) if type(cell) in (bool, list, dict)]:
         message = "A label is text or a number. Put it in quotes."
         raise bad_cells([BadCell(row, name, message) for row in rows[:MAX_LISTED_CELLS]], len(rows))
-
-
-def _as_text(cell: object) -> str:
-    if isinstance(cell, str):
-        return cell
-    if type(cell) in NUMBER_TYPES:
-        return repr(cell)
-    return "" if cell is None else json.dumps(cell, ensure_ascii=False)
 
 
 def _respell(samples: list[Sample], keys: list[str]) -> bool:

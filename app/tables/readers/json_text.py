@@ -9,9 +9,9 @@ import orjson
 
 from app.errors import InvalidInput
 from app.settings import Limits
-from app.tables.table import Floats, check_unpacked
+from app.tables.cells import Floats
+from app.tables.table import check_unpacked
 
-NUMBER_TYPES = {float, int}  # Exact types, since a bool is an int too.
 _FEW_CELLS = 200
 _BYTES_PER_VALUE = 64  # About what Python and the parser spend on a number or an empty object.
 

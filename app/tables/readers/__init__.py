@@ -1,0 +1,33 @@
+"""Bytes to a `Table`, with one reader for each kind of format."""
+
+from app.errors import InvalidInput
+from app.settings import Limits
+from app.tables.formats import JSON, PARQUET, WORKBOOKS, Upload, media_type
+from app.tables.readers.samples import read_samples
+from app.tables.table import Table, Wanted, check_rows
+
+
+def read_table(upload: Upload, wanted: Wanted, limits: Limits) -> Table:
+    kind, options = media_type(upload.content_type), upload.options
+    if not upload.body:
+        raise InvalidInput("The body is empty. Send the samples, or the file, as the body of the request.")
+    if options.sheet and kind not in WORKBOOKS.values():
+        raise InvalidInput("Only an xlsx, xls or ods workbook has sheets. Leave out the sheet option.")
+    if options.header_row and kind in (JSON, PARQUET):
+        raise InvalidInput("JSON and Parquet have no header row. Leave out the header_row option.")
+    if kind == JSON:
+        table = read_samples(upload.body, wanted, limits)
+    elif kind == PARQUET:
+        from app.tables.readers.parquet import read_parquet
+
+        table = read_parquet(upload.body, limits)
+    elif kind in WORKBOOKS.values():
+        from app.tables.readers.workbook import read_workbook
+
+        table = read_workbook(upload, wanted, limits)
+    else:
+        from app.tables.readers.delimited import read_delimited
+
+        table = read_delimited(upload, wanted, limits)
+    check_rows(len(table.row_numbers), limits)
+    return table

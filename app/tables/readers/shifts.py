@@ -1,0 +1,100 @@
+"""CSV rows with more or fewer cells than the header, whose values may have moved to other columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.errors import InvalidInput, listing, quote
+from app.tables.cells import Column, Integers
+from app.tables.header import TOP_ROWS, Header, empty_rows
+from app.tables.names import find_columns, header_key, names_an_id
+from app.tables.numbers import ANY_NUMBER, counts_rows
+from app.tables.table import Table, Wanted
+
+_WHOLE = r"^\s*-?\d+\s*$"
+
+
+def has_row_names(
+    columns: Sequence[Column], widths: Integers, header: Header, wanted: Wanted, separator: str
+) -> bool:
+    """Whether every row starts with a name that has no heading, as R writes them."""
+    names = header.names
+    if widths.max() <= len(names):
+        return False
+    rows = header.row + 1 + np.flatnonzero(widths[header.row + 1 :] > 1)
+    if (
+        not len(rows)
+        or not names
+        or (widths[rows] != len(names) + 1).any()
+        or not names[0]
+        or names_an_id(names[0])
+    ):
+        return False
+    first = columns[0].take(rows)
+    if first.blank().any() or len(first.distinct()[0]) < len(rows):
+        return False
+    numbered, ends_empty = counts_rows(first.floats()), columns[len(names)].take(rows).blank().all()
+    used = [match.index for match in find_columns(names, wanted.features)]
+    if not used:
+        return numbered or not ends_empty
+
+    def measured(shift: int) -> bool:
+        return all(columns[at + shift].take(rows[:TOP_ROWS]).matching(r"^\W*\d").any() for at in used)
+
+    if not (measured(0) and measured(1)):
+        return measured(1)
+    # Either way the measurements land on numbers.
+    if not ends_empty:
+        return numbered or separator != ","  # else the extra cell may be half of a `5,1`
+    if numbered and (0 in used or header_key(names[0]) in map(header_key, wanted.label_choices)):
+        return True
+    if not first.matching(_WHOLE).all() or (
+        separator == "," and columns[1].take(rows).matching(_WHOLE).all()
+    ):
+        return False
+    raise InvalidInput(
+        f"Every row has one cell more than the header's {len(names)}, so its first cell may be a row name "
+        f"or its {quote(names[0])}. Start the header with a {separator!r} if these are row names, and "
+        "otherwise end it with one."
+    )
+
+
+def check_widths(table: Table, widths: Integers, expected: int) -> None:
+    """Refuses rows that are too long, and marks as broken the short ones that cannot be trusted."""
+    named = max((index + 1 for index, name in enumerate(table.header) if name), default=0)
+    if (widths > expected).any():
+        while expected > max(named, 1) and table.column(expected - 1).blank().all():
+            expected -= 1  # The header has stray separators too.
+        _check_long_rows(table, widths, expected)
+    for width in np.unique(widths[widths < named]).tolist():
+        if len(rows := _doubtful_short_rows(table, widths, width)):
+            table.broken[f"it has only {width} of the header's {named} cells"] = rows
+
+
+def _check_long_rows(table: Table, widths: Integers, expected: int) -> None:
+    extra = [table.column(index) for index in range(expected, widths.max())]
+    shifted = ~empty_rows(extra, len(widths))
+    # An empty extra cell is a stray separator, unless it may be the last column's, pushed along.
+    if (widths != widths[0]).any():
+        shifted |= (widths > expected) & table.column(expected - 1).blank().any()
+    elif table.separator == ",":
+        whole = np.array([table.column(index).matching(_WHOLE) for index in range(expected)])
+        shifted |= (whole[1:] & whole[:-1]).any(axis=0).all()
+    if shifted.any():
+        rows = table.row_numbers[shifted]
+        raise InvalidInput(
+            f"There are more cells than the header's {expected} in row {listing(rows, len(rows))}, so values "
+            f"may be in the wrong columns. Put quotes around cells that hold {table.separator!r}, such as a "
+            "number with a decimal comma, and give the header as many cells as the rows."
+        )
+
+
+def _doubtful_short_rows(table: Table, widths: Integers, width: int) -> Integers:
+    """The rows of this width that may have lost a cell in the middle, and not just their empty last ones."""
+    last, omitted = table.column(width - 1), table.column(width)
+    doubtful = (widths == width) & (omitted.blank().mean() <= 0.5)
+    if doubtful.any() and not omitted.matching(ANY_NUMBER).any():
+        # Had a text moved left, it would stand out in its new column.
+        which = last.distinct()[1]
+        doubtful &= ~(np.isin(which, which[widths > width]) | last.matching(ANY_NUMBER))
+    return np.flatnonzero(doubtful)

@@ -1,0 +1,55 @@
+"""Encodings. The tables are synthetic."""
+
+import pytest
+
+from app.errors import InvalidInput, UnsupportedMediaType
+
+WESTERN = """Käfer Épeire Guêpe Araña Aranhão Øyenstikker Größe Città Linné José Ñandú Écaille Fabricius’
+    “big” µ-moth Bombus–A Nässelfjäril Græshoppe Þingvellir Mehiläinen Cigarrón ×3 €5""".split()  # noqa: SIM905
+
+
+def table(labels, rows):
+    lines = (
+        f"{labels[row % len(labels)]},{row % 7 + 1}.{row % 89},0.{row % 61 + 1}\n" for row in range(rows)
+    )
+    return "species,span,weight\n" + "".join(lines)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("rows", [2, 30, 3000])
+def test_unicode_and_windows_1252_need_no_help(train, encoding, rows):
+    for word in WESTERN:
+        specimens = train(table([word, "Moth"], rows).encode(encoding))
+        assert set(specimens.classes) == {word, "Moth"}
+        assert ["cp1252" in note for note in specimens.notes] == [True] * (encoding == "cp1252")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_one_accent_far_down_is_decoded(train, encoding):
+    body = "span,weight,label\n" + "1,2,Moth\n" * 50_000 + "1,2,Épeire\n" + "1,2,Moth\n" * 700
+    assert train(body.encode(encoding)).classes == ["Moth", "Épeire"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "encoding"),
+    [
+        (["Жук", "Бабочка", "Кузнечик"], "cp1251"),
+        (["Käfer", "Grashüpfer", "Schmetterling"], "mac-roman"),
+        (["Σκαθάρι", "Πεταλούδα"], "cp1253"),
+        (["甲虫", "蝴蝶", "蚱蜢"], "gb18030"),
+    ],
+)
+def test_other_code_pages_are_found_and_named(train, labels, encoding):
+    specimens = train(table(labels, 30).encode(encoding))
+    assert specimens.classes == sorted(labels)
+    assert encoding in specimens.notes[0] and "charset=" in specimens.notes[0]
+
+
+def test_a_charset_is_honoured(train):
+    body = table(["Böcek", "Ağustos"], 4).encode("cp1254")
+    assert train(body, charset='"Windows-1254"').classes == ["Ağustos", "Böcek"]
+    with pytest.raises(InvalidInput, match="not text in 'utf-8'"):
+        train(body, charset="UTF-8")
+    for unknown in ("klingon", "zip"):
+        with pytest.raises(UnsupportedMediaType, match=unknown):
+            train(body, charset=unknown)
