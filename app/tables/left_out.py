@@ -17,7 +17,7 @@ class LeftOut:
 
     def add(self, reason: str, rows: Integers | Mask, *, no_specimens: bool = False) -> None:
         """A row stays under the first reason that it is given."""
-        chosen = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+        chosen = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.intp)
         if no_specimens:
             self.specimens[chosen] = False
         if len(chosen := chosen[self.kept[chosen]]):

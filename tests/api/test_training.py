@@ -24,7 +24,7 @@ def test_the_reply_is_the_stored_version(server, model):
     assert response.status_code == 201
     assert response.headers["location"] == f"/models/{model}/versions/1"
     assert server.http.get(response.headers["location"]).json() == version
-    Version.model_validate(version, strict=True)
+    Version.model_validate_json(response.content, strict=True)
     assert version["classes"] == ["Beetle", "Butterfly", "Grasshopper"]
     assert version["terms"] == ["wing_span", "weight", "1"]
     assert version["data"] == {"rows": 900, "skipped": 0, "sha256": hashlib.sha256(body.encode()).hexdigest()}

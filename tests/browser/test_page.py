@@ -134,8 +134,8 @@ def test_users_text_stays_text(visit, server, model):
     expect(page.locator("#notes")).to_contain_text("<img src=x")
     page.locator("#map .annotation", has_text="Beetle").hover(force=True)
     expect(page.locator("#map .hovertext")).to_contain_text("<b>Beetle</b>%{x}")
-    drop(page, "Drop specimens here", f"{MARKUP}.ods", "")
-    expect(page.locator("#batch-error")).to_contain_text(f"{MARKUP}.ods")
+    drop(page, "Drop specimens here", f"{MARKUP}.pdf", "")
+    expect(page.locator("#batch-error")).to_contain_text(f"{MARKUP}.pdf")
     expect(page.locator("main img, main b, .plot a")).to_have_count(0)
     assert "default-src 'self'" in server.http.get("/").headers["content-security-policy"]
 
