@@ -14,7 +14,7 @@ DEFAULT_MODEL = "insects"
 MODEL_NAME = r"^[a-z0-9][a-z0-9_-]{0,63}$"
 MODEL_NAME_RULE = "use up to 64 small letters, digits, _ and -, starting with a letter or digit"
 
-BasisName = Literal["linear", "log", "quadratic", "log_quadratic"]
+BasisName = Literal["linear", "log", "quadratic", "log_quadratic", "landmarks"]
 Solver = Literal["exact", "gradient_descent"]
 MAX_VERSION = 999_999_999
 
@@ -37,6 +37,19 @@ class FitOptions(Schema):
         description=f"λ. Default: chosen by cross-validation, else {DEFAULT_REGULARIZATION}.",
     )
     standardize: bool = Field(True, description="`false` penalises theta in the raw units.")
+    whiten: bool | None = Field(
+        None,
+        description="Penalise theta in coordinates whitened within classes. Default: chosen, else false.",
+    )
+    missing: Literal["fill", "skip"] = Field(
+        "fill", description="`skip` leaves out a row with a gap, and gives it no answer later."
+    )
+    tolerance: float | None = Field(
+        None,
+        ge=1e-9,
+        le=0.5,
+        description="The relative duality gap to stop at. Default: 1e-6, or 0.01 for `landmarks`.",
+    )
     delta: float = Field(1.0, ge=1e-6, le=1e6, description="The margin Δ.")
     step_size: float = Field(0.1, gt=0, description="For `gradient_descent` only.")
     iterations: int = Field(500, ge=1, description="For `gradient_descent` only.")
@@ -97,6 +110,9 @@ class ColumnOptions(Options):
     features: list[str] = Field(
         ["wing_span", "weight"],
         description="Repeat it for each numeric column. `wing_span [cm]` states a unit.",
+    )
+    categories: list[str] = Field(
+        [], description="Repeat it for each text column that should count, such as sex."
     )
     label: str | None = Field(
         None, min_length=1, description="The class column. Default: `label`, else `species`."

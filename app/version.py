@@ -4,7 +4,7 @@ Stored files outlive releases. So a field that is added here needs a default tha
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -23,27 +23,56 @@ class Feature:
         return f"{self.name} [{self.unit}]" if self.unit else self.name
 
 
+class Category(Schema):
+    name: str
+    values: list[str]
+
+
+class Cloud(Schema):
+    """The normal cloud by which gaps are filled."""
+
+    floor: list[float | None]
+    centre: list[float]
+    spread: list[float]
+    precision: Matrix
+
+
 class Transform(Schema):
-    """What is needed to compute the terms from the features."""
+    """What is needed to compute the terms from the features and categories."""
 
     basis: BasisName
-    floor: list[float] | None = omitted_if_none("Values are raised to this before their log is taken.")
-    centre: list[float] | None = omitted_if_none("Subtracted before products are taken.")
+    floor: list[float | None] | None = omitted_if_none(
+        "Values are raised to this before their log is taken. Null for a feature whose log is not."
+    )
+    centre: list[float] | None = omitted_if_none("Subtracted from each feature, or from its log.")
+    spread: list[float] | None = omitted_if_none("What each is then divided by.")
+    metric: Matrix | None = omitted_if_none("Places a row's features among the landmarks.")
+    category_weight: float | None = omitted_if_none("Does the same for its categories.")
+    landmarks: Matrix | None = omitted_if_none("A row for each landmark.")
+    cloud: Cloud | None = omitted_if_none("Absent where a row with a gap gets no answer.")
+    shares: Matrix | None = omitted_if_none("Of each category's values, which stand in for a gap in it.")
+    doubt: list[float] | None = omitted_if_none("How gaps raise the temperature.")
 
 
 class ResolvedOptions(FitOptions):
     basis: BasisName
     regularization: float
+    whiten: bool = False
+    missing: Literal["fill", "skip"] = "skip"
+    tolerance: float = 1e-6
 
 
 class DataSummary(Schema):
     rows: int = Field(description="Rows used.")
     skipped: int = Field(description="Rows left out; `notes` names them.")
+    filled: int = Field(0, description="Rows used that had a gap.")
     sha256: str = Field(description="Of the request's body.")
 
 
 class Candidate(Schema):
     basis: BasisName
+    whiten: bool = False
+    sharpness: float | None = omitted_if_none("Only for `landmarks`: how fast nearness falls off.")
     regularization: float
     accuracy: float
     log_loss: float
@@ -102,6 +131,7 @@ class Version(Schema):
     label: str = Field(description="The column that held the classes.")
     classes: list[str]
     features: list[Feature]
+    categories: list[Category] = Field([], description="The text columns that count.")
     terms: list[str]
     theta: Matrix = Field(description="A row for each term, bias last; a column for each class.")
     transform: Transform

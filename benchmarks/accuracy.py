@@ -1,4 +1,4 @@
-"""Default training on four real files, beside three peers: python -m benchmarks.accuracy DATA_FOLDER
+"""Default training on real tables, beside three peers: python -m benchmarks.accuracy DATA_FOLDER
 
 Row i is held out in fold i % 5, and the five folds are pooled. Exits with 1 if a check fails.
 """
@@ -14,145 +14,162 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import GridSearchCV, KFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
-from sklearn.svm import SVC, LinearSVC
 from threadpoolctl import threadpool_limits
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from benchmarks.tables import PEERS, folds, for_peers, rbf_search, read
+from tests.measurements import tasks
 from tests.svm.fitting import fit
-from tests.svm.measurements import FILES, folds, read
 
-OTHER_UNITS = np.array([1 / 25.4, 1e6])
 LARGE = 300  # rows, below which a few specimens decide a percentage
-
-
-def rbf_search():
-    steps = make_pipeline(FunctionTransformer(np.log), StandardScaler(), SVC())
-    grid = {"svc__C": [1, 10, 100], "svc__gamma": [0.3, 1, 3]}
-    return GridSearchCV(steps, grid, cv=KFold(5, shuffle=True, random_state=0))
-
-
-PEERS = {
-    "LinearSVC": LinearSVC,
-    "random forest": lambda: RandomForestClassifier(random_state=0),
-    "RBF grid search": rbf_search,
-}
+FEW_WITH_GAPS = 100  # rows, likewise
 
 
 @cache
-def held_out(folder, name):
-    """Wingspan's pooled figures on one file: a percentage for each, but a count of changed labels."""
-    values, names = read(folder, name)
-    found = {key: np.empty(len(names)) for key in ("right", "reported", "confidence", "real", "x10")}
-    changed = 0
+def held_out(folder, name, whole=False, label=None):
+    """Wingspan's pooled figures on one table, as percentages."""
+    values, names, sizes = read(folder, name, whole, label)
+    found = {key: np.empty(len(names)) for key in ("right", "reported", "confidence", "unfamiliar", "x10")}
+    stretch = np.r_[10, np.ones(values.shape[1] - 1)]
     for inside, held in folds(len(names)):
-        training = fit(values[inside], names[inside])
+        training = fit(values[inside], names[inside], sizes)
+        assert training.converged, name
         prediction = training.model.predict(values[held])
         found["right"][held] = np.unique(names[inside])[prediction.label] == names[held]
         found["reported"][held] = training.evaluation.accuracy
         found["confidence"][held] = prediction.probabilities.max(axis=1)
-        found["real"][held] = prediction.unfamiliar
-        found["x10"][held] = training.model.predict(values[held] * [10, 1]).unfamiliar
-        converted = fit(values[inside] * OTHER_UNITS, names[inside]).model.predict(values[held] * OTHER_UNITS)
-        changed += np.count_nonzero(converted.label != prediction.label)
-    return {key: 100 * rows.mean() for key, rows in found.items()} | {"changed": changed, "rows": len(names)}
+        found["unfamiliar"][held] = prediction.unfamiliar
+        found["x10"][held] = training.model.predict(values[held] * stretch).unfamiliar
+    gappy = np.isnan(values).any(axis=1)
+    figures = {key: 100 * rows.mean() for key, rows in found.items()} | {"rows": len(names)}
+    if gappy.sum() >= FEW_WITH_GAPS:
+        figures |= {f"{key}, with gaps": 100 * found[key][gappy].mean() for key in ("right", "confidence")}
+    return figures
 
 
-def peer_accuracy(make, values, names):
-    right = sum(
-        np.count_nonzero(make().fit(values[inside], names[inside]).predict(values[held]) == names[held])
-        for inside, held in folds(len(names))
-    )
+def peer_accuracy(peer, values, names, sizes):
+    right = 0
+    for inside, held in folds(len(names)):
+        given = for_peers(values, names, sizes, inside, filled=peer != "forest")
+        right += np.count_nonzero(PEERS[peer](given[inside], names[inside])(given[held]) == names[held])
     return 100 * right / len(names)
 
 
 def show(title, cells):
-    print(f"{title:34}" + "".join(f"{c:>13.1f}" if isinstance(c, float) else f"{c:>13}" for c in cells))
+    print(
+        f"{title:26}" + "".join(f"{c:>12.1f}" if isinstance(c, float) else f"{c:>12}" for c in cells),
+        flush=True,
+    )
 
 
-def figures(folder, key, names=FILES):
-    return np.array([held_out(folder, name)[key] for name in names])
+def tables(folder, whole):
+    return [name for name, task in tasks(folder).items() if not whole or "whole" in task]
 
 
-def large_files(folder):
-    return [name for name in FILES if held_out(folder, name)["rows"] >= LARGE]
+def compare(folder, whole, peers):
+    show("", [*peers, "Wingspan"])
+    rows = {}
+    for name in tables(folder, whole):
+        table = read(folder, name, whole)
+        rows[name] = [
+            *(peer_accuracy(peer, *table) for peer in peers),
+            held_out(folder, name, whole)["right"],
+        ]
+        show(name, rows[name])
+    means = np.mean(list(rows.values()), axis=0)
+    show("mean", means)
+    return rows, means[-1]
 
 
-def accuracy(folder):
-    """1. Held-out accuracy: a mean of 70% or more, and no file below LinearSVC"""
-    show("", [*FILES, "mean"])
-    table = {
-        peer: np.array([peer_accuracy(make, *read(folder, name)) for name in FILES])
-        for peer, make in PEERS.items()
-    }
-    table["Wingspan"] = figures(folder, "right")
-    for method, row in table.items():
-        show(method, [*row, row.mean()])
-    return table["Wingspan"].mean() >= 70 and all(table["Wingspan"] >= table["LinearSVC"])
+def complete(folder):
+    """Complete rows: a mean of 73% or more, and no large table over 4 points behind the best peer"""
+    rows, mean = compare(folder, False, list(PEERS))
+    behind = max(
+        max(row[:-1]) - row[-1]
+        for name, row in rows.items()
+        if held_out(folder, name, False)["rows"] >= LARGE
+    )
+    show("furthest behind", [behind])
+    return mean >= 73 and behind <= 4
+
+
+def whole(folder):
+    """Whole tables, with their gaps and categories: a mean of 75.5% or more"""
+    return compare(folder, True, ["LDA", "forest"])[1] >= 75.5
 
 
 def honesty(folder):
-    """2. Reported accuracy and mean confidence: within 5 points of the held-out accuracy"""
-    names = large_files(folder)
-    right, reported, confidence = (figures(folder, key, names) for key in ("right", "reported", "confidence"))
-    show("", names)
-    show("held-out accuracy", right)
-    show("reported accuracy", reported)
-    show("mean confidence", confidence)
-    return all(abs(reported - right) <= 5) and all(abs(confidence - right) <= 5)
-
-
-def unfamiliar(folder):
-    """3. Unfamiliar: at most 3% of real rows, and at least 95% with the wing times ten"""
-    names = large_files(folder)
-    real, stretched = figures(folder, "real", names), figures(folder, "x10", names)
-    show("", names)
-    show("real held-out rows", real)
-    show("wing times ten", stretched)
-    return all(real <= 3) and all(stretched >= 95)
+    """Reported accuracy and confidence within 5 points, or 7 with gaps; real rows familiar, wings × 10 not"""
+    keys = "right", "reported", "confidence", "right, with gaps", "confidence, with gaps", "unfamiliar", "x10"
+    show("", ["right", "reported", "confidence", "gaps: right", "confidence", "unfamiliar", "× 10"])
+    passed = True
+    for is_whole in (False, True):
+        for name in tables(folder, is_whole):
+            if (found := held_out(folder, name, is_whole))["rows"] >= LARGE:
+                right, reported, confidence, gaps_right, gaps_confidence, real, x10 = map(found.get, keys)
+                show(name + ", whole" * is_whole, [found.get(key, "") for key in keys])
+                passed &= max(abs(reported - right), abs(confidence - right)) <= 5 and real <= 3
+                passed &= gaps_right is None or abs(gaps_confidence - gaps_right) <= 7
+                passed &= len(tasks(folder)[name]["features"]) > 2 or x10 >= 95
+    return passed
 
 
 def units(folder):
-    """4. Other units change no label"""
-    show("", FILES)
-    show("labels changed", figures(folder, "changed"))
-    return not figures(folder, "changed").any()
+    """Other units change no label, and the same request gives the same theta"""
+    passed = True
+    for name in tables(folder, False):
+        values, names, sizes = read(folder, name, whole=True)
+        factors = np.r_[np.resize([1 / 25.4, 1e6, 1e-3], values.shape[1] - len(sizes)), np.ones(len(sizes))]
+        (inside, held), *_ = folds(len(names))
+        plain, again, other = (fit(values[inside] * by, names[inside], sizes).model for by in (1, 1, factors))
+        changed = np.count_nonzero(
+            plain.predict(values[held]).label != other.predict(values[held] * factors).label
+        )
+        show(name, [changed, "same" if np.array_equal(plain.theta, again.theta) else "DIFFERS"])
+        passed &= not changed and np.array_equal(plain.theta, again.theta)
+    return passed
 
 
-def timed_training(folder, name, label):
+def timed_training(*table):
     """Seconds, and the peak megabytes of the process, which should be a fresh one."""
-    values, names = read(folder, name, label)
+    given = read(*table)
     with threadpool_limits(1):
         start = time.process_time()
-        fit(values, names)
+        fit(*given)
         seconds = time.process_time() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
+def timed_apart(*table):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(timed_training, *table).result()
+
+
 def speed(folder):
-    """5. Training: no slower than the RBF grid search, in under 2 GB; about a second on the bees"""
-    show("", ["classes", "Wingspan s", "peak MB", "RBF s"])
-    passed = True
-    cases = [("bees", "Species"), *(("pollinators", label) for label in ("Family", "Genus", "Species"))]
-    for name, label in cases:
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            seconds, megabytes = pool.submit(timed_training, folder, name, label).result()
-        values, names = read(folder, name, label)
+    """Training: three times as fast as the RBF grid search in all, and in under 2 GB"""
+    show("", ["Wingspan s", "RBF s", "whole s", "peak MB"])
+    rows = []
+    for name in tables(folder, False):
+        values, names, sizes = read(folder, name)
+        given = for_peers(values, names, sizes, slice(None), filled=True)
         start = time.process_time()
-        rbf_search().fit(values, names)
-        peer = time.process_time() - start
-        show(f"{name} by {label}", [len(set(names)), f"{seconds:.2f}", round(megabytes), f"{peer:.2f}"])
-        passed &= seconds <= (1.2 if name == "bees" else peer) and megabytes < 2000
-    return passed
+        rbf_search(given, names)
+        rows.append([time.process_time() - start, *timed_apart(folder, name, True)])
+        rows[-1].insert(0, timed_apart(folder, name)[0])
+        show(name, [f"{figure:.2f}" for figure in rows[-1]])
+    ours, theirs = np.sum(rows, axis=0)[:2]
+    show("total, and its ratio", [ours, theirs, theirs / ours])
+    show("pollinators", ["seconds", "peak MB", "right"])
+    for label in ("Genus", "Species"):
+        table = folder, "pollinators", False, label
+        show(f"by {label}", [*timed_apart(*table), held_out(*table)["right"]])
+    return theirs >= 3 * ours and max(row[-1] for row in rows) < 2000
 
 
 def main():
-    checks = {check.__name__: check for check in (accuracy, honesty, unfamiliar, units, speed)}
+    checks = {check.__name__: check for check in (complete, whole, honesty, units, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", choices=checks, default=list(checks))

@@ -38,6 +38,11 @@ def test_a_copy_predicts_the_known_answers(old_server, options, version):
             assert given[field] == (pytest.approx(value, rel=1e-9) if isinstance(value, dict) else value)
 
 
+def test_a_row_with_a_gap_still_gets_no_answer(old_server):
+    first, second = old_server.predict([KNOWN["samples"][0], {"wing_span": 5, "weight": None}])["predictions"]
+    assert first["label"] and "'weight'" in second["error"]
+
+
 def test_its_versions_can_be_read_and_added_to(old_server):
     assert old_server.http.get("/loss").json()["history"]
     assert old_server.http.get("/models/insects/versions/1").json()["terms"] == ["wing_span", "weight", "1"]

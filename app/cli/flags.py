@@ -10,7 +10,7 @@ from typer import Option
 
 Query = dict[str, Any]
 
-SHORT_FLAGS = {"features": "-f"}
+SHORT_FLAGS = {"features": "-f", "categories": "-c"}
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -33,8 +33,9 @@ def training(version: Reply) -> Iterator[str]:
     data, options, evaluation = version["data"], version["options"], version["evaluation"]
     yield f"Version {version['version']} of {version['model']} is {state}."
     yield (
-        f"{data['rows']:,} rows ({data['skipped']:,} left out), {len(version['classes'])} classes, "
-        f"{options['basis']} basis, regularization {options['regularization']:g}."
+        f"{data['rows']:,} rows ({data['skipped']:,} left out, {data['filled']:,} with gaps), "
+        f"{len(version['classes'])} classes, {options['basis']} basis, regularization "
+        f"{options['regularization']:g}."
     )
     if evaluation:
         low, high = evaluation["interval"]
@@ -60,6 +61,8 @@ def prediction(reply: Reply) -> Iterator[str]:
     )
     for label in sorted(by_class, key=by_class.get, reverse=True)[:LEADING_CLASSES]:
         yield f"  {by_class[label]:{style}}  {_text(label)}"
+    if "filled" in answer:
+        yield f"Filled in, being missing or unknown: {', '.join(map(_text, answer['filled']))}."
     if answer["unfamiliar"]:
         yield "Unfamiliar: unlike anything trained on. Check the units, and which value is which."
     for note in reply.get("notes", ()):

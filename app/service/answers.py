@@ -31,7 +31,7 @@ class TableDialect(NamedTuple):
 
     def read(self, body: bytes, predictor: Predictor, limits: Limits) -> Queries:
         upload = Upload(body, self.content_type, self.options)
-        return read_queries(upload, predictor.features, predictor.ranges, limits, keep_cells=self.as_csv)
+        return read_queries(upload, predictor.expected, limits, keep_cells=self.as_csv)
 
     def write(self, predictor: Predictor, queries: Queries, answers: Answers) -> Reply:
         if not self.as_csv:
@@ -44,7 +44,7 @@ class TableDialect(NamedTuple):
         }
         if queries.notes:
             headers["wingspan-notes"] = json.dumps([note[:NOTE_CHARACTERS] for note in queries.notes[:3]])
-        return Reply(headers, [answers_csv(queries, _csv_columns(predictor, queries.errors, answers))])
+        return Reply(headers, [answers_csv(queries, _csv_columns(predictor, queries, answers))])
 
 
 class _JsonWriter:
@@ -69,6 +69,9 @@ class _JsonWriter:
             part = answers if count <= step else part_of(answers, start, start + step)
             rows = min(step, count - start)
             pieces, width = self._pieces(part, rows), len(self._line)
+            for row in queries.filled.keys() & range(start, start + rows) if queries.filled else ():
+                last = (row - start + 1) * width - 1
+                pieces[last] = b'%b,"filled":%b},' % (pieces[last][:-2], orjson.dumps(queries.filled[row]))
             for row in queries.errors.keys() & range(start, start + rows) if queries.errors else ():
                 number = {"row": int(queries.row_numbers[row])} if queries.from_file else {}
                 at, error = (
@@ -105,9 +108,9 @@ def _texts(values: NDArray[Any]) -> list[bytes]:
 _json_writer = lru_cache(maxsize=64)(_JsonWriter)
 
 
-def _csv_columns(predictor: Predictor, errors: dict[int, str], answers: Answers) -> dict[str, Any]:
+def _csv_columns(predictor: Predictor, queries: Queries, answers: Answers) -> dict[str, Any]:
     """A column for each field. Of the probabilities it has the label's alone, and the scores come last."""
-    count, unanswered = len(answers["label"]), list(errors)
+    count, errors, unanswered = len(answers["label"]), queries.errors, list(queries.errors)
     columns: dict[str, Any] = {}
     for name, values in answers.items():
         if name == "probabilities":
@@ -118,6 +121,8 @@ def _csv_columns(predictor: Predictor, errors: dict[int, str], answers: Answers)
     by_class = {f"score {name}": column for name, column in scores}
     for values in (*columns.values(), *by_class.values()):
         values[unanswered] = None
+    if filled := queries.filled:
+        columns["filled"] = [", ".join(filled[row]) if row in filled else None for row in range(count)]
     if errors:
         columns["error"] = [errors.get(row) for row in range(count)]
     return columns | by_class

@@ -11,7 +11,7 @@ from app.options import DEFAULT_MODEL, FileOptions, TrainOptions
 from app.service.batching import Batcher
 from app.service.demo import demo_csv
 from app.service.events import log_event
-from app.service.going_live import promised_features, require_same_features
+from app.service.going_live import Promised, promised_columns, require_same_columns
 from app.service.predictor import Dialect, Outcome, Predictor, answer_in_file
 from app.service.spool import Body, spooled
 from app.service.training import check_options, train_on_file
@@ -20,7 +20,7 @@ from app.service.workers import Job, Pool, Progress, T, ignore_progress
 from app.settings import Limits, Settings
 from app.store import open_store
 from app.tables import Columns, Upload, describe
-from app.version import Feature, StoredVersion
+from app.version import StoredVersion
 
 SMALL_FILES_WAITING = 256
 
@@ -56,7 +56,9 @@ class Service:
         started, guarded = time.monotonic(), options.promote is None
 
         def guard(live: int) -> None:
-            require_same_features(promised_features(self.versions, options.model, live), fitted.features)
+            require_same_columns(
+                promised_columns(self.versions, options.model, live), fitted.features, fitted.categories
+            )
 
         def store() -> StoredVersion:
             promote = options.promote is not False
@@ -67,7 +69,7 @@ class Service:
 
         # Checked before the fit to save the wait, and by `guard` in case the live version has moved.
         promised = (
-            await asyncio.to_thread(promised_features, self.versions, options.model) if guarded else None
+            await asyncio.to_thread(promised_columns, self.versions, options.model) if guarded else None
         )
         fitted = await self._fit(body, content_type, options, promised, progress)
         return await asyncio.to_thread(store)
@@ -119,7 +121,7 @@ class Service:
         body: Body,
         content_type: str,
         options: TrainOptions,
-        promised: list[Feature] | None,
+        promised: Promised | None,
         progress: Progress,
     ) -> StoredVersion:
         job = partial(

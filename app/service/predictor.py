@@ -13,7 +13,7 @@ from app.schema import Schema, omitted_if_none
 from app.service.spool import Body, temporary_space
 from app.service.workers import Progress
 from app.settings import Limits
-from app.tables import Queries
+from app.tables import Expected, Queries
 from app.version import StoredVersion
 
 
@@ -27,6 +27,7 @@ class Answer(Schema):
     scores: dict[str, float] | None
     probabilities: dict[str, float] | None = Field(description="Null without cross-validation.")
     unfamiliar: bool | None = Field(description="Unlike anything trained on: check units and columns.")
+    filled: list[str] | None = omitted_if_none("Only for a row with gaps: the columns that were filled in.")
     error: str | None = omitted_if_none("Only for a row with no answer: why it has none.")
 
 
@@ -39,12 +40,12 @@ Answers = dict[str, Any]
 class Predictor:
     def __init__(self, stored: StoredVersion) -> None:
         self.name, self.version, self.synthetic = stored.model, stored.version, stored.synthetic
-        self.classes, self.features = stored.classes, tuple(stored.features)
-        self.ranges = stored.known_ranges()
+        self.classes, fills = stored.classes, stored.transform.cloud is not None
+        self.expected = Expected(tuple(stored.features), stored.known_ranges(), stored.categories, fills)
         self._model = svm.Model.load(stored)
         self._names = np.array(self.classes, dtype=object)
         self.cells_per_row = sum(self._model.theta.shape)
-        empty = self.answer(Queries(np.empty((0, len(self.features))), {}, range(0)))
+        empty = self.answer(Queries(np.empty((0, len(self.expected.names))), {}, range(0)))
         # The fields that this version gives, as arrays of no rows.
         self.fields: dict[str, NDArray[Any]] = {name: v for name, v in empty.items() if v is not None}
 

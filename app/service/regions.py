@@ -23,7 +23,9 @@ class DecisionMap(Schema):
 
     x: Axis
     y: Axis | None = Field(description="Null for a model of one feature.")
-    medians: list[float] = Field(description="Features on neither axis are held at these.")
+    medians: list[float] = Field(
+        description="Features on neither axis are held at these, and categories at their commonest."
+    )
     regions: list[list[int]] = Field(description="A row for each value of y, a column for each of x.")
     unfamiliar: list[list[bool]]
     specimens: list[list[float]] = Field(description="A stratified sample of the training rows.")
@@ -39,12 +41,13 @@ def decision_map(version: StoredVersion, x: int, y: int | None) -> DecisionMap:
 
     sample = version.sample
     specimens = np.array(sample.values)
-    logs = version.transform.floor is not None
-    across = _axis(specimens, x, logs)
-    up = None if y is None else _axis(specimens, y, logs)
+    floors = version.transform.floor or [None] * count
+    across = _axis(specimens, x, floors[x] is not None)
+    up = None if y is None else _axis(specimens, y, floors[y] is not None)
 
     model = svm.Model.load(version)
-    line = np.tile(sample.medians, (STEPS, 1))
+    commonest = [shares.argmax() for shares in model.inputs.shares]
+    line = np.tile([*sample.medians, *commonest], (STEPS, 1))
     line[:, x] = across.values
     regions, unfamiliar = [], []
     for height in up.values if up else [None]:

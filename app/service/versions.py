@@ -21,6 +21,7 @@ class Summary(Schema):
 
     synthetic: bool
     features: list[Feature]
+    categories: list[str] = Field([], description="Their names.")
     class_count: int
     rows: int
     basis: BasisName
@@ -96,6 +97,7 @@ class Versions:
         summary = Summary(
             synthetic=new.synthetic,
             features=new.features,
+            categories=[category.name for category in new.categories],
             class_count=len(new.classes),
             rows=new.data.rows,
             basis=new.options.basis,

@@ -1,6 +1,7 @@
 """The textbook trainer: full-batch subgradient descent with a fixed step, from 0.01 × N(0, 1)."""
 
 import math
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -10,6 +11,16 @@ from app.options import FitOptions
 from app.svm.loss import Problem, Solution
 
 SETTLED = 1e-6  # the relative change of loss, over the last ten steps, that counts as converged
+
+
+def seconds_for(problem: Problem, steps: int) -> float:
+    """Going by the quicker of two."""
+    theta, times = np.zeros(problem.shape), []
+    for _ in range(2):
+        started = time.process_time()
+        problem.subgradient(theta), problem.loss(theta)
+        times.append(time.process_time() - started)
+    return steps * min(times)
 
 
 def descend(

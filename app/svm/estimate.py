@@ -8,7 +8,7 @@ Each stage starts from the last with a narrower width and more rows. No result r
 estimate only costs the exact solver more rounds.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -22,7 +22,7 @@ GROWTH = 6  # of the sample, from one stage to the next
 MAX_STEPS = 20
 
 
-def estimates(problem: Problem) -> Iterator[Floats]:
+def estimates(problem: Problem, tick: Callable[[], None]) -> Iterator[Floats]:
     """The theta of each stage."""
     theta = np.zeros(problem.shape)
     # A larger last sample costs more here and leaves fewer pairs in doubt. This power balances the two.
@@ -30,14 +30,17 @@ def estimates(problem: Problem) -> Iterator[Floats]:
     for stage, width in enumerate(WIDTHS, start=1):
         size = max(40 * theta.size, last_size // GROWTH ** (len(WIDTHS) - stage))
         with suppress(np.linalg.LinAlgError):
-            theta = _newton(problem.sampled(size, at_least=10 * len(theta)), theta, width * problem.delta)
+            theta = _newton(
+                problem.sampled(size, at_least=10 * len(theta)), theta, width * problem.delta, tick
+            )
         yield theta
 
 
-def _newton(problem: Problem, theta: Floats, width: float) -> Floats:
+def _newton(problem: Problem, theta: Floats, width: float, tick: Callable[[], None]) -> Floats:
     loss, gradient, grams = _expand(problem, theta, width)
     for _ in range(MAX_STEPS):
         direction = factorise(problem.duels.hessian(grams), problem.ridge)(-gradient)
+        tick()
         promised = -np.vdot(gradient, direction)
         if promised < 0.3 * loss * (width / problem.delta) ** 2:  # less than the rounding itself costs
             return theta + direction

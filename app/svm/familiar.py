@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from app.svm import normal
 from app.svm.rows import Bools, Floats, Ints, Rows
 from app.version import Region
 
@@ -44,8 +45,26 @@ class Familiar:
         room = self._doubled_centres.dot(u)  # radius² − |u − centre|², multiplied out
         room += self._room_at_origin
         u *= u
-        inside: Bools = np.maximum.reduce(room) > np.add.reduce(u)
-        return ~inside
+        outside: Bools = ~(np.maximum.reduce(room) > np.add.reduce(u))
+        if outside.any():  # as every row with a gap is, so far
+            gappy = np.flatnonzero(np.isnan(columns).any(axis=0))
+            if len(gappy):
+                outside[gappy] = ~(self.squares_despite_gaps(columns[:, gappy]) < self.radii.T**2).any(axis=1)
+        return outside
+
+    def squares_despite_gaps(self, columns: Floats) -> Floats:
+        """(rows, groups) squared distances, for the values in each row's gaps that bring it nearest."""
+        gaps = np.isnan(columns.T)
+        z = np.where(gaps, 0, (np.where(self.logged, np.log(columns), columns) - self.origin).T)
+        root = self.whitening if self.whitening.shape[1] > 1 else np.diag(self.whitening[:, 0])
+        sizes = np.linalg.norm(
+            root, axis=0
+        )  # divided out, since columns may differ in size beyond all reason
+        root, z = root / sizes, z * sizes
+        means, squares = np.linalg.solve(root, self.centres.T).T, np.empty((len(z), len(self.centres)))
+        for group in normal.lacking(gaps, len(means)):
+            squares[group.rows] = normal.distances(z[group.rows], group, means, root.T @ root)
+        return squares
 
     @cached_property
     def _logs(self) -> Bools | bool:
@@ -74,10 +93,13 @@ class Survey(NamedTuple):
     strays: Ints  # positions of the rows that are far from their group, the furthest first
 
 
-def survey(rows: Rows, seed: int) -> Survey:
-    """Fit the region on a sample, and look for strays among all rows."""
-    sample = rows.take(rows.sample(3000, seed, at_least=30))
-    logged = np.mean(sample.columns > 0, axis=1, keepdims=True) >= 0.98
+def survey(rows: Rows, filled: Rows, seed: int) -> Survey:
+    """Fit the region on a sample, and look for strays among all rows. `filled` is `rows` with no gaps."""
+    chosen = rows.sample(3000, seed, at_least=30)
+    sample, gaps = filled.take(chosen), np.isnan(rows.columns[:, chosen])
+    # A row with no size in a logged column is unfamiliar, so only a few may be like that.
+    allowed = max(0.01 * len(sample) / len(sample.columns), len(sample) >= 50)
+    logged = np.count_nonzero(sample.columns <= 0, axis=1, keepdims=True) <= allowed
     z = np.where(logged, np.log(np.maximum(sample.columns, 5e-324)), sample.columns)
     origin = _quantile(z, 0.5)[:, None]
     unit = np.where(logged, 1, _spread(z)[:, None])
@@ -87,7 +109,7 @@ def survey(rows: Rows, seed: int) -> Survey:
     group_of_class = _group(medians, sample.counts)
     group = group_of_class[sample.labels]
     centres = _medians(z, group)
-    whitening, radii = _shape(z - centres[:, group], group)
+    whitening, radii = _shape(z - centres[:, group], group, ~np.logical_or.reduce(gaps))
     per_unit = whitening / (unit if whitening.shape[1] == 1 else unit.T)
     familiar = Familiar(logged, origin, per_unit, _apply(whitening, centres).T, radii[:, None])
 
@@ -97,16 +119,22 @@ def survey(rows: Rows, seed: int) -> Survey:
         u = familiar.whiten(rows.columns[:, block])
         u -= familiar.centres[own, :, None]
         squares = np.einsum("fr,fr->r", u, u)
+        if len(gappy := np.flatnonzero(np.isnan(squares))):
+            gappy = gappy[np.isnan(rows.columns[:, block][:, gappy]).any(axis=0)]
+            squares[gappy] = familiar.squares_despite_gaps(rows.columns[:, block][:, gappy])[:, own]
         far = np.flatnonzero(~(squares <= (STRAY * radii[own]) ** 2))
         positions.append(block.start + far)
         distances.append(np.nan_to_num(squares[far] / radii[own] ** 2, nan=np.inf))
     return Survey(familiar, np.concatenate(positions)[np.argsort(-np.concatenate(distances), kind="stable")])
 
 
-def _shape(offsets: Floats, group: Ints) -> tuple[Floats, Floats]:
+def _shape(offsets: Floats, group: Ints, whole: Bools) -> tuple[Floats, Floats]:
     """The whitening, and each group's radius, from each row's offset (features, rows) from its centre."""
-    features, sizes = len(offsets), np.bincount(group)
-    freedom = len(group) - len(sizes)
+    features, groups = len(offsets), group.max() + 1
+    if whole.sum() >= max(5 * features, len(whole) / 10):  # filled values scatter less than real ones
+        offsets, group = offsets[:, whole], group[whole]
+    sizes = np.bincount(group, minlength=groups)
+    freedom = max(len(group) - len(sizes), 0)
     # The median and the 99.95% point of a normal cloud's distances (Wilson and Hilferty).
     variance = 2 / (9 * features)
     middle, edge = (features * (1 - variance + np.array([0, 3.3]) * variance**0.5) ** 3) ** 0.5
@@ -117,7 +145,10 @@ def _shape(offsets: Floats, group: Ints) -> tuple[Floats, Floats]:
     for _ in range(4):
         distances = np.linalg.norm(_apply(whitening, offsets), axis=0)
         # A group of few rows is taken to be about as wide as the rest.
-        widths = np.maximum(_medians(distances[None], group)[0] / middle, 0.7) ** ((sizes - 1) / (sizes + 4))
+        typical = np.array(
+            [_quantile(distances[group == at], 0.5) if sizes[at] else 1 for at in range(groups)]
+        )
+        widths = np.maximum(typical / middle, 0.7) ** (np.maximum(sizes - 1, 0) / (sizes + 4))
         distances /= widths[group]
         fitted = whitening
         kept = offsets[:, distances <= max(edge, _quantile(distances, 0.9))]

@@ -7,6 +7,8 @@
 product is zero. Each Newton step is one positive definite system of size terms × classes.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from app.svm.duels import factorise
@@ -19,7 +21,7 @@ SIGNS = np.array([[1.0], [-1.0]])
 
 
 def minimise(
-    problem: Problem, pairs: Pairs, theta: Floats, blur: float, gap: float
+    problem: Problem, pairs: Pairs, theta: Floats, blur: float, gap: float, tick: Callable[[], None]
 ) -> tuple[list[Floats], float]:
     """Iterates that end within `gap` of the optimum over `pairs`, and a lower bound on that optimum.
 
@@ -46,6 +48,7 @@ def minimise(
         step = min(1.0, longest * min(max(longest, 0.9), 0.999))  # stop further from a wall that is close
         theta, slack, dual = theta + step * d_theta, slack + step * d_slack, dual + step * d_dual
         iterates.append(theta)
+        tick()
     return iterates, max(bound, lower_bound(problem, pairs, dual))
 
 
@@ -69,8 +72,12 @@ def lower_bound(problem: Problem, pairs: Pairs, dual: Floats) -> float:
 
 
 def _centred_start(margins: Floats, costs: Floats, blur: float) -> tuple[Floats, Floats]:
-    """The slacks and multipliers that fit these margins and all have the same product."""
-    product = blur * costs.min()
+    """The slacks and multipliers that fit these margins and lie on the central path.
+
+    On that path a pair's product goes as the root of its cost. Were all alike, a mean of many rows would
+    press so close to its hinge that crossing it took dozens of steps.
+    """
+    product = blur * np.sqrt(costs.min() * costs)
     width = product / costs
     smaller = width + 2 * width**2 / (np.hypot(margins, 2 * width) + np.abs(margins))
     slack = smaller + np.maximum(-SIGNS * margins, 0)
@@ -96,7 +103,8 @@ def _direction(
     step = min(1.0, _longest_step(slack, d_slack, dual, d_dual))
     product = np.vdot(slack, dual)
     reached = (1 - step) * product + step**2 * np.vdot(d_slack, d_dual)
-    target = (reached / product) ** 3 * product / slack.size
+    shares = np.sqrt(pairs.costs)
+    target = (reached / product) ** 3 * product * shares / (2 * shares.sum())
     # After a short first step its second-order term misleads, so trust it less.
     return newton((target - min(1.0, 3 * step) * d_slack * d_dual) / dual - slack)
 

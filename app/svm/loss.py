@@ -68,11 +68,16 @@ class Problem:
     def margins(self, theta: Floats) -> Iterator[tuple[int, Floats, Floats]]:
         """For each block of one class: the class, its terms (terms, rows) and margins (rivals, rows)."""
         terms, classes = self.shape
-        differences = self.duels.differences(theta).T.copy().reshape(classes, classes - 1, terms)
-        differences[..., -1] += self.delta
+        by_class = theta.T.copy()
         for label, block in self.rows.blocks(width=classes + terms):
             x = self.rows.columns[:, block]
-            yield label, x, differences[label] @ x
+            if x.shape[1] > terms:  # subtract before multiplying or after, whichever is less work
+                differences = np.delete(by_class, label, axis=0) - by_class[label]
+                differences[:, -1] += self.delta
+                yield label, x, differences @ x
+            else:
+                scores = by_class @ x
+                yield label, x, np.delete(scores, label, axis=0) - (scores[label] - self.delta)
 
     def penalty(self, theta: Floats) -> float:
         return self.regularization / 2 * float(np.vdot(theta[:-1], theta[:-1]))

@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from app.svm.basis import FittedBasis
-from app.svm.calibration import softmax
+from app.svm.calibration import softmax, warmth
 from app.svm.familiar import Familiar
-from app.svm.rows import Bools, Floats, Ints
-from app.version import StoredVersion
+from app.svm.inputs import Inputs
+from app.svm.rows import CACHED_CELLS, Bools, Floats, Ints
+from app.version import StoredVersion, Transform
 
 
 class Prediction(NamedTuple):
@@ -22,23 +23,50 @@ class Prediction(NamedTuple):
 @dataclass(frozen=True)
 class Model:
     theta: Floats  # (terms, classes), in the caller's units
+    inputs: Inputs
     basis: FittedBasis
     temperature: float | None
+    doubt: Floats | None  # how gaps raise the temperature
     familiar: Familiar
 
     @np.errstate(all="ignore")
     def predict(self, values: Floats, with_probabilities: bool = True) -> Prediction:
-        """Score (rows, features). Values so large that they overflow give scores that are not finite."""
-        columns = values.T
+        """Score (rows, columns), as `Inputs` describes them. Values that overflow give scores not finite."""
+        step = max(64, CACHED_CELLS // sum(self.theta.shape))
+        if len(values) <= step:
+            return self._predict(values.T, with_probabilities)
+        # In blocks, or the terms of many rows would take far more memory than the answers.
+        parts = (
+            self._predict(values[at : at + step].T, with_probabilities) for at in range(0, len(values), step)
+        )
+        fields = zip(*parts, strict=True)
+        return Prediction._make(None if blocks[0] is None else np.concatenate(blocks) for blocks in fields)
+
+    def _predict(self, columns: Floats, with_probabilities: bool) -> Prediction:
         # Not a matrix product: BLAS rounds by batch size and by column, which would break ties at random.
-        by_class = np.einsum("tc,tr->cr", self.theta, self.basis.terms(columns))
+        by_class = np.einsum("tc,tr->cr", self.theta, self.basis.terms(self.inputs.complete(columns)))
         scores = np.ascontiguousarray(by_class.T)
         probabilities = None
         if with_probabilities and self.temperature is not None:
-            probabilities = np.ascontiguousarray(softmax(by_class, self.temperature).T)
-        return Prediction(scores.argmax(axis=1), scores, probabilities, self.familiar.excludes(columns))
+            temperature: float | Floats = self.temperature
+            if self.doubt is not None and (gaps := np.isnan(columns)).any():
+                temperature = temperature * warmth(gaps, self.doubt)
+            probabilities = np.ascontiguousarray(softmax(by_class, temperature).T)
+        unfamiliar = self.familiar.excludes(columns[: self.inputs.features])
+        return Prediction(scores.argmax(axis=1), scores, probabilities, unfamiliar)
+
+    def transform(self) -> Transform:
+        doubt = None if self.doubt is None else self.doubt.tolist()
+        return Transform(**self.basis.stored(), **self.inputs.stored(), doubt=doubt)
 
     @classmethod
     def load(cls, stored: StoredVersion) -> Self:
-        basis, familiar = FittedBasis.load(stored.transform), Familiar.load(stored.familiar)
-        return cls(np.array(stored.theta), basis, stored.temperature, familiar)
+        transform = stored.transform
+        return cls(
+            np.array(stored.theta),
+            Inputs.load(transform, len(stored.features)),
+            FittedBasis.load(transform),
+            stored.temperature,
+            np.array(transform.doubt) if transform.doubt else None,
+            Familiar.load(stored.familiar),
+        )

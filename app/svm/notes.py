@@ -21,21 +21,25 @@ def on_strays(row_numbers: Ints) -> Iterator[str]:
         yield f"Rows {named} lie far from the rest of their class and may be mistyped. They were kept."
 
 
-def on_no_choice(too_small: bool) -> Iterator[str]:
-    cause = "There are too few rows" if too_small else "It would take too much work"
-    yield f"{cause} to cross-validate, so nothing was chosen and there is no evaluation or probability."
+def on_no_choice() -> Iterator[str]:
+    yield (
+        "There are too few rows to cross-validate, so nothing was chosen and there is no "
+        "evaluation or probability."
+    )
 
 
 def on_choice(choice: Choice, rows: int) -> Iterator[str]:
-    if len(choice.rows) < rows:
+    if choice.rows < rows:
         yield (
-            f"Cross-validation used a stratified sample of {len(choice.rows):,} rows. "
-            f"The final fit used all {rows:,}."
+            f"Cross-validation used a stratified sample of {choice.rows:,} rows. The final fit "
+            f"used all {rows:,}."
         )
+    if len(choice.best.held) < choice.rows:
+        yield f"To save time, only some folds were held out, with {len(choice.best.held):,} rows in all."
     if choice.cut_short:
         yield (
-            "With so many classes or features, choosing tried a smaller grid of basis and regularization. "
-            "Set them yourself to try others."
+            "With so many rows, classes or features, choosing tried a smaller grid of basis and "
+            "regularization. Set them yourself to try others."
         )
 
 

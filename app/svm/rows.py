@@ -6,6 +6,7 @@ reads memory in order.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -41,7 +42,7 @@ class Rows:
     def starts(self) -> Ints:
         return np.cumsum(self.counts, dtype=np.intp) - self.counts
 
-    @property
+    @cached_property
     def labels(self) -> Ints:
         return np.arange(len(self.counts)).repeat(self.counts)
 
@@ -75,3 +76,17 @@ class Rows:
             offsets = random.random(quota) * (edges[1:] - edges[:-1])
             chosen.append(start + edges[:-1] + offsets.astype(np.intp))
         return np.concatenate(chosen)
+
+
+def floors(columns: Floats, only_sizes: bool) -> Floats:
+    """(columns, 1): what values are raised to before their log is taken, half the least positive one.
+
+    With `only_sizes` it is NaN for a column that is under 98% positive.
+    """
+    positive = columns > 0
+    smallest = columns.min(axis=1, keepdims=True, where=positive, initial=np.inf)
+    floor = np.where(np.isfinite(smallest), np.maximum(smallest / 2, 5e-324), 1.0)
+    if only_sizes:
+        others = np.count_nonzero(columns <= 0, axis=1)
+        floor[others * 49 > np.count_nonzero(positive, axis=1)] = np.nan
+    return floor

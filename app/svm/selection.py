@@ -1,30 +1,38 @@
-"""Choosing the basis and λ by held-out Brier score, within a fixed budget of work.
+"""Choosing the basis, the whitening and λ by held-out Brier score, within a fixed budget of work.
 
-Each basis is tried at one λ. For the two best, λ then moves in steps of ten while that clearly helps. The
-plainest basis that is nearly as good as the best wins. Work is counted, not timed, so results repeat.
+Designs are tried from plain to rich, each with λ falling in steps of ten while that helps. The plainest that
+is nearly as good as the best wins. Work is counted, not timed, so results repeat.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from app.options import DEFAULT_BASIS, DEFAULT_REGULARIZATION, FitOptions
-from app.svm.basis import BASES, LINEAR, LOG, LOG_QUADRATIC, QUADRATIC, Basis, Logs, Products
+from app.options import DEFAULT_REGULARIZATION, FitOptions
+from app.svm.basis import BASES, LANDMARKS, LINEAR, LOG, LOG_QUADRATIC, QUADRATIC, Basis
 from app.svm.rows import Rows
-from app.svm.validation import Trial, cross_validate
+from app.svm.scaling import Design
+from app.svm.sizing import Sizing, default_design
+from app.svm.validation import EVALUATIONS, FIRST_EVALUATIONS, Trial, deal, fits, judge
 
-BUDGET = 16e9  # in the units of `_work`: ten to twenty seconds of one core
+# In the units of `Sizing.pass_work`, of which one core does about ten thousand million a second.
+CHOOSING_BUDGET, JUDGING_BUDGET = 4e10, 2e10
 MIN_ROWS, MAX_ROWS = 10, 6_000
+ROWS_PER_COEFFICIENT = 20  # a sample with fewer would understate the accuracy
+ENOUGH_HELD_OUT = 700  # rows, to tell designs apart
 STRENGTHS = (1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6)
-NEGLIGIBLE = 0.004  # a gain in Brier score that is not worth a richer basis
+SHARPNESSES = (2.0, 0.5)
+NEGLIGIBLE = 0.004  # a gain in Brier score that is not worth a richer design
+CLEAR = 0.5  # standard errors
 
 
 @dataclass(frozen=True)
 class Choice:
     best: Trial
     trials: list[Trial]
-    rows: Rows  # those that were cross-validated
+    rows: int  # that were dealt into folds
     cut_short: bool  # whether the budget left something untried
 
 
@@ -32,92 +40,131 @@ def too_small(rows: Rows, folds: int) -> bool:
     return len(rows) < max(MIN_ROWS, folds) or int(np.count_nonzero(rows.counts > 1)) < 2
 
 
-def choose(
-    rows: Rows, options: FitOptions, fits: Callable[[Basis], bool], progress: Callable[[float], None]
-) -> Choice | None:
-    """The best of the bases that `fits` allows, or None if even one trial is far beyond the budget."""
-    bases = [basis for basis in _candidates(rows, options) if fits(basis)]
-    first = LOG if LOG in bases else bases[0]  # if only one can be tried: sizes vary by ratios
-    rows = _affordable_sample(rows, first, options)
-    if _work(rows, first, options) > 10 * BUDGET:
-        return None
-    trials: list[Trial] = []
-    spent = 0.0
-    # Where quadratics are dear, tuning the likelier one is a better use of the budget than trying both.
-    cut_short = {LOG_QUADRATIC, QUADRATIC} <= {*bases} and _work(rows, QUADRATIC, options) > BUDGET / 8
-    if cut_short:
-        bases.remove(QUADRATIC)
+def choose(rows: Rows, sizing: Sizing, options: FitOptions, progress: Callable[[float], None]) -> Choice:
+    search = _Search(_sample(rows, sizing, options), sizing, options, progress)
+    if options.solver != "exact" or (options.basis and options.regularization):
+        search.walk(default_design(sizing, options))
+        for sharpness in (
+            SHARPNESSES[1:] if options.basis == "landmarks" and options.solver == "exact" else ()
+        ):
+            search.walk(default_design(sizing, options)._replace(sharpness=sharpness))
+    else:
+        _explore(search, rows, sizing, options)
+    return search.conclude()
 
-    def attempt(basis: Basis, strength: float) -> Trial | None:
-        nonlocal spent, cut_short
-        work = _work(rows, basis, options)
-        if trials and spent + work > BUDGET:
-            cut_short = True
+
+def _explore(search: "_Search", rows: Rows, sizing: Sizing, options: FitOptions) -> None:
+    def open_to(*bases: Basis) -> list[Basis]:
+        if options.basis:
+            return [basis for basis in bases if basis.name == options.basis]
+        return [
+            basis for basis in bases if sizing.suits(basis) and not (signed and basis in (LOG, LOG_QUADRATIC))
+        ]
+
+    measured = rows.columns[: sizing.features, :: math.ceil(len(rows) / MAX_ROWS)]
+    signed = np.count_nonzero(measured < 0) > 0.1 * measured.size  # a log would flatten all of those
+    whiten = bool(options.whiten)
+    may_whiten = options.whiten is None and options.standardize and sizing.features > 1
+    # If only one can be tried: sizes vary by ratios.
+    for basis in open_to(LOG, LINEAR, *([LOG_QUADRATIC, QUADRATIC] if options.basis else [])):
+        search.walk(Design(basis, whiten))
+    if search.walks and may_whiten:
+        search.walk(search.leader().design._replace(whiten=True))
+        whiten = search.leader().design.whiten
+    likelier = [QUADRATIC] if signed else [LOG_QUADRATIC]
+    for basis in [] if options.basis else open_to(*likelier):
+        search.walk(Design(basis, whiten))
+    if open_to(LANDMARKS) or not search.walks:
+        first, second = (Design(LANDMARKS, options.whiten is not False, each) for each in SHARPNESSES)
+        if (tried := search.walk(first)) and tried.brier < search.leader().brier + 10 * NEGLIGIBLE:
+            search.walk(second)
+
+
+class _Search:
+    def __init__(
+        self, rows: Rows, sizing: Sizing, options: FitOptions, progress: Callable[[float], None]
+    ) -> None:
+        self._rows, self._sizing, self._options, self._progress = rows, sizing, options, progress
+        self._folds = deal(rows, sizing.sizes, options)
+        self._choosing = self._folds[: math.ceil(ENOUGH_HELD_OUT * options.folds / len(rows))]
+        self.walks: list[Trial] = []  # the best of each design
+        self._trials: list[Trial] = []
+        self._spent, self._cut_short = 0.0, False
+
+    def leader(self) -> Trial:
+        return min(self.walks, key=lambda trial: trial.brier)
+
+    def walk(self, design: Design) -> Trial | None:
+        """The design at its best λ, or None if the budget is spent."""
+        work = len(self._choosing) * self._work(design, EVALUATIONS)
+        if self.walks and self._spent + 3 * work > CHOOSING_BUDGET:
+            self._cut_short = True
             return None
-        spent += work
-        trials.append(cross_validate(rows, basis, strength, options))
-        progress(min(0.99, max(spent / BUDGET, len(trials) / (len(trials) + 3))))
-        return trials[-1]
-
-    strength = options.regularization or DEFAULT_REGULARIZATION
-    tuning = options.regularization is None and options.solver == "exact"
-    plentiful = len(rows) >= 30 * LINEAR.count_terms(len(rows.columns))
-    if tuning and plentiful:
-        strength = 1e-4
-    for basis in sorted(bases, key=lambda basis: basis != first):
-        attempt(basis, strength)
-    finalists = sorted(trials, key=lambda trial: trial.brier)
-    if tuning:
-        finalists[:2] = [_tune(trial, attempt, weaken_first=plentiful) for trial in finalists[:2]]
-    enough = min(trial.brier for trial in finalists) + NEGLIGIBLE
-    best = min((trial for trial in finalists if trial.brier <= enough), key=lambda t: bases.index(t.basis))
-    return Choice(best, trials, rows, cut_short)
-
-
-def _candidates(rows: Rows, options: FitOptions) -> list[Basis]:
-    if options.basis or options.solver != "exact":
-        return [BASES[options.basis or DEFAULT_BASIS]]
-    signed = np.count_nonzero(rows.columns < 0) > 0.1 * rows.columns.size  # a log would flatten all of those
-    sparse = len(rows) < 3 * QUADRATIC.count_terms(len(rows.columns))
-    return [
-        basis
-        for basis in BASES.values()
-        if not (signed and Logs in basis.steps) and not (sparse and Products in basis.steps)
-    ]
-
-
-def _tune(trial: Trial, attempt: Callable[[Basis, float], Trial | None], weaken_first: bool) -> Trial:
-    """Move λ one way or, if that hurts, the other, while each step gains more than its standard error."""
-    start = STRENGTHS.index(trial.regularization)
-    weaker, stronger = STRENGTHS[start + 1 :], STRENGTHS[start - 1 :: -1]
-    for path in (weaker, stronger) if weaken_first else (stronger, weaker):
-        for strength in path:
-            if (other := attempt(trial.basis, strength)) is None:
-                return trial
-            gains = trial.errors - other.errors
-            if gains.sum() <= max(NEGLIGIBLE / 4, gains.std() * len(gains) ** 0.5):
+        best: Trial | None = None
+        strengths = self._strengths(design)
+        for strength, models in zip(
+            strengths, fits(self._choosing, design, strengths, self._options), strict=True
+        ):
+            self._spent += work
+            self._progress(0.6 * (1 - 0.5 ** (len(self._trials) / 12 + 2 * self._spent / CHOOSING_BUDGET)))
+            if self._options.regularization not in (None, strength):
+                continue
+            trial = judge(design, strength, models, self._options)
+            self._trials.append(trial._replace(models=[], scores=np.empty(0)))
+            gain = best.brier - trial.brier if best else math.inf
+            if gain > NEGLIGIBLE / 4:
+                best = trial
+            # Under a strong λ the score can stand still, and then improve.
+            elif strength <= 1e-3 or gain < -NEGLIGIBLE:
                 break
-            trial = other
-        if trial.regularization != STRENGTHS[start] or gains.sum() > -NEGLIGIBLE / 4:
-            break
-    return trial
+        assert best is not None
+        self.walks.append(best)
+        return best
+
+    def conclude(self) -> Choice:
+        """Picks the winner, and holds out the folds that choosing did without."""
+        leader = self.leader()
+
+        def nearly_as_good(trial: Trial) -> bool:
+            noise = (trial.errors - leader.errors).std() * len(trial.errors) ** 0.5
+            return bool(trial.brier - leader.brier <= max(NEGLIGIBLE, CLEAR * noise))
+
+        def richness(trial: Trial) -> tuple[int, bool, float]:
+            basis = trial.design.basis
+            return list(BASES.values()).index(basis), trial.design.whiten and basis != LANDMARKS, trial.brier
+
+        best = min(filter(nearly_as_good, self.walks), key=richness)
+        design, strength, models = best.design, best.regularization, list(best.models)
+        path = [each for each in self._strengths(design) if each >= strength][-2:]
+        work = self._work(design, FIRST_EVALUATIONS + EVALUATIONS)
+        others = self._folds[len(models) :][: int(JUDGING_BUDGET / work)]
+        for done, fold in enumerate(others, 1):
+            *_, last = fits([fold], design, path, self._options)
+            models += last
+            self._progress(0.6 + 0.4 * done / len(others))
+        if others:
+            best = judge(design, strength, models, self._options)
+        return Choice(best, self._trials, len(self._rows), self._cut_short)
+
+    def _strengths(self, design: Design) -> Sequence[float]:
+        given = self._options.regularization
+        if self._options.solver != "exact":
+            return [given or DEFAULT_REGULARIZATION]
+        if given:
+            return [10 * given, given]
+        plentiful = len(self._rows) >= 30 * self._sizing.terms(LINEAR)
+        return STRENGTHS[3:] if plentiful and len(self._rows) >= 1000 else STRENGTHS[2 * plentiful :]
+
+    def _work(self, design: Design, evaluations: int) -> float:
+        passes = evaluations if self._options.solver == "exact" else 4 * self._options.iterations
+        return passes * self._sizing.pass_work(design.basis) * len(self._folds[0].inside) / self._sizing.rows
 
 
-def _affordable_sample(rows: Rows, basis: Basis, options: FitOptions) -> Rows:
-    classes, size = len(rows.counts), min(len(rows), MAX_ROWS)
-    while size > 16 * classes and _work(rows, basis, options, size) > BUDGET / 2:
-        size = size * 3 // 4
-    if size == len(rows):
+def _sample(rows: Rows, sizing: Sizing, options: FitOptions) -> Rows:
+    classes = len(rows.counts)
+    size = max(MAX_ROWS, ROWS_PER_COEFFICIENT * classes * sizing.terms(LINEAR))
+    if size >= len(rows):
         return rows
     # Rare classes get a few rows more than their share, but too few to shift the accuracy.
     sample = rows.take(rows.sample(size, options.seed, at_least=max(2, size // (100 * classes))))
     return rows if too_small(sample, options.folds) else sample
-
-
-def _work(rows: Rows, basis: Basis, options: FitOptions, size: int | None = None) -> float:
-    """About how many operations it takes to cross-validate these rows, or `size` of them, once."""
-    classes, terms = len(rows.counts), basis.count_terms(len(rows.columns))
-    pairs = (size or len(rows)) * (classes - 1)
-    if options.solver != "exact":
-        return options.folds * options.iterations * pairs * (terms + 6)
-    return options.folds * (3 * pairs * terms * (terms + 40) + (terms * classes) ** 3)

@@ -1,31 +1,44 @@
 """One whole training: choose, fit on all rows, and report."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from app.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
-from app.options import DEFAULT_BASIS, DEFAULT_REGULARIZATION, FitOptions
+from app.options import DEFAULT_REGULARIZATION, FitOptions
+from app.settings import Limits
 from app.svm import notes
-from app.svm.basis import BASES, Basis
-from app.svm.descent import descend
+from app.svm.descent import descend, seconds_for
+from app.svm.doubt import calibrate
 from app.svm.evaluation import evaluate
 from app.svm.exact import solve
 from app.svm.familiar import survey
-from app.svm.loss import Solution
+from app.svm.inputs import Inputs
+from app.svm.loss import Problem, Solution
 from app.svm.model import Model
+from app.svm.multipliers import solve_loosely
 from app.svm.rows import Floats, Ints, Rows
 from app.svm.scaling import Scaled
 from app.svm.selection import choose, too_small
-from app.version import Candidate, Evaluation, Iterate, ResolvedOptions
+from app.svm.sizing import TIGHT, Sizing, default_design
+from app.version import Candidate, Category, Evaluation, Iterate, ResolvedOptions
 
 LARGEST_VALUE = 1e100  # its square, summed over any number of rows, is still finite
-MAX_PRODUCTS = 200_000_000  # numbers that a quadratic basis may add to the rows: 1.6 GB
 TRACED_PAIRS = 100_000  # up to here, scoring every iterate for the history costs next to nothing
 PLOTTED_ROWS = 1_500
+
+
+class Labelled(NamedTuple):
+    values: Floats  # (rows, columns), as `Inputs` describes them
+    labels: Ints  # they number the `classes`, and omit none
+    classes: Sequence[str]
+    features: Sequence[str]
+    categories: Sequence[Category]
+    row_numbers: Ints
 
 
 @dataclass(frozen=True)
@@ -45,55 +58,61 @@ class Training:
 
 @np.errstate(all="ignore")  # overflow is looked for in the results instead
 def train(
-    values: Floats,
-    labels: Ints,
-    classes: Sequence[str],
-    feature_names: Sequence[str],
-    row_numbers: Ints,
-    options: FitOptions,
-    max_coefficients: int,
-    progress: Callable[[str, float], None],
+    table: Labelled, options: FitOptions, limits: Limits, progress: Callable[[str, float], None]
 ) -> Training:
-    """Fit finite `values` (rows, features) to `labels`, which number the `classes` and omit none."""
-    rows, source = Rows.sort(values, labels)
-    refusal = partial(_refusal, rows, max_coefficients)
-    basis, strength = BASES[options.basis or DEFAULT_BASIS], options.regularization or DEFAULT_REGULARIZATION
-    if reason := refusal(basis):
+    rows, source = Rows.sort(table.values, table.labels)
+    features, sizes = len(table.features), [len(category.values) for category in table.categories]
+    sizing = Sizing(len(rows), len(rows.counts), features, sizes, options.tolerance, limits)
+    design, strength = default_design(sizing, options), options.regularization or DEFAULT_REGULARIZATION
+    if reason := sizing.refusal(design.basis, options.solver):
         raise InvalidInput(reason)
-    lowest, highest = rows.columns.min(axis=1), rows.columns.max(axis=1)
+    measured = Rows(rows.columns[:features], rows.counts)
+    lowest, highest = np.fmin.reduce(measured.columns, axis=1), np.fmax.reduce(measured.columns, axis=1)
     if max(-lowest.min(), highest.max()) > LARGEST_VALUE:
-        raise _too_large(values, feature_names, row_numbers)
-    familiar, strays = survey(rows, options.seed)
+        raise _too_large(table)
+    inputs = Inputs.fit(rows, sizes, options.missing == "fill")
+    complete = Rows(inputs.complete(rows.columns), rows.counts)
+    if options.solver != "exact":
+        _require_time(Scaled.fit(complete, features, design, options).problem(strength), options, limits)
+    familiar, strays = survey(measured, Rows(complete.columns[:features], rows.counts), options.seed)
     remarks = [
-        *notes.on_strays(row_numbers[source[strays]]),
-        *notes.on_constants(list(compress(feature_names, lowest == highest))),
+        *notes.on_strays(table.row_numbers[source[strays]]),
+        *notes.on_constants(list(compress(table.features, lowest == highest))),
     ]
 
     def report(stage: str, start: float, end: float) -> Callable[[float], None]:
         return lambda fraction: progress(stage, start + (end - start) * fraction)
 
-    choice = evaluation = temperature = None
+    selection, evaluation, temperature, doubt = [], None, None, None
     chosen = 0.0  # how far along the training is once the choosing is over
-    if options.folds and not too_small(rows, options.folds):
-        progress("choosing", 0.0)
-        chosen = 0.75
-        choice = choose(rows, options, lambda basis: not refusal(basis), report("choosing", 0, chosen))
-    if choice:
-        basis, strength, temperature = choice.best.basis, choice.best.regularization, choice.best.temperature
-        evaluation = evaluate(choice.rows.labels, choice.best.predicted, classes, options.folds)
-        remarks += [*notes.on_choice(choice, len(rows)), *notes.on_evaluation(evaluation, options)]
+    if options.folds and too_small(rows, options.folds):
+        remarks += notes.on_no_choice()
     elif options.folds:
-        remarks += notes.on_no_choice(too_small(rows, options.folds))
+        chosen = 0.6
+        progress("choosing", 0.0)
+        choice = choose(rows, sizing, options, report("choosing", 0, chosen))
+        best, selection = choice.best, [trial.summary() for trial in choice.trials]
+        design, strength = best.design, best.regularization
+        temperature, doubt = calibrate(best, options)
+        truth = best.models[0].fold.table.labels[best.held]
+        evaluation = evaluate(truth, best.scores.argmax(axis=0), table.classes, options.folds)
+        remarks += [*notes.on_choice(choice, len(rows)), *notes.on_evaluation(evaluation, options)]
+        del choice, best
 
-    scaled = Scaled.fit(rows, basis, options)
-    solution = _fit(scaled, strength, report("fitting", chosen, 1))
+    resolved = {"basis": design.basis.name, "whiten": design.whiten, "regularization": strength}
+    options = ResolvedOptions(
+        **dict(options) | resolved | {"tolerance": options.tolerance or design.basis.tolerance}
+    )
+    scaled = Scaled.fit(complete, features, design, options)
+    solution = _fit(scaled.problem(strength), options, limits, report("fitting", chosen, 1))
     theta = scaled.unscale(solution.theta)
     if not np.isfinite([np.abs(theta).max(), solution.history[-1].total, temperature or 0]).all():
         raise InvalidInput("The fit overflowed. Give the values in other units, or use less extreme options.")
+    indicators = [f"{category.name} = {value}" for category in table.categories for value in category.values]
     return Training(
-        model=Model(theta, scaled.basis, temperature, familiar),
-        options=ResolvedOptions(**dict(options) | {"basis": basis.name, "regularization": strength}),
-        terms=scaled.basis.names(feature_names),
+        model=Model(theta, inputs, scaled.basis, temperature, doubt, familiar),
+        options=options,
+        terms=scaled.basis.names([*table.features, *indicators]),
         loss=solution.history[-1].total,
         converged=solution.converged,
         gap=solution.gap,
@@ -101,22 +120,38 @@ def train(
             Iterate(iteration=i, loss=loss.total, data_loss=loss.data, regularization_loss=loss.penalty)
             for i, loss in enumerate(solution.history)
         ],
-        selection=[trial.summary() for trial in choice.trials] if choice else [],
+        selection=selection,
         evaluation=evaluation,
         notes=[*remarks, *notes.on_solution(solution)],
         sample=np.sort(source[_plotted(rows, options.seed)]),
     )
 
 
-def _fit(scaled: Scaled, regularization: float, progress: Callable[[float], None]) -> Solution:
+def _fit(
+    problem: Problem, options: ResolvedOptions, limits: Limits, progress: Callable[[float], None]
+) -> Solution:
     progress(0.0)
-    problem = scaled.problem(regularization)
-    if scaled.options.solver == "exact":
-        solution = solve(problem, trace=problem.pairs <= TRACED_PAIRS, progress=progress)
+    if options.solver != "exact":
+        solution = descend(problem, options, progress)
+    elif options.tolerance < TIGHT:
+        solution = solve(problem, options.tolerance, problem.pairs <= TRACED_PAIRS, progress)
     else:
-        solution = descend(problem, scaled.options, progress)
+        solution = solve_loosely(problem, options.tolerance, lambda fraction: progress(0.9 * fraction))
+        # As where the classes lie apart and λ is tiny: 32 bits cannot then tell the multipliers.
+        if not solution.converged and math.prod(problem.shape) <= limits.max_exact_coefficients:
+            solution = solve(
+                problem, options.tolerance, False, lambda fraction: progress(0.9 + 0.1 * fraction)
+            )
     progress(1.0)
     return solution
+
+
+def _require_time(problem: Problem, options: FitOptions, limits: Limits) -> None:
+    if (seconds := seconds_for(problem, options.iterations)) > limits.max_training_seconds:
+        raise InvalidInput(
+            f"{options.iterations:,} steps of gradient descent would take about {seconds:,.0f} seconds, past "
+            f"{limits.naming('max_training_seconds')}. Lower iterations, or use solver=exact."
+        )
 
 
 def _plotted(rows: Rows, seed: int) -> Ints:
@@ -126,29 +161,12 @@ def _plotted(rows: Rows, seed: int) -> Ints:
     return rows.sample(len(rows) if len(rows) <= PLOTTED_ROWS else spare, seed, at_least)
 
 
-def _refusal(rows: Rows, max_coefficients: int, basis: Basis) -> str | None:
-    """Why this basis is too large for these rows, if it is."""
-    features, classes = len(rows.columns), len(rows.counts)
-    terms = basis.count_terms(features)
-    if terms * classes > max_coefficients:
-        return (
-            f"The {basis.name} basis needs {terms:,} terms × {classes:,} classes = {terms * classes:,} "
-            f"coefficients, and the limit is {max_coefficients:,}. Use fewer features or classes, or a "
-            "simpler basis, or raise WINGSPAN_MAX_COEFFICIENTS."
-        )
-    if (terms - features - 1) * len(rows) > MAX_PRODUCTS:
-        return (
-            f"The {basis.name} basis needs {terms:,} terms for each of {len(rows):,} rows, too many to hold. "
-            "Use fewer features or rows, or a simpler basis."
-        )
-    return None
-
-
-def _too_large(values: Floats, feature_names: Sequence[str], row_numbers: Ints) -> InvalidInput:
-    found = np.argwhere(np.abs(values) > LARGEST_VALUE)
+def _too_large(table: Labelled) -> InvalidInput:
+    found = np.argwhere(np.abs(table.values) > LARGEST_VALUE)
     message = f"is beyond ±{LARGEST_VALUE:g}"
     cells = [
-        BadCell(int(row_numbers[i]), feature_names[j][:60], message) for i, j in found[:MAX_LISTED_CELLS]
+        BadCell(int(table.row_numbers[i]), table.features[j][:60], message)
+        for i, j in found[:MAX_LISTED_CELLS]
     ]
     return InvalidInput(
         f"Row {cells[0].row}, column {quote(cells[0].column)} {message}, which is too large to compute with. "

@@ -1,67 +1,129 @@
-"""Stratified cross-validation of one basis and λ. Nothing fitted in a fold has seen that fold's rows."""
+"""Stratified cross-validation. Nothing that is fitted in a fold has seen that fold's rows."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from app.options import FitOptions
-from app.svm.basis import Basis
+from app.svm.basis import FittedBasis
 from app.svm.calibration import brier, fit_temperature, softmax
 from app.svm.descent import descend
-from app.svm.exact import solve
+from app.svm.inputs import Inputs
 from app.svm.rows import Floats, Ints, Rows
-from app.svm.scaling import Scaled
+from app.svm.scaling import Design, Scaled
+from app.svm.smooth import Smooth
 from app.version import Candidate
 
-LOOSE_GAP = 1e-3  # far below the noise of a held-out score
+# A held-out score needs no certificate. These many bring it within its own noise of the optimum's.
+FIRST_EVALUATIONS, EVALUATIONS = 30, 22
+
+
+@dataclass(frozen=True)
+class Fold:
+    table: Rows  # all rows, with their gaps
+    sizes: Sequence[int]  # of the categories
+    inside: Ints
+    held: Ints
+    fills: bool
+
+    @cached_property
+    def classes(self) -> Ints:
+        """Those that have a row inside."""
+        return np.unique(self.table.labels[self.inside])
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs.fit(self.table.take(self.inside), self.sizes, self.fills)
+
+    @cached_property
+    def training(self) -> Rows:
+        rows = self.table.take(self.inside)
+        return Rows(self.inputs.complete(rows.columns), rows.counts)
+
+
+def deal(rows: Rows, sizes: Sequence[int], options: FitOptions) -> list[Fold]:
+    # Shuffle within each class and deal, so that every class is spread as evenly as it can be.
+    dealt = np.argsort(rows.labels + np.random.default_rng(options.seed).random(len(rows)))
+    number = np.empty_like(dealt)
+    number[dealt] = np.arange(len(rows)) % options.folds
+    masks = (number == each for each in range(options.folds))
+    return [
+        Fold(rows, sizes, np.flatnonzero(~m), np.flatnonzero(m), options.missing == "fill") for m in masks
+    ]
+
+
+class Fitted(NamedTuple):
+    """One fold's model."""
+
+    fold: Fold
+    basis: FittedBasis
+    theta: Floats  # for the fold's classes
+    held_terms: Floats
+
+    def scores(self, terms: Floats) -> Floats:
+        """(classes, rows), with −∞ for a class that the fold lacks."""
+        scores = np.full((len(self.fold.table.counts), terms.shape[1]), -np.inf)
+        scores[self.fold.classes] = np.nan_to_num(self.theta.T @ terms)
+        return scores
 
 
 class Trial(NamedTuple):
-    basis: Basis
+    design: Design
     regularization: float
-    predicted: Ints  # each row's label, from the fold that held it out
-    temperature: float
+    models: list[Fitted]
+    held: Ints  # the rows that were held out
+    scores: Floats  # (classes, held)
     accuracy: float
     log_loss: float
     brier: float
-    errors: Floats  # each judged row's share of `brier`
+    errors: Floats  # (held,) each row's share of `brier`
 
     def summary(self) -> Candidate:
-        return Candidate.model_validate(self._asdict() | {"basis": self.basis.name})
+        basis, whiten, sharpness = self.design
+        return Candidate.model_validate(
+            self._asdict() | {"basis": basis.name, "whiten": whiten, "sharpness": sharpness}
+        )
 
 
-def cross_validate(rows: Rows, basis: Basis, regularization: float, options: FitOptions) -> Trial:
-    scores, labels = _held_out_scores(rows, basis, regularization, options), rows.labels
-    predicted = scores.argmax(axis=0)
-    # A class of one row is absent from the fold that scores it: wrong for sure, but no test of confidence.
-    judged = np.flatnonzero(rows.counts[labels] > 1)
-    scores, truth = scores.take(judged, axis=1), labels[judged]
-    weights = rows.weights(options.class_weight)[truth]
-    weights /= weights.sum()
+def fits(
+    folds: Sequence[Fold], design: Design, strengths: Sequence[float], options: FitOptions
+) -> Iterator[list[Fitted]]:
+    """The folds' models at each λ in turn. Each starts from the one before."""
+    scaled = [Scaled.fit(fold.training, fold.inputs.features, design, options) for fold in folds]
+    held = [
+        each.basis.terms(fold.inputs.complete(fold.table.columns[:, fold.held]))
+        for fold, each in zip(folds, scaled, strict=True)
+    ]
+    classes = len(folds[0].table.counts)
+    if options.solver == "exact":
+        engine = Smooth(
+            [each.problem(min(strengths)) for each in scaled], [f.classes for f in folds], classes
+        )
+    for step, strength in enumerate(strengths):
+        if options.solver == "exact":
+            engine.descend(strength, EVALUATIONS if step else FIRST_EVALUATIONS)
+            thetas = [theta[:, fold.classes] for fold, theta in zip(folds, engine.thetas(), strict=True)]
+        else:
+            thetas = [descend(each.problem(strength), options).theta for each in scaled]
+        parts = zip(folds, scaled, thetas, held, strict=True)
+        yield [Fitted(fold, each.basis, each.unscale(theta), terms) for fold, each, theta, terms in parts]
+
+
+def judge(design: Design, regularization: float, models: list[Fitted], options: FitOptions) -> Trial:
+    table = models[0].fold.table
+    held = np.concatenate([model.fold.held for model in models])
+    scores, truth = np.hstack([model.scores(model.held_terms) for model in models]), table.labels[held]
+    own = truth, np.arange(len(held))
+    # A class that its row's fold lacks is named wrong for sure, but that is no test of confidence.
+    weights = table.weights(options.class_weight)[truth] * np.isfinite(scores[own])
+    weights /= weights.sum() or 1
     temperature = fit_temperature(scores, truth, weights, options.delta)
     probabilities = softmax(scores, temperature)
     errors = weights * brier(probabilities, truth)
-    log_loss = -weights @ np.log(np.maximum(probabilities[truth, np.arange(len(truth))], 1e-15))
-    accuracy = float(np.mean(predicted == labels))
-    return Trial(
-        basis, regularization, predicted, temperature, accuracy, float(log_loss), float(errors.sum()), errors
-    )
-
-
-def _held_out_scores(rows: Rows, basis: Basis, regularization: float, options: FitOptions) -> Floats:
-    """(classes, rows), with −∞ for a class that the row's fold lacks."""
-    labels = rows.labels
-    # Shuffle within each class and deal, so that every class is spread as evenly as it can be.
-    dealt = np.argsort(labels + np.random.default_rng(options.seed).random(len(rows)))
-    fold = np.empty_like(dealt)
-    fold[dealt] = np.arange(len(rows)) % options.folds
-    scores = np.full((len(rows.counts), len(rows)), -np.inf)
-    for number in range(options.folds):
-        inside, held = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
-        scaled = Scaled.fit(rows.take(inside), basis, options)
-        problem = scaled.problem(regularization)
-        solution = solve(problem, LOOSE_GAP) if options.solver == "exact" else descend(problem, options)
-        found = scaled.unscale(solution.theta).T @ scaled.basis.terms(rows.columns.take(held, axis=1))
-        present = np.flatnonzero(np.bincount(labels[inside]))
-        scores[np.ix_(present, held)] = np.nan_to_num(found)
-    return scores
+    log_loss = float(-weights @ np.log(np.maximum(probabilities[own], 1e-15)))
+    accuracy = float(np.mean(scores.argmax(axis=0) == truth))
+    figures = accuracy, log_loss, float(errors.sum()), errors
+    return Trial(design, regularization, models, held, scores, *figures)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from app.tables.names import name_key
 from app.tables.numbers import ANY_NUMBER
-from app.tables.reading import Queries
+from app.tables.queries import Queries
 
 _FORMULA = r"^(\s*[-=+@＝＋－＠]\s*\S|[\t\r])"
 

@@ -7,25 +7,21 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from app.errors import InvalidInput, listing, quote
-from app.settings import Limits
 from app.tables.cells import Integers
-from app.tables.labels import AS_TYPED, Labels, check_class_count, spelling_key, tidy
+from app.tables.labels import AS_TYPED, Labels, spelling_key, tidy
 
 _GENOTYPE = re.compile(r"(([a-z])/?\2)+")  # In `BB`, `Bb` and `AaBb`, letter case is the meaning.
 _SLIP_RATIO = 4  # A spelling this many times rarer than one that is a letter away is likely a slip.
 _SHORTEST_SLIP = 5
 
 
-def to_classes(
-    labels: Labels, codes: Integers, literal: bool, limits: Limits
-) -> tuple[list[str], Integers, list[str]]:
+def to_classes(labels: Labels, codes: Integers, literal: bool) -> tuple[list[str], Integers, list[str]]:
     """The classes of the rows that have these `codes`, each row's class, and notes."""
     texts = labels.spellings
     groups: dict[str, dict[int, int]] = {}
     for code, count in enumerate(np.bincount(codes).tolist()):
         if count:
             groups.setdefault(texts[code] if literal else spelling_key(texts[code]), {})[code] = count
-    check_class_count(labels.column, len(groups), len(codes), limits)
 
     members: dict[str, dict[int, int]] = {}
     for key, group in groups.items():

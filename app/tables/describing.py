@@ -68,7 +68,7 @@ def _specimen_rows(table: Table) -> Integers:
     if table.headings and table.headings[0][0]:
         kept &= ~first.matching(f"^{literally(table.headings[0][0])}$")
     if table.from_file and first.matching(BARE_CAPTION).any():
-        kept[summary_rows(Labels("", *first.distinct(), notes=[]), None, [], kept)] = False
+        kept[summary_rows(Labels("", *first.distinct()), None, [], kept)] = False
     return np.flatnonzero(kept)
 
 

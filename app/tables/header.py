@@ -31,8 +31,7 @@ def top_rows(columns: Sequence[Column], header_row: int | None) -> list[list[str
 
 def find_header(rows: list[list[str]], wanted: Wanted, header_row: int | None) -> Header:
     """The first row with all the wanted names. Failing that, the row that is most like a header."""
-    needed = [{header_key(feature.name)} for feature in wanted.features]
-    needed += [set(map(header_key, wanted.label_choices))] if wanted.label_choices else []
+    needed = wanted.keys
     candidates = range(len(rows))[header_row - 1 : header_row] if header_row else range(len(rows))
     found: dict[int, int] = {}
     for index in candidates if needed else ():
@@ -106,7 +105,7 @@ def to_table(
         notes.append(f"Row {start} was read as the units of the columns.")
 
     empty = empty_rows([column.take(slice(start, None)) for column in columns], max(height - start, 0))
-    if len(used) == len(names) and empty.any() and not empty.all():
+    if len(used) + len(wanted.others) == len(names) and empty.any() and not empty.all():
         # With no other column, a row of empty cells is a specimen of which nothing is known.
         inner = np.arange(len(empty)) < np.flatnonzero(~empty)[-1]
         empty &= ~(inner if widths is None else inner & (widths[start:] == len(names)))

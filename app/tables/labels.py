@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -32,7 +32,8 @@ class Labels:
     column: str
     spellings: Sequence[str]
     codes: Integers  # Each row's spelling.
-    notes: list[str]
+    missing: list[int] = field(default_factory=list)  # The spellings that stand for no value.
+    notes: list[str] = field(default_factory=list)
 
     def rows_with(self, codes: Sequence[int]) -> Mask:
         chosen = np.zeros(len(self.spellings), np.bool_)
@@ -63,23 +64,31 @@ def missing_labels(texts: Sequence[str], options: FileOptions) -> set[int]:
     }
 
 
-def read_labels(table: Table, index: int, options: FileOptions, left_out: LeftOut, limits: Limits) -> Labels:
-    """Rows with no label join `left_out`."""
-    name, column = table.header[index], table.column(index)
-    if len(table.row_numbers) > 2 * _FIRST_LOOK:  # Spare the work of listing millions of IDs.
-        seen = len(column.take(slice(_FIRST_LOOK)).distinct()[0])
-        if seen > _MAX_SPELLINGS * limits.max_classes:
-            check_class_count(name, seen, _FIRST_LOOK, limits)
-    labels = Labels(name, *column.distinct(), notes=[])
+def read_spellings(table: Table, index: int, options: FileOptions, kept: Mask) -> Labels:
+    """A column of labels or of a category, with merged cells and ditto marks filled in."""
+    labels = Labels(table.header[index], *table.column(index).distinct())
     if index in table.merged:
         labels.codes = labels.codes[_shown_rows(table.row_numbers, table.merged[index])]
-    texts = [tidy(text) for text in labels.spellings]
+    empty = (code for code, text in enumerate(labels.spellings) if not tidy(text))
+    labels.missing = [*missing_labels(labels.spellings, options), *empty]
     if not options.literal_labels:
-        _follow_dittos(labels, texts, table.row_numbers, left_out)
-        for code in missing_labels(texts, options):
-            left_out.add(f"its label {quote(texts[code])} means missing ({AS_TYPED})", labels.codes == code)
-    empty = labels.rows_with([code for code, text in enumerate(texts) if not text])
-    left_out.add(f"it has no value for {quote(name)}", empty)
+        _follow_dittos(labels, table.row_numbers, kept)
+    return labels
+
+
+def read_labels(table: Table, index: int, options: FileOptions, left_out: LeftOut, limits: Limits) -> Labels:
+    """Rows with no label join `left_out`."""
+    if len(table.row_numbers) > 2 * _FIRST_LOOK:  # Spare the work of listing millions of IDs.
+        seen = len(table.column(index).take(slice(_FIRST_LOOK)).distinct()[0])
+        if seen > _MAX_SPELLINGS * limits.max_classes:
+            check_class_count(table.header[index], seen, _FIRST_LOOK, limits)
+    labels = read_spellings(table, index, options, left_out.kept)
+    texts = [tidy(text) for text in labels.spellings]
+    for code in labels.missing:
+        why = f"its label {quote(texts[code])} means missing ({AS_TYPED})"
+        left_out.add(
+            why if texts[code] else f"it has no value for {quote(labels.column)}", labels.codes == code
+        )
 
     marked = [
         code for code, text in enumerate(texts) if text[:1] == "#" and not _SPREADSHEET_ERROR.match(text)
@@ -100,10 +109,14 @@ def check_labels(labels: Labels, row_numbers: Integers, kept: Mask, limits: Limi
         raise bad_cells(cells, len(rows))
 
 
+def looks_like_an_id(name: str, values: int, rows: int) -> bool:
+    return (rows >= _FEW_ROWS and values > 0.9 * rows) or (names_an_id(name) and values > max(rows / 2, 5))
+
+
 def check_class_count(name: str, classes: int, rows: int, limits: Limits) -> None:
     counts = f"Column {quote(name)} has {classes:,} different values in {rows:,} rows"
     advice = "Name the column that holds the classes with label=."
-    if (rows >= _FEW_ROWS and classes > 0.9 * rows) or (names_an_id(name) and classes > max(rows / 2, 5)):
+    if looks_like_an_id(name, classes, rows):
         raise InvalidInput(f"{counts}, so it looks like an ID, from which nothing can be learned. {advice}")
     if classes > limits.max_classes:
         raise InvalidInput(f"{counts}: more classes than {limits.naming('max_classes')}. {advice}")
@@ -116,16 +129,18 @@ def _shown_rows(numbers: Integers, merged: Integers) -> Integers:
     return np.where((numbers[top] == first) & (numbers <= last), top, np.arange(len(numbers)))
 
 
-def _follow_dittos(labels: Labels, texts: list[str], row_numbers: Integers, left_out: LeftOut) -> None:
-    dittos = labels.rows_with([code for code, text in enumerate(texts) if _DITTO.fullmatch(text)])
-    if not dittos.any():
+def _follow_dittos(labels: Labels, row_numbers: Integers, kept: Mask) -> None:
+    marks = [code for code, text in enumerate(labels.spellings) if _DITTO.fullmatch(text.strip())]
+    if not marks:
         return
-    above = np.maximum.accumulate(np.where(~dittos & left_out.kept, np.arange(len(dittos)), -1))
-    left_out.add(f"its label is a ditto mark with no label above it ({AS_TYPED})", dittos & (above < 0))
-    if len(rows := np.flatnonzero(dittos & left_out.kept)):
-        labels.codes = np.where(dittos & left_out.kept, labels.codes[above], labels.codes)
+    dittos = labels.rows_with(marks)
+    above = np.maximum.accumulate(np.where(~dittos & kept, np.arange(len(dittos)), -1))
+    followed = dittos & (above >= 0)
+    labels.codes = np.where(followed, labels.codes[above], labels.codes)
+    labels.missing += marks  # those with nothing above them
+    if followed.any():
         labels.notes.append(
-            f"The ditto mark in {naming_rows(row_numbers[rows])} was read as the label above ({AS_TYPED})."
+            f"The ditto mark in {naming_rows(row_numbers[followed])} was read as the cell above ({AS_TYPED})."
         )
 
 

@@ -41,11 +41,10 @@ class Measurements:
         if table.from_file:
             self._leave_out_lines_of_text(label)
 
-    def values(self, features: Sequence[Feature], ranges: Sequence[Range] | None = None) -> Floats:
-        """(rows, features) in the features' units. Rows with a gap join `left_out`."""
+    def values(self, features: Sequence[Feature], ranges: Sequence[Range] | None, spare: int) -> Floats:
+        """(rows, features + spare) in the features' units, with NaN for a gap. Spare columns are unset."""
         table, left_out = self._table, self.left_out
-        values = np.empty((len(table.row_numbers), len(features)), order="F")
-        gaps: list[tuple[str, Integers | Mask]] = []
+        values = np.empty((len(table.row_numbers), len(features) + spare), order="F")
         for at, (feature, column) in enumerate(zip(features, self.columns, strict=True)):
             name = table.header[self.indices[at]]
             factor = factor_to(feature, name, column.unit)
@@ -59,13 +58,21 @@ class Measurements:
                 values[nines, at] = np.nan
                 self.notes += self._on_placeholders(name, column, nines)
             self.notes += self._on_thousands(name, column)
-            gaps.append((f"it has no value for {quote(name)}", np.isnan(values[:, at])))
-        self._refuse_unread(np.isinf(values), training=ranges is None)
-        for reason, rows in gaps:
-            left_out.add(reason, rows)
-        left_out.require_some()
+        self._refuse_unread(np.isinf(values[:, : len(features)]), training=ranges is None)
         del self.notes[_MAX_NOTES:]
         return values
+
+    def leave_out_gaps(self, values: Floats, names: Sequence[str], fills: bool) -> None:
+        """Rows with any gap or, where gaps are filled, those with no measurement."""
+        gaps = np.isnan(values)
+        if fills and len(self.columns) > 1:
+            self.left_out.add(
+                "it has no measurement at all", np.logical_and.reduce(gaps.T[: len(self.columns)])
+            )
+        else:
+            for name, column in zip(names[:1] if fills else names, gaps.T, strict=False):
+                self.left_out.add(f"it has no value for {quote(name)}", column)
+        self.left_out.require_some()
 
     def _leave_out_lines_of_text(self, label: int | None) -> None:
         """A repeat of the header, a comment or a footnote: text where the measurements would be."""

@@ -105,12 +105,17 @@ def find_columns(names: Sequence[str], features: Sequence[Feature]) -> list[Matc
     return matches
 
 
+def find_named(names: Sequence[str], asked: Sequence[str]) -> list[int]:
+    """The columns that a caller means by these texts."""
+    return [match.index for match in find_columns(names, [as_named(text, names) for text in asked])]
+
+
 def find_label(names: Sequence[str], choices: Sequence[str]) -> int:
     """The column of the first of `choices` that is there."""
     keys = set(map(header_key, names))
     for choice in choices:
         if header_key(choice) in keys:
-            return find_columns(names, [as_named(choice, names)])[0].index
+            return find_named(names, [choice])[0]
     raise InvalidInput(
         f"There is no label column {' or '.join(map(quote, choices))}. {_found(names)} "
         "Name the column that holds the classes with label=."

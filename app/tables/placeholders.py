@@ -7,6 +7,7 @@ from app.tables.cells import Floats, Integers
 NINES = frozenset(
     float(f"{sign}{'9' * whole}.{'9' * part}") for sign in "+-" for whole in range(2, 11) for part in range(4)
 )
+LEAST_NINES = 99
 _SORTED = np.array(sorted(NINES))
 _FAR = 3  # times the largest real value
 
@@ -15,7 +16,7 @@ Range = tuple[float, float]
 
 def placeholders(typed: Floats, factor: float, known: Range | None) -> Integers:
     """The rows whose nines lie far outside the `known` range or, with none, that of the other rows."""
-    large = np.flatnonzero(np.abs(typed) >= 99)
+    large = np.flatnonzero(np.abs(typed) >= LEAST_NINES)
     nines = large[np.isin(typed[large], _SORTED)] if len(large) else large
     if not len(nines):
         return nines

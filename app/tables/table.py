@@ -8,6 +8,7 @@ from typing import NamedTuple
 from app.errors import BadCell, InvalidInput, TooLarge, WingspanError, quote
 from app.settings import Limits
 from app.tables.cells import Column, Integers
+from app.tables.names import header_key
 from app.version import Feature
 
 BYTES_PER_CELL = 16  # What polars spends on a cell of text, even an empty one.
@@ -19,6 +20,13 @@ class Wanted(NamedTuple):
 
     features: Sequence[Feature] = ()
     label_choices: Sequence[str] = ()
+    others: Sequence[str] = ()  # such as categories
+
+    @property
+    def keys(self) -> list[set[str]]:
+        """For each column that is needed, the names that will do."""
+        names = [[feature.name] for feature in self.features] + [[name] for name in self.others]
+        return [set(map(header_key, choices)) for choices in (*names, self.label_choices) if choices]
 
 
 @dataclass

@@ -23,7 +23,7 @@ def test_every_scrape_counts_all_workers(tmp_path):
     ):
         server.train(samples())
         server.post("/train", [])
-        rows = [BUTTERFLY, {"wing_span": 900, "weight": 1}, {"wing_span": 900, "weight": None}]
+        rows = [BUTTERFLY, {"wing_span": 900, "weight": 1}, dict.fromkeys(BUTTERFLY)]
         with ThreadPoolExecutor(10) as threads:
             list(threads.map(lambda _: http.post("/predict", json=rows), range(30)))
         # A request is counted just after its reply has left.

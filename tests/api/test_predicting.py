@@ -42,10 +42,11 @@ def test_a_large_request_gives_what_small_ones_do_and_stays_aligned(server):
     rows = samples(25_000)
     empty = [0, 33_332, 33_333, 74_999]
     for row in empty:
-        rows[row]["weight"] = None
+        rows[row]["weight"] = rows[row]["wing_span"] = None
+    rows[33_334]["weight"] = None
     predictions = server.predict(rows)["predictions"]
     assert [row for row, answer in enumerate(predictions) if answer["label"] is None] == empty
-    assert "weight" in predictions[33_333]["error"]
+    assert "no measurement" in predictions[33_333]["error"] and predictions[33_334]["filled"] == ["weight"]
     for row in (1, 33_331, 33_334, 74_998):
         assert [predictions[row]] == server.predict(rows[row])["predictions"]
 
@@ -142,7 +143,7 @@ def test_units_are_converted_to_the_models(server, model):
 
 
 def test_csv_gives_the_callers_rows_back_with_answers(server):
-    body = "id,wing_span,weight\n=1+1,-1,-1.2\nb,2,\nc,2,2\n"
+    body = "id,wing_span,weight\n=1+1,-1,-1.2\nb,,\nc,2,2\n"
     response = server.post("/predict", body, AS_CSV)
     first, second, third = csv.DictReader(io.StringIO(response.content.decode("utf-8-sig")))
     expected = server.predict(body)["predictions"][0]
@@ -155,7 +156,7 @@ def test_csv_gives_the_callers_rows_back_with_answers(server):
     assert float(first["probability"]) == expected["probabilities"]["Butterfly"]
     assert float(first["score Beetle"]) == expected["scores"]["Beetle"]
     assert first["unfamiliar"].lower() == "false"
-    assert "weight" in second["error"] and second["score Beetle"] == second["probability"] == ""
+    assert "no measurement" in second["error"] and second["score Beetle"] == second["probability"] == ""
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def conforms(server):
 @pytest.mark.parametrize("folds", [0, 2])
 def test_replies_are_those_declared(server, model, conforms, folds):
     server.train(samples(), model=model, folds=folds)
-    for body in (BUTTERFLY, [BUTTERFLY, GAP], samples(3000), as_csv(samples())):
+    for body in (BUTTERFLY, [BUTTERFLY, GAP, BUTTERFLY | {"weight": -999}], samples(3000), as_csv(samples())):
         conforms("/predict", server.post("/predict", body, model=model))
     for body in (TENSOR, TENSOR | {"id": "7", "outputs": [{"name": "unfamiliar"}]}):
         conforms("/v2/models/{name}/infer", server.post(f"/v2/models/{model}/infer", body))

@@ -27,7 +27,12 @@ def test_the_reply_is_the_stored_version(server, model):
     Version.model_validate_json(response.content, strict=True)
     assert version["classes"] == ["Beetle", "Butterfly", "Grasshopper"]
     assert version["terms"] == ["wing_span", "weight", "1"]
-    assert version["data"] == {"rows": 900, "skipped": 0, "sha256": hashlib.sha256(body.encode()).hexdigest()}
+    assert version["data"] == {
+        "rows": 900,
+        "skipped": 0,
+        "filled": 0,
+        "sha256": hashlib.sha256(body.encode()).hexdigest(),
+    }
     assert version["live"] and version["converged"] and not version["synthetic"]
     assert version["gap"] <= 1e-6
     assert version["evaluation"]["accuracy"] > 0.96
@@ -78,10 +83,10 @@ def test_an_option_without_effect_is_noted(server, model):
     assert any("step_size" in note for note in server.train(samples(), model=model, step_size=5)["notes"])
 
 
-def test_a_row_with_an_empty_cell_is_left_out_and_named(server, model):
+def test_a_skipped_row_is_left_out_and_named(server, model):
     rows = samples()
     rows[41]["weight"] = None
-    version = server.train(rows, model=model)
+    version = server.train(rows, model=model, missing="skip")
     assert (version["data"]["rows"], version["data"]["skipped"]) == (89, 1)
     assert any("42" in note for note in version["notes"])
 

@@ -90,10 +90,10 @@ def test_health_and_metadata(client):
 
 @pytest.mark.parametrize("value", [np.nan, -np.inf])
 def test_a_value_that_is_not_finite_is_refused_with_its_row(client, value):
-    values = np.array([[1, 2], [3, value]])
+    values = np.array([[1, 2], [value, value]])
     columns = [triton_input("wing_span", values[:, 0]), triton_input("weight", values[:, 1])]
     for inputs in ([triton_input("x", values)], columns):
-        with pytest.raises(InferenceServerException, match="Row 2 has no finite value for 'weight'"):
+        with pytest.raises(InferenceServerException, match="Row 2 has no finite value for 'wing_span'"):
             client.infer("insects", inputs)
 
 
@@ -133,7 +133,7 @@ def test_probabilities_need_folds(server, model):
         ([tensor(datatype="UINT8", data=[-1] * 8)], "UINT8"),
         ([tensor(data=[True, *range(7)])], "not a number"),
         ([tensor(data=["1"] * 8)], "not a number"),
-        ([tensor(data=[1, 2, 3, None, 5, 6, 7, 8])], "row 2 holds 'null'"),
+        ([tensor(data=[1, 2, None, None, 5, 6, 7, 8])], "Row 2 has no finite value"),
         ([tensor(data=None)], "data"),
         ([tensor(name="wing_span", shape=[8]), tensor(name="mass", shape=[8])], "weight"),
         ([tensor(name="wing_span", shape=[8]), tensor(name="weight", shape=[1], data=[1])], "same n"),

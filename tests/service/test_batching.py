@@ -23,7 +23,7 @@ def predictor(server):
         {"wing_span": random.normal(kind), "weight": random.normal(kind % 4), "label": f"K{kind}"}
         for kind in list(range(12)) * 10
     ]
-    server.train(rows, model="batched", basis="quadratic", regularization=0.01)
+    server.train(rows, model="batched", basis="quadratic", regularization=0.01, missing="skip")
     with closing(open_store(str(server.store))) as store:
         return Predictor(Versions(store).read("batched", 1))
 

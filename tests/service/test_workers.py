@@ -120,7 +120,7 @@ def test_a_client_that_leaves_ends_its_training(server, accept):
 
 
 def test_a_training_that_takes_too_long_is_stopped(tmp_path):
-    with Server(tmp_path, max_training_seconds=0.5) as server:
+    with Server(tmp_path, max_training_seconds=0.1) as server:
         assert "WINGSPAN_MAX_TRAINING_SECONDS" in refusal(server.post("/train", LONG_TABLE, **ENDLESS), 422)
         wait_until(lambda: not server.children(), 20)
 

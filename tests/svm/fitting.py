@@ -5,41 +5,48 @@ import numpy as np
 from app.options import FitOptions, TrainOptions
 from app.service import training
 from app.settings import Limits
-from app.svm import train
+from app.svm import Labelled, train
 from app.svm.basis import LINEAR
 from app.svm.rows import Rows
-from app.svm.scaling import Scaled
+from app.svm.scaling import Design, Scaled
 from app.tables import Specimens
-from app.version import Feature
+from app.version import Category, Feature
 
 
-def specimens_of(values, names):
-    """Class names may be of any type. Features are called x0, x1, … and rows count from 1."""
+def specimens_of(values, names, sizes=()):
+    """Features are x0, x1, …, and the last columns are categories of these `sizes`."""
     values = np.asarray(values, dtype=float)
     classes, labels = np.unique(names, return_inverse=True)
-    features = [Feature(f"x{number}", None) for number in range(values.shape[1])]
-    return Specimens(
-        features, "label", values, list(map(str, classes)), labels, np.arange(len(labels)) + 1, 0, []
-    )
+    features = [Feature(f"x{number}", None) for number in range(values.shape[1] - len(sizes))]
+    categories = [
+        Category(name=f"c{at}", values=list(map(str, range(size)))) for at, size in enumerate(sizes)
+    ]
+    rows = np.arange(len(labels)) + 1
+    return Specimens(features, categories, "label", values, list(map(str, classes)), labels, rows, 0, [])
 
 
 def ignore(stage, fraction):
     pass
 
 
-def fit(values, names, max_coefficients=6000, progress=ignore, **options):
-    table = specimens_of(values, names)
+def fit(values, names, sizes=(), progress=ignore, **given):
+    """Keywords are options or limits."""
+    table = specimens_of(values, names, sizes)
     features = [feature.name for feature in table.features]
-    given = table.values, table.labels, table.classes, features, table.row_numbers
-    return train(*given, FitOptions(**options), max_coefficients, progress)
+    labelled = Labelled(
+        table.values, table.labels, table.classes, features, table.categories, table.row_numbers
+    )
+    return train(labelled, FitOptions(**given), Limits(**given), progress)
 
 
-def version_of(values, names, **options):
+def version_of(values, names, sizes=(), **options):
     """As it would be stored."""
-    return training.fit(specimens_of(values, names), "", TrainOptions(**options), Limits(), ignore)
+    return training.fit(specimens_of(values, names, sizes), "", TrainOptions(**options), Limits(), ignore)
 
 
 def problem_of(values, labels, regularization=0.001, **options):
     """What a solver is given for the linear basis."""
     with np.errstate(all="ignore"):
-        return Scaled.fit(Rows.sort(values, labels)[0], LINEAR, FitOptions(**options)).problem(regularization)
+        return Scaled.fit(
+            Rows.sort(values, labels)[0], values.shape[1], Design(LINEAR), FitOptions(**options)
+        ).problem(regularization)

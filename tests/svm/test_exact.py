@@ -78,7 +78,7 @@ def test_balanced_weights_match_clarabel():
 def test_a_bad_estimate_costs_only_rounds(monkeypatch):
     values, labels, _ = three_clusters(1500)
     expected = exact.solve(problem_of(values, labels))
-    monkeypatch.setattr(exact, "estimates", lambda problem: [np.random.default_rng(0).normal(size=(3, 3))])
+    monkeypatch.setattr(exact, "estimates", lambda *_: [np.random.default_rng(0).normal(size=(3, 3))])
     found = exact.solve(problem_of(values, labels))
     assert found.converged
     assert found.history[-1].total == pytest.approx(expected.history[-1].total, rel=1e-6)
@@ -130,3 +130,34 @@ def test_large_shapes_converge(shape):
     else:
         labels[:2] = 3
     assert fit(values, labels, folds=0).gap <= 1e-6
+
+
+@pytest.mark.parametrize("class_weight", ["none", "balanced"])
+@pytest.mark.parametrize("kind", ["lopsided", "very lopsided", "noise", "rounded"])
+def test_pairs_that_crowd_the_hinge_are_solved_in_few_rows(kind, class_weight, monkeypatch):
+    random = np.random.default_rng(len(kind))
+    shares = {"lopsided": [0.98, 0.01, 0.01], "very lopsided": [0.9996, 2e-4, 2e-4]}.get(kind)
+    labels = random.choice(3, 100_000, p=shares)
+    values = 0.7 * (kind != "noise") * random.normal(size=(3, 4))[labels] + random.normal(size=(100_000, 4))
+    sizes, minimise = [], exact.minimise
+    monkeypatch.setattr(
+        exact, "minimise", lambda *given: sizes.append(len(given[1].costs)) or minimise(*given)
+    )
+    given = {"class_weight": class_weight, "folds": 0}
+    values = values.round() if kind == "rounded" else values
+    training, by_another_route = fit(values, labels, **given), fit(values, labels, tolerance=0.01, **given)
+    assert training.converged and max(sizes) < 20_000
+    assert (
+        by_another_route.loss * (1 - by_another_route.gap)
+        <= training.loss
+        <= by_another_route.loss * (1 + 1e-6)
+    )
+
+
+def test_merged_groups_reach_the_optimum_that_single_pairs_do(monkeypatch):
+    random = np.random.default_rng(0)
+    labels = random.choice(3, 3000, p=[0.96, 0.02, 0.02])
+    values = 0.5 * labels[:, None] + random.normal(size=(3000, 2))
+    reduction = exact.Reduction
+    monkeypatch.setattr(exact, "Reduction", lambda problem, band, room: reduction(problem, band, room=100))
+    assert_optimal(fit(values, labels, folds=0), clarabel_optimum(standardised(values), labels))

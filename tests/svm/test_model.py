@@ -40,6 +40,24 @@ def test_the_stored_form_is_enough_to_compute_the_answers(training):
         assert found.flags.c_contiguous
 
 
+@pytest.mark.parametrize("basis", BASES)
+def test_and_for_gaps_categories_and_whitening(basis):
+    random = np.random.default_rng(0)
+    table = np.column_stack([VALUES, random.normal(LABELS), random.integers(3, size=200), LABELS % 2])
+    table[:, 1:][random.random((200, 4)) < 0.2] = np.nan
+    text = version_of(table, LABELS, sizes=[3, 2], basis=basis, whiten=True).model_dump_json()
+    model = Model.load(StoredVersion.model_validate_json(text))
+    rows = [[*row[:3], *(None if np.isnan(code) else str(int(code)) for code in row[3:])] for row in table]
+    scores, probabilities = zip(*(documented_answer()(json.loads(text), row) for row in rows), strict=True)
+    prediction = model.predict(table)
+    np.testing.assert_allclose(prediction.scores, scores, atol=1e-8)
+    np.testing.assert_allclose(prediction.probabilities, probabilities, atol=1e-8)
+    for alone, together in zip(
+        zip(*(model.predict(row[None]) for row in table), strict=True), prediction, strict=True
+    ):
+        np.testing.assert_array_equal(np.concatenate(alone), together)
+
+
 def test_scores_do_not_depend_on_the_batch(training):
     whole = training.model.predict(np.asfortranarray(VALUES)).scores
     for size in (1, 2, 7):

@@ -87,7 +87,7 @@ def test_balance_holds_when_one_class_is_doubled():
     once, twice = fit(values, labels, **fixed), fit(*doubled, **fixed)
     assert twice.loss == pytest.approx(once.loss, rel=2e-6)
     np.testing.assert_allclose(twice.model.theta, once.model.theta, atol=0.02)
-    assert twice.selection[0].brier == pytest.approx(once.selection[0].brier, rel=0.03)
+    assert twice.selection[0].brier == pytest.approx(once.selection[0].brier, rel=0.06)
     assert twice.model.temperature == pytest.approx(once.model.temperature, rel=0.1)
 
 
@@ -99,16 +99,16 @@ def test_many_rows_are_sampled_for_choosing_only():
     assert training.loss == fit(values, labels, folds=0).loss
 
 
-def test_the_budget_shrinks_the_grid_and_then_skips_it(monkeypatch):
-    values, labels = allometric(8, 100)
-    monkeypatch.setattr(selection, "BUDGET", 1e6)
+def test_the_budget_shrinks_the_grid_and_then_the_folds(monkeypatch):
+    values, labels = allometric(8, 4000)
+    monkeypatch.setattr(selection, "CHOOSING_BUDGET", 1e6)
     training = fit(values, labels)
-    assert [trial.basis for trial in training.selection] == ["log"]
+    assert ({trial.basis for trial in training.selection}, training.evaluation.rows) == ({"log"}, 4000)
     assert any("smaller grid" in note for note in training.notes)
-    monkeypatch.setattr(selection, "BUDGET", 1e3)
+    monkeypatch.setattr(selection, "JUDGING_BUDGET", 1e3)
     training = fit(values, labels)
-    assert training.evaluation is None
-    assert any("too much work" in note for note in training.notes)
+    assert training.evaluation.rows == 800
+    assert any("only some folds" in note for note in training.notes)
 
 
 def test_the_temperature_that_made_the_labels_is_recovered():

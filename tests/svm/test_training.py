@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from app.errors import InvalidInput
-from app.svm import training as training_module
+from app.svm import sizing
 from app.version import StoredVersion
 from tests.problems import allometric, three_clusters
 from tests.svm.fitting import fit, version_of
@@ -59,16 +59,31 @@ def test_extremes_give_a_finite_model_or_a_refusal(cell, options):
         assert StoredVersion.model_validate_json(version.model_dump_json()) == version  # so all is finite
 
 
-def test_the_limit_on_coefficients_refuses_a_set_basis_and_narrows_the_choice():
+@pytest.mark.parametrize("limit", ["max_coefficients", "max_exact_coefficients"])
+def test_a_limit_on_coefficients_refuses_a_set_basis_and_narrows_the_choice(limit):
     values, labels = allometric(3, 60)
-    assert {trial.basis for trial in fit(values, labels, 17).selection} == {"linear", "log"}
-    for limit, options in [(17, {"basis": "quadratic"}), (8, {})]:
-        with pytest.raises(InvalidInput, match=f"limit is {limit}.*WINGSPAN_MAX_COEFFICIENTS"):
-            fit(values, labels, limit, **options)
+    tried = {trial.basis for trial in fit(values, labels, **{limit: 17}).selection}
+    assert tried - {"landmarks"} == {"linear", "log"}
+    with pytest.raises(InvalidInput, match=f"limit of 17 .WINGSPAN_{limit.upper()}"):
+        fit(values, labels, basis="quadratic", **{limit: 17})
+
+
+def test_a_table_too_wide_for_a_tight_fit_gets_a_loose_one():
+    values, labels = allometric(3, 60)
+    training = fit(values, labels, max_exact_coefficients=8)
+    assert (training.options.basis, training.converged) == ("landmarks", True)
+    assert fit(values, labels, basis="log", tolerance=0.01, max_exact_coefficients=8).converged
+
+
+def test_a_descent_that_cannot_finish_is_refused_before_any_choosing():
+    stages, endless = [], {"solver": "gradient_descent", "iterations": 10**9}
+    with pytest.raises(InvalidInput, match=r"would take about .*WINGSPAN_MAX_TRAINING_SECONDS"):
+        fit(*allometric(3, 50_000), progress=lambda *call: stages.append(call), **endless)
+    assert stages == []
 
 
 def test_a_quadratic_too_large_to_hold_is_refused(monkeypatch):
-    monkeypatch.setattr(training_module, "MAX_PRODUCTS", 100)
+    monkeypatch.setattr(sizing, "MAX_ADDED_CELLS", 100)
     with pytest.raises(InvalidInput, match="too many to hold"):
         fit(*allometric(3, 60), basis="quadratic")
 

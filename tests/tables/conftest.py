@@ -4,9 +4,9 @@ import subprocess
 import pytest
 import xlsxwriter
 
-from app.options import ColumnOptions, FileOptions
+from app.options import FileOptions, TrainOptions
 from app.settings import Limits
-from app.tables import MEDIA_TYPES, Upload, describe, read_queries, read_specimens
+from app.tables import MEDIA_TYPES, Expected, Upload, describe, read_queries, read_specimens
 from app.version import Feature
 from tests.needs import need_program
 
@@ -31,11 +31,17 @@ def _upload_and_limits(body, suffix, given):
 
 @pytest.fixture
 def train():
-    """Keywords are options or limits."""
+    """Keywords are options or limits. Rows with gaps are left out unless `missing="fill"`."""
 
-    def read(body, suffix=".csv", features=("span", "weight"), label=None, **given):
+    def read(
+        body, suffix=".csv", features=("span", "weight"), label=None, categories=(), missing="skip", **given
+    ):
         upload, limits = _upload_and_limits(body, suffix, given)
-        return read_specimens(upload, ColumnOptions(features=features, label=label), limits)
+        return read_specimens(
+            upload,
+            TrainOptions(features=features, label=label, categories=categories, missing=missing),
+            limits,
+        )
 
     return read
 
@@ -44,10 +50,20 @@ def train():
 def ask():
     """For a model that was trained on values from 0.1 to 20."""
 
-    def read(body, suffix=".csv", features=(("span", "cm"), ("weight", "g")), keep_cells=False, **given):
+    def read(
+        body,
+        suffix=".csv",
+        features=(("span", "cm"), ("weight", "g")),
+        keep_cells=False,
+        categories=(),
+        fills=False,
+        **given,
+    ):
         upload, limits = _upload_and_limits(body, suffix, given)
-        features = [Feature(*feature) for feature in features]
-        return read_queries(upload, features, [(0.1, 20)] * len(features), limits, keep_cells)
+        features = tuple(Feature(*feature) for feature in features)
+        return read_queries(
+            upload, Expected(features, [(0.1, 20)] * len(features), categories, fills), limits, keep_cells
+        )
 
     return read
 

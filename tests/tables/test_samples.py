@@ -91,11 +91,12 @@ def test_predicting_from_json_does_not_import_polars():
     program = """
 import sys
 from app.settings import Limits
-from app.tables import Upload, read_queries
+from app.tables import Expected, Upload, read_queries
 from app.options import FileOptions
 from app.version import Feature
 for body in (b'{"x": 1}', b'[{"x": "1,5"}, {"X": null}]'):
-    read_queries(Upload(body, "application/json", FileOptions()), [Feature("x", None)], [(0, 9)], Limits())
+    upload = Upload(body, "application/json", FileOptions())
+    read_queries(upload, Expected((Feature("x", None),), [(0, 9)]), Limits())
 assert "polars" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], check=True)

@@ -1,8 +1,10 @@
 """Input tensors to a row of measurements for each specimen."""
 
+import io
 import math
 from collections.abc import Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import orjson
@@ -10,8 +12,12 @@ import orjson
 from app.api.v2.schemas import Input
 from app.errors import BadRequest, TooLarge, quote
 from app.settings import Limits
-from app.tables import header_key, match_columns
-from app.tables.cells import NUMBER_TYPES
+from app.tables import Expected, Queries, header_key, match_columns
+from app.tables.categories import value_numbers
+from app.tables.cells import NUMBER_TYPES, ListColumn
+from app.tables.labels import Labels
+from app.tables.names import find_named
+from app.tables.placeholders import LEAST_NINES, placeholders
 from app.tables.readers.json_text import as_numbers
 from app.version import Feature
 
@@ -32,15 +38,62 @@ def with_binary_data(inputs: list[Input], body: bytes, end: int) -> list[Input]:
     return tensors
 
 
-def to_rows(tensors: list[Input], features: Sequence[Feature], limits: Limits) -> np.ndarray:
-    first = tensors[0]
+def to_queries(tensors: list[Input], expected: Expected, limits: Limits) -> Queries:
+    named = (
+        find_named([tensor.name for tensor in tensors], expected.wanted.others) if expected.categories else []
+    )
+    values = _measurements(
+        [each for at, each in enumerate(tensors) if at not in named], expected.features, limits
+    )
+    if not named and np.abs(values).max() < LEAST_NINES:  # so there is no gap and no placeholder
+        return Queries(values, {}, range(1, len(values) + 1))
+
+    values = np.hstack([values, np.empty((len(values), len(named)))])
+    for column, known in zip(values.T, expected.ranges, strict=False):
+        column[placeholders(column, 1, known)] = np.nan
+    for at, (index, category) in enumerate(
+        zip(named, expected.categories, strict=True), len(expected.features)
+    ):
+        spelled = Labels(category.name, *ListColumn(_cells(tensors[index], len(values), limits)).distinct())
+        values[:, at] = value_numbers(category, spelled)
+    gaps = np.isnan(values)
+    empty = gaps[:, : len(expected.features)].all(axis=1, keepdims=True)
+    unusable = np.isinf(values) | (gaps & empty if expected.fills else gaps)
+    if unusable.any():  # the protocol has no way to leave one row unanswered
+        row, column = np.argwhere(unusable)[0]
+        name = quote(expected.names[column])
+        raise BadRequest(f"Row {row + 1} has no finite value for {name}. Mend it or leave it out.")
+    return Queries(values, {}, range(1, len(values) + 1))
+
+
+def _measurements(tensors: list[Input], features: Sequence[Feature], limits: Limits) -> np.ndarray:
+    first = tensors[0] if len(tensors) == 1 else None
     # A lone tensor is the whole input, unless it bears the name, and perhaps the unit, of a lone feature.
-    if len(tensors) > 1 or (len(features) == 1 and header_key(first.name) == header_key(features[0].name)):
-        return _finite(_by_name(tensors, features, limits), features)
+    if not first or (len(features) == 1 and header_key(first.name) == header_key(features[0].name)):
+        return _by_name(tensors, features, limits)
     values = _numbers(first, limits)
     if values.shape[1] != len(features):
         raise _misfit(first, f"the model takes [n, {len(features)}], or one tensor for each feature")
-    return _finite(values, features) if isinstance(first.data, memoryview) else values  # JSON has no NaN
+    return values
+
+
+def _cells(tensor: Input, rows: int, limits: Limits) -> list[Any]:
+    """A category's tensor, which holds text or codes."""
+    if tensor.shape not in ([rows], [rows, 1]):
+        raise _misfit(tensor, f"a category's tensor must be [{rows}] or [{rows}, 1]")
+    if not isinstance(tensor.data, memoryview):
+        return _flat(tensor)
+    if tensor.datatype == "BOOL":
+        cells: list[Any] = list(map(bool, tensor.data))
+    elif tensor.datatype != "BYTES":
+        cells = _numbers(tensor, limits).ravel().tolist()
+    else:
+        cells, stream = [], io.BytesIO(tensor.data)
+        while len(cells) <= rows and (length := stream.read(4)):
+            cells.append(stream.read(int.from_bytes(length, "little")))
+    if len(cells) != rows:
+        raise _misfit(tensor, "its bytes hold another number of values")
+    return cells
 
 
 def _by_name(tensors: list[Input], features: Sequence[Feature], limits: Limits) -> np.ndarray:
@@ -51,14 +104,6 @@ def _by_name(tensors: list[Input], features: Sequence[Feature], limits: Limits) 
         if columns[-1].shape != (len(columns[0]), 1):
             raise _misfit(tensors[index], "a feature's tensor must be [n] or [n, 1], with the same n for all")
     return np.hstack(columns)
-
-
-def _finite(values: np.ndarray, features: Sequence[Feature]) -> np.ndarray:
-    if not np.isfinite(values).all():
-        row, column = np.argwhere(~np.isfinite(values))[0]
-        feature = quote(features[column].name)
-        raise BadRequest(f"Row {row + 1} has no finite value for {feature}. Mend it or leave it out.")
-    return values
 
 
 def _dtype(tensor: Input) -> np.dtype:
@@ -86,11 +131,11 @@ def _from_bytes(tensor: Input) -> np.ndarray:
     needed = math.prod(tensor.shape) * _dtype(tensor).itemsize
     if len(tensor.data) != needed:
         raise _misfit(tensor, f"has {len(tensor.data)} bytes and not {needed}")
-    with np.errstate(invalid="ignore"):  # a signalling NaN is refused later, like any other
+    with np.errstate(invalid="ignore"):  # a signalling NaN is a gap like any other
         return np.frombuffer(tensor.data, _dtype(tensor)).astype(np.float64)
 
 
-def _from_json(tensor: Input) -> np.ndarray:
+def _flat(tensor: Input) -> list[Any]:
     data = tensor.data
     if not isinstance(data, list):
         raise _misfit(tensor, "has neither a list as its data nor a binary_data_size")
@@ -100,12 +145,19 @@ def _from_json(tensor: Input) -> np.ndarray:
         data = list(chain.from_iterable(data))
     if len(data) != math.prod(tensor.shape):
         raise _misfit(tensor, f"has {len(data)} values")
+    return data
+
+
+def _from_json(tensor: Input) -> np.ndarray:
+    data = _flat(tensor)
     if (values := as_numbers(data)) is None:
-        position = next(i for i, cell in enumerate(data) if type(cell) not in NUMBER_TYPES)
-        row, cell = position // (len(data) // tensor.shape[0]) + 1, orjson.dumps(data[position]).decode()
-        raise _misfit(tensor, f"row {row} holds {quote(cell)}, which is not a number")
+        for position, cell in enumerate(data):
+            if cell is not None and type(cell) not in NUMBER_TYPES:
+                row, shown = position // (len(data) // tensor.shape[0]) + 1, orjson.dumps(cell).decode()
+                raise _misfit(tensor, f"row {row} holds {quote(shown)}, which is not a number")
+        values = np.array(data, float)  # null is a gap
     if not tensor.datatype.startswith("FP"):
         bounds = np.iinfo(_dtype(tensor))
-        if (np.clip(np.trunc(values), float(bounds.min), float(bounds.max)) != values).any():
+        if (np.abs(np.clip(np.trunc(values), float(bounds.min), float(bounds.max)) - values) > 0).any():
             raise _misfit(tensor, "holds a value that this type cannot")
     return values

@@ -88,16 +88,20 @@ def _dialect(request: Request) -> TensorDialect:
 async def _metadata(service: Service, name: str, version: int | None) -> ModelMetadata:
     predictor = await service.versions.predictor(name, version)
     listed = await asyncio.to_thread(service.versions.page, name, LISTED_VERSIONS, None)
-    features = predictor.features
+    features, categories = predictor.expected.features, predictor.expected.categories
     return ModelMetadata(
         name=name,
         versions=[str(entry.version) for entry in reversed(listed)],
         platform="wingspan",
-        inputs=[TensorMetadata(name="measurements", datatype="FP64", shape=[-1, len(features)])],
+        inputs=[
+            TensorMetadata(name="measurements", datatype="FP64", shape=[-1, len(features)]),
+            *(TensorMetadata(name=each.name, datatype="BYTES", shape=[-1]) for each in categories),
+        ],
         outputs=[describe_output(field, values, -1) for field, values in predictor.fields.items()],
         parameters=ModelParameters(
             features=[feature.name for feature in features],
             units=[feature.unit for feature in features],
+            categories={category.name: category.values for category in categories},
             classes=predictor.classes,
         ),
     )

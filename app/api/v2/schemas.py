@@ -23,7 +23,7 @@ class Input(Schema):
     datatype: Datatype
     parameters: InputParameters | None = None
     # Any, so that pydantic does not copy what numpy checks much faster.
-    data: Any = Field(None, description="Row-major numbers, flat or nested.")
+    data: Any = Field(None, description="Row-major values, flat or nested.")
 
 
 class OutputParameters(Schema):
@@ -32,7 +32,7 @@ class OutputParameters(Schema):
 
 
 class RequestedOutput(Schema):
-    name: str = Field(json_schema_extra={"enum": list(COMPUTED_FIELDS)})
+    name: str = Field(json_schema_extra={"enum": [*COMPUTED_FIELDS, "filled"]})
     parameters: OutputParameters | None = None
 
 
@@ -44,7 +44,7 @@ class InferenceRequest(Schema):
     id: str | None = None
     parameters: RequestParameters | None = None
     inputs: list[Input] = Field(min_length=1, fail_fast=True)
-    outputs: list[RequestedOutput] | None = Field(None, max_length=len(COMPUTED_FIELDS))
+    outputs: list[RequestedOutput] | None = Field(None, max_length=len(COMPUTED_FIELDS) + 1)
 
 
 class TensorMetadata(Schema):
@@ -68,6 +68,9 @@ class InferenceResponse(Schema):
 class ModelParameters(Schema):
     features: list[str] = Field(description="The order of a tensor's columns.")
     units: list[str | None]
+    categories: dict[str, list[str]] = Field(
+        description="The values of each, which takes a tensor of its own."
+    )
     classes: list[str] = Field(description="The order of the columns of `scores` and `probabilities`.")
 
 

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 import orjson
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from app.api.v2.inputs import to_rows, with_binary_data
+from app.api.v2.inputs import to_queries, with_binary_data
 from app.api.v2.schemas import InferenceRequest
 from app.errors import BadRequest, quote
 from app.service.predictor import Answers, Predictor, Reply
@@ -39,13 +40,15 @@ class TensorDialect:
         self._id, self._binary_by_output = request.id, _requested_outputs(request, predictor)
         self.wants_probabilities = "probabilities" in self._binary_by_output
 
-        values = to_rows(with_binary_data(request.inputs, body, end), predictor.features, limits)
-        return Queries(values, {}, range(1, len(values) + 1))
+        queries = to_queries(with_binary_data(request.inputs, body, end), predictor.expected, limits)
+        if not request.outputs and np.isnan(queries.values).any():
+            self._binary_by_output["filled"] = self._binary_by_output["label"]
+        return queries
 
     def write(self, predictor: Predictor, queries: Queries, answers: Answers) -> Reply:
         outputs, appended = [], []
         for name, binary in self._binary_by_output.items():
-            values = answers[name]
+            values = np.isnan(queries.values, order="C") if name == "filled" else answers[name]
             output = describe_output(name, values, len(values))
             if binary:
                 appended.append(_to_bytes(values))
@@ -85,7 +88,7 @@ def _requested_outputs(request: InferenceRequest, predictor: Predictor) -> dict[
     binary = request.parameters is not None and request.parameters.binary_data_output
     requested: dict[str, bool] = {}
     for output in request.outputs or ():
-        if output.name not in predictor.fields:
+        if output.name not in predictor.fields and output.name != "filled":
             raise BadRequest(
                 f"This version has no output {quote(output.name)}. It has {', '.join(predictor.fields)}; "
                 "probabilities come only with cross-validation."

@@ -12,7 +12,7 @@ import numpy as np
 from app.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
 from app.settings import Limits
 from app.tables.cells import Floats, ListColumn
-from app.tables.names import find_columns, find_label, header_key, match_columns, name_key, split_unit
+from app.tables.names import find_columns, find_label, header_key, match_columns, split_unit
 from app.tables.placeholders import NINES
 from app.tables.readers.json_text import as_numbers, check_depth, load_json
 from app.tables.table import Table, Wanted, bad_cells, check_rows
@@ -87,9 +87,7 @@ def _plan(keys: tuple[str, ...], features: tuple[Feature, ...]) -> tuple[list[An
 
 def to_table(samples: list[Sample], wanted: Wanted) -> Table:
     header = list(dict.fromkeys(key for sample in samples for key in sample))
-    needed = {header_key(feature.name) for feature in wanted.features} | set(
-        map(header_key, wanted.label_choices)
-    )
+    needed = set().union(*wanted.keys)
     spellings: dict[str, list[str]] = {}
     for key in header:
         spellings.setdefault(header_key(key), []).append(key)
@@ -136,7 +134,7 @@ def _unwrap(document: Any, wanted: Wanted) -> list[Any]:
         document = document["samples"]
     elif type(document) is dict and document and not wanted.label_choices:
         for option in ("model", "version"):
-            if option in document and all(name_key(f.name) != option for f in wanted.features):
+            if option in document and not any(option in keys for keys in wanted.keys):
                 raise InvalidInput(f"The sample holds {quote(option)}, which is an option. {_OPTIONS}")
         return [document]
     if type(document) is not list or not document:

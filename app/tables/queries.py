@@ -1,0 +1,99 @@
+"""A body to the rows that a model is asked about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from app.settings import Limits
+from app.tables.categories import value_numbers
+from app.tables.cells import Floats, Integers
+from app.tables.formats import JSON, Upload, media_type
+from app.tables.labels import read_spellings
+from app.tables.measuring import Measurements
+from app.tables.names import find_named
+from app.tables.placeholders import Range
+from app.tables.readers import read_table, samples
+from app.tables.table import Table, Wanted, check_area
+from app.version import Category, Feature
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a model takes."""
+
+    features: tuple[Feature, ...]
+    ranges: Sequence[Range]  # Each feature's least and greatest value in training.
+    categories: Sequence[Category] = ()
+    fills: bool = False  # Whether a row with gaps gets an answer.
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [
+            *(feature.name for feature in self.features),
+            *(category.name for category in self.categories),
+        ]
+
+    @cached_property
+    def wanted(self) -> Wanted:
+        return Wanted(self.features, others=self.names[len(self.features) :])
+
+
+@dataclass(slots=True)
+class Queries:
+    """One row for each of the caller's, laid out as `Specimens` are. A row in `errors` holds zeros."""
+
+    values: Floats
+    errors: dict[int, str]
+    row_numbers: Integers | range
+    filled: dict[int, list[str]] = field(default_factory=dict)  # For each row with gaps, their columns.
+    from_file: bool = False
+    notes: Sequence[str] = ()
+    table: Table | None = None
+    decimal_mark: str = "."
+
+
+def read_queries(upload: Upload, expected: Expected, limits: Limits, keep_cells: bool = False) -> Queries:
+    wanted, options = expected.wanted, upload.options
+    is_plain = not (keep_cells or expected.categories or options.sheet or options.header_row or options.na)
+    if is_plain and upload.body and media_type(upload.content_type) == JSON:
+        rows = samples.parse(upload.body, wanted, limits)
+        if (plain := samples.plain_values(rows, expected.features)) is not None:
+            return Queries(plain, {}, range(1, len(rows) + 1))
+        table = samples.to_table(rows, wanted)
+    else:
+        table = read_table(upload, wanted, limits)
+    if keep_cells:
+        check_area(int(table.row_numbers.max(initial=0)), len(table.header), limits)
+
+    measured = Measurements(table, expected.features, options)
+    values = measured.values(expected.features, expected.ranges, spare=len(expected.categories))
+    notes, others = [*measured.notes, *table.notes], find_named(table.header, wanted.others)
+    for at, (index, category) in enumerate(
+        zip(others, expected.categories, strict=True), len(expected.features)
+    ):
+        spelled = read_spellings(table, index, options, measured.left_out.kept)
+        values[:, at] = value_numbers(category, spelled)
+        notes += spelled.notes
+    measured.leave_out_gaps(
+        values, [table.header[index] for index in (*measured.indices, *others)], expected.fills
+    )
+
+    errors: dict[int, str] = {}
+    for reason, unanswered in measured.left_out.by_reason.items():
+        errors |= dict.fromkeys(unanswered.tolist(), f"This row has no answer because {reason}.")
+        values[unanswered] = 0.0
+    filled, cells = _filled(values, expected.names), table if keep_cells else None
+    return Queries(
+        values, errors, table.row_numbers, filled, table.from_file, notes, cells, measured.decimal_mark
+    )
+
+
+def _filled(values: Floats, names: Sequence[str]) -> dict[int, list[str]]:
+    gaps = np.isnan(values)
+    rows = np.flatnonzero(np.logical_or.reduce(gaps.T))
+    patterns = list(map(bytes, gaps[rows]))
+    named = {pattern: list(compress(names, pattern)) for pattern in set(patterns)}
+    return dict(zip(rows.tolist(), map(named.__getitem__, patterns), strict=True))

@@ -1,0 +1,70 @@
+"""The public tables through the product's own reader, and the peers that they are put to."""
+
+from pathlib import Path
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from app.options import FileOptions, TrainOptions
+from app.settings import Limits
+from app.svm.inputs import Inputs
+from app.svm.rows import Rows
+from app.tables import Upload, read_specimens
+from tests.measurements import tasks
+
+
+def read(folder, name, whole=False, label=None):
+    """Values, class names and the categories' sizes: of complete rows and measurements, or of the `whole`."""
+    task = tasks(folder)[name]
+    asked = {"categories": task["categories"]} if whole else {"missing": "skip"}
+    options = TrainOptions(features=task["features"], label=label or task["label"], **asked)
+    missing = FileOptions(na=list(map(str, task["read"].get("na_values", []))))
+    table = read_specimens(
+        Upload(Path(folder, task["file"]).read_bytes(), "text/csv", missing), options, Limits()
+    )
+    return (
+        table.values,
+        np.array(table.classes)[table.labels],
+        [len(each.values) for each in table.categories],
+    )
+
+
+def folds(rows):
+    """Masks of the training and held-out rows: row i is held out in fold i % 5."""
+    return [(np.arange(rows) % 5 != fold, np.arange(rows) % 5 == fold) for fold in range(5)]
+
+
+@np.errstate(all="ignore")
+def for_peers(values, names, sizes, inside, filled):
+    """Categories as 0 and 1. If `filled`, gaps as Wingspan fills them, and logs of the positive columns."""
+    rows = Rows.sort(values[inside], np.unique(names[inside], return_inverse=True)[1])[0]
+    inputs = Inputs.fit(rows, sizes, fills=filled)
+    columns = inputs.complete(values.T).copy()
+    if filled:
+        for column in columns[: inputs.features]:
+            column[:] = np.log(column) if (column > 0).all() else column
+    return columns.T
+
+
+def lda(values, names):
+    return LinearDiscriminantAnalysis().fit(values, names).predict
+
+
+def forest(values, names):
+    return RandomForestClassifier(random_state=0).fit(values, names).predict
+
+
+def rbf_search(values, names):
+    scale = StandardScaler().fit(values).transform
+    some = np.random.default_rng(0).permutation(len(names))[:2000]
+    grid = {"C": [1, 10, 100], "gamma": np.array([0.06, 0.6, 2, 6]) / values.shape[1]}
+    search = GridSearchCV(SVC(), grid, cv=KFold(5), refit=False).fit(scale(values[some]), names[some])
+    best = SVC(**search.best_params_).fit(scale(values), names)
+    return lambda others: best.predict(scale(others))
+
+
+PEERS = {"LDA": lda, "forest": forest, "RBF": rbf_search}
