@@ -14,13 +14,13 @@ SETTLED = 1e-6  # the relative change of loss, over the last ten steps, that cou
 
 
 def seconds_for(problem: Problem, steps: int) -> float:
-    """Going by the quicker of two."""
+    """Going by the quicker of two steps, with a margin for the rest of a training."""
     theta, times = np.zeros(problem.shape), []
     for _ in range(2):
         started = time.process_time()
         problem.subgradient(theta), problem.loss(theta)
         times.append(time.process_time() - started)
-    return steps * min(times)
+    return 1.3 * steps * min(times)
 
 
 def descend(

@@ -75,12 +75,8 @@ class Smooth:
                 total += pulls @ block.weighted
             return total
 
-        self._search.run(
-            gradient,
-            1 / (self._stiffness * (WIDTH / self._width) + ridge),
-            evaluations,
-            same_curvature=self.shifts is not None,
-        )
+        guess = (1 / (self._stiffness * (WIDTH / self._width) + ridge)).astype(np.float32)
+        self._search.run(gradient, guess, evaluations, same_curvature=self.shifts is not None)
 
     def thetas(self) -> list[Floats]:
         """Each problem's, as (terms, classes) in its own coordinates."""
