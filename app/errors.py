@@ -67,6 +67,10 @@ class InvalidInput(WingspanError):
         self.total = max(total, len(cells))
 
 
+class NoSuchColumn(InvalidInput):
+    """Other names may fare better."""
+
+
 class Busy(WingspanError):
     status = 429
     title = "Busy"

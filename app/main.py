@@ -40,7 +40,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(WAITING_THREADS))
     with closing(Service(settings)) as service:
         if settings.demo:
-            await service.add_demo()
+            await service.trainer.add_demo()
         _settle_memory()
         yield {"service": service, "access": access}
 

@@ -3,7 +3,7 @@
 A field here is a query parameter, a line of the OpenAPI document and a flag of the command line.
 """
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, get_origin
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -117,6 +117,12 @@ class ColumnOptions(Options):
     label: str | None = Field(
         None, min_length=1, description="The class column. Default: `label`, else `species`."
     )
+    id: str | None = Field(
+        None, min_length=1, description="The column that names a specimen. Its rows stay in one fold."
+    )
+    group: str | None = Field(
+        None, min_length=1, description="A column such as site or colony, whose rows stay in one fold."
+    )
 
 
 class PredictOptions(FileOptions, VersionOptions):
@@ -125,8 +131,28 @@ class PredictOptions(FileOptions, VersionOptions):
 
 class TrainOptions(FitOptions, FileOptions, ColumnOptions, ModelOptions):
     promote: bool | None = Field(
-        None, description="Default: the version goes live, unless its features differ from the live one's."
+        None, description="Default: the version goes live, unless it would break or worsen the live one."
     )
+    add_to: str | None = Field(
+        None,
+        pattern=r"^(live|[1-9][0-9]{0,8})$",
+        description="`live` or a version: train on its specimens and these, with its columns and options.",
+    )
+    keep_specimens: bool = Field(True, description="`false` stores no rows, so nothing can be added later.")
+    comment: str | None = Field(
+        None, max_length=500, description="A line on who or why, shown in the list of versions."
+    )
+
+
+# What an addition takes over from its parent, unless it is given anew.
+INHERITED = {*FitOptions.model_fields, "na", "literal_labels", "literal_numbers"}
+
+
+class EvaluateOptions(FileOptions, ModelOptions):
+    version: list[Annotated[int, Field(ge=1, le=MAX_VERSION)]] = Field(
+        [], max_length=10, description="Repeat it to compare two. Default: the live one."
+    )
+    label: str | None = Field(None, min_length=1, description="The class column. Default: the version's.")
 
 
 class PageOptions(Options):
@@ -141,6 +167,5 @@ class MapOptions(Options):
     y: int | None = Field(None, ge=0, description="The same for the vertical axis. Default: the next one.")
 
 
-def is_repeatable(option: str) -> bool:
-    field = TrainOptions.model_fields.get(option)
-    return field is not None and field.annotation == list[str]
+def repeatable(options: type[Options]) -> set[str]:
+    return {name for name, field in options.model_fields.items() if get_origin(field.annotation) is list}

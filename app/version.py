@@ -4,7 +4,7 @@ Stored files outlive releases. So a field that is added here needs a default tha
 """
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -67,6 +67,7 @@ class DataSummary(Schema):
     skipped: int = Field(description="Rows left out; `notes` names them.")
     filled: int = Field(0, description="Rows used that had a gap.")
     sha256: str = Field(description="Of the request's body.")
+    kept: bool = Field(False, description="Whether the rows are stored, to download or add to.")
 
 
 class Candidate(Schema):
@@ -86,17 +87,31 @@ class ClassFigures(Schema):
     count: int
 
 
-class Evaluation(Schema):
-    """From held-out folds only."""
-
+class Figures(Schema):
     accuracy: float
     interval: list[float] = Field(description="The ends of the 95% interval of `accuracy`.")
     baseline: float = Field(description="The accuracy of always naming the commonest class.")
     balanced_accuracy: float
     rows: int
-    folds: int
+    independent_rows: float | None = Field(
+        None, description="What `rows` are worth to `interval`, where some are of one specimen or group."
+    )
     classes: list[ClassFigures]
     confusion: list[list[int]] = Field(description="True class by predicted class.")
+
+
+class Evaluation(Figures):
+    """From held-out folds only."""
+
+    folds: int
+
+
+class Suspect(Schema):
+    row: int = Field(description="In the file or, for an addition, in the version's specimens.")
+    id: str | None
+    label: str
+    likelier: str
+    probability: float = Field(description="Of `likelier`.")
 
 
 class Iterate(Schema):
@@ -126,9 +141,14 @@ class Version(Schema):
     model: str
     version: int = 0  # until the store numbers and dates it
     live: bool = False  # never stored: the log decides
+    held_back: str | None = Field(None, description="Why it did not go live by itself.")  # from the log too
     created_at: str = ""
+    parent: int | None = Field(None, description="The version that was added to.")
+    comment: str | None = None
     synthetic: bool = Field(False, description="Trained on the made-up demo data.")
     label: str = Field(description="The column that held the classes.")
+    id: str | None = Field(None, description="The column that named the specimens.")
+    group: str | None = Field(None, description="The column whose like rows were held out together.")
     classes: list[str]
     features: list[Feature]
     categories: list[Category] = Field([], description="The text columns that count.")
@@ -143,6 +163,7 @@ class Version(Schema):
     data: DataSummary
     selection: list[Candidate] = Field([], description="What cross-validation tried, and how each did.")
     evaluation: Evaluation | None = None
+    suspects: list[Suspect] = Field([], description="The rows most likely misidentified, worst first.")
     notes: list[str] = Field([], description="Plain sentences on anything that you should know.")
 
     @model_validator(mode="after")
@@ -159,6 +180,7 @@ class StoredVersion(Version):
     history: list[Iterate]
     sample: PlottedRows
     ranges: list[tuple[float, float]] | None = None  # each feature's least and greatest value in training
+    given: dict[str, Any] = Field({}, description="The options that an addition inherits.")
 
     def known_ranges(self) -> list[tuple[float, float]]:
         return self.ranges or [(min(column), max(column)) for column in zip(*self.sample.values, strict=True)]

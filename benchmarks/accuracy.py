@@ -4,7 +4,7 @@ Row i is held out in fold i % 5, and the five folds are pooled. Exits with 1 if 
 """
 
 import argparse
-import resource
+import re
 import sys
 import time
 import warnings
@@ -138,8 +138,9 @@ def timed_training(*table):
         start = time.process_time()
         fit(*given)
         seconds = time.process_time() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
+    # Not getrusage, whose peak is inherited from the parent.
+    peak = re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
+    return seconds, int(peak[1]) / 1024
 
 
 def timed_apart(*table):

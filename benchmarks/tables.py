@@ -13,7 +13,7 @@ from app.options import FileOptions, TrainOptions
 from app.settings import Limits
 from app.svm.inputs import Inputs
 from app.svm.rows import Rows
-from app.tables import Upload, read_specimens
+from app.tables import Layout, Upload, read_collection, to_specimens
 from tests.measurements import tasks
 
 
@@ -23,9 +23,8 @@ def read(folder, name, whole=False, label=None):
     asked = {"categories": task["categories"]} if whole else {"missing": "skip"}
     options = TrainOptions(features=task["features"], label=label or task["label"], **asked)
     missing = FileOptions(na=list(map(str, task["read"].get("na_values", []))))
-    table = read_specimens(
-        Upload(Path(folder, task["file"]).read_bytes(), "text/csv", missing), options, Limits()
-    )
+    upload, limits = Upload(Path(folder, task["file"]).read_bytes(), "text/csv", missing), Limits()
+    table = to_specimens(read_collection(upload, Layout.asked(options, limits), limits), missing, limits)
     return (
         table.values,
         np.array(table.classes)[table.labels],

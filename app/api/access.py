@@ -64,7 +64,9 @@ class Access:
                 "That key is wrong. Send WINGSPAN_API_KEY or WINGSPAN_READ_KEY of this server."
             )
         if changes and not may_change:
-            raise Forbidden("The read key can only predict and read. Changes need WINGSPAN_API_KEY.")
+            raise Forbidden(
+                "The read key can only predict and read. Changes and specimens need WINGSPAN_API_KEY."
+            )
 
 
 class RefuseStrangers:

@@ -2,15 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Request
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from pydantic import Field, ValidationError
 
 from app.api.access import FULL_KEY, READ_KEY
 from app.api.openapi import json_body
 from app.api.problems import PROBLEMS
+from app.api.replies import from_file
 from app.api.requests import NO_OPTIONS, ModelName, TheService, VersionInPath, read_body
 from app.errors import InvalidInput
-from app.options import MAX_VERSION, MapOptions, PageOptions, Solver, VersionOptions
+from app.options import MAX_VERSION, MODEL_NAME, MapOptions, PageOptions, Solver, VersionOptions
 from app.schema import Schema
 from app.service.regions import DecisionMap, decision_map
 from app.service.spool import discard
@@ -79,6 +80,22 @@ def read_map(
     return decision_map(service.versions.read(name, version), axes.x, axes.y)
 
 
+@router.get(
+    "/models/{name}/versions/{version}/specimens",
+    dependencies=[FULL_KEY, NO_OPTIONS],
+    response_class=Response,
+    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
+)
+async def read_specimens(name: ModelName, version: VersionInPath, service: TheService) -> Response:
+    """The rows that a version was trained on, as a CSV that trains the same theta."""
+    headers = {
+        "content-type": "text/csv; charset=utf-8",
+        "content-disposition": f'attachment; filename="{name}-{version}-specimens.csv"',
+        "cache-control": "no-store",
+    }
+    return from_file(await service.specimens_csv(name, version), headers)
+
+
 @router.get("/models/{name}/live", dependencies=[READ_KEY, NO_OPTIONS])
 def read_live(name: ModelName, service: TheService) -> Live:
     """The live version's number, and when each earlier one went live."""
@@ -108,5 +125,15 @@ def promote(name: ModelName, body: Annotated[Promotion, Depends(_promotion)], se
 def delete_version(
     name: ModelName, version: Annotated[int, Path(ge=1, examples=[2])], service: TheService
 ) -> None:
-    """Delete a version that is not live. Its number is never used again."""
+    """Delete a version that is not live, with its specimens. Its number is never used again."""
     service.versions.delete(name, version)
+
+
+@router.delete("/models/{name}", status_code=204, dependencies=[FULL_KEY, NO_OPTIONS])
+def delete_model(
+    # Not the default model, which a click in /docs would then delete.
+    name: Annotated[str, Path(pattern=MODEL_NAME, examples=["unwanted"])],
+    service: TheService,
+) -> None:
+    """Delete a model with all its versions and specimens. Its numbers are never used again."""
+    service.versions.delete_model(name)

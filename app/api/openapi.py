@@ -3,6 +3,7 @@
 FastAPI would hold a declared body in memory, and read it before the key is checked.
 """
 
+import json
 from typing import Any
 
 from fastapi import FastAPI
@@ -10,6 +11,7 @@ from fastapi.encoders import jsonable_encoder
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import models_json_schema
 
+from app.options import INHERITED
 from app.schema import Schema
 from app.tables import MEDIA_TYPES
 
@@ -63,4 +65,10 @@ def document_of(app: FastAPI) -> Json:
     document["components"]["schemas"] |= jsonable_encoder(
         found["$defs"], exclude_none=True
     )  # as FastAPI's are
+    # A generated client, or /docs, would send each stated default, and so overrule what is inherited.
+    for path in ("/train", "/evaluate"):
+        for parameter in document["paths"][path]["post"]["parameters"]:
+            schema = parameter["schema"]
+            if parameter["name"] in (*INHERITED, "features") and (default := schema.pop("default", [])) != []:
+                parameter["description"] += f" Default: {json.dumps(default)}."
     return document

@@ -1,28 +1,29 @@
-"""POST /predict and POST /columns: the native calls that read a table and change nothing."""
+"""/predict, /evaluate and /columns: the native calls that read a table and change nothing."""
 
-import os
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import IO, Annotated
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import StreamingResponse
-from starlette.background import BackgroundTask
 
 from app.api.access import READ_KEY
 from app.api.metrics import count_rows
 from app.api.openapi import table_body
 from app.api.problems import PROBLEMS
-from app.api.requests import TableType, TheService, prefers, read_body, unless_client_leaves
-from app.options import FileOptions, PredictOptions
+from app.api.replies import from_file
+from app.api.requests import TableType, TheService, as_given, prefers, read_body, unless_client_leaves
+from app.options import EvaluateOptions, FileOptions, PredictOptions
 from app.schema import Schema, omitted_if_none
 from app.service.answers import TableDialect
+from app.service.evaluating import Assessment
 from app.service.operations import Service
 from app.service.predictor import Answer, Dialect
 from app.tables import Columns, media_type
 
-CHUNK_BYTES = 1024 * 1024
 TABLE = table_body([{"wing_span": 5.1, "weight": 0.42}, {"wing_span": 2.8, "weight": 0.9}])
+LABELLED = [
+    {"wing_span": 5.234, "weight": 0.39, "label": "Butterfly"},
+    {"wing_span": 3.016, "weight": 1.02, "label": "Beetle"},
+]
 
 router = APIRouter(tags=["Train and predict"], dependencies=[READ_KEY], responses=PROBLEMS)
 
@@ -43,6 +44,20 @@ async def predict(request: Request, options: Annotated[PredictOptions, Query()])
     content_type, as_csv, light = _formats(headers.get(b"content-type", b""), headers.get(b"accept", b""))
     dialect = TableDialect(content_type, options, as_csv, light)
     return await answer(request, options.model, options.version, dialect)
+
+
+@router.post("/evaluate", openapi_extra=table_body(LABELLED))
+async def evaluate(
+    request: Request,
+    options: Annotated[EvaluateOptions, Query()],
+    content_type: TableType,
+    service: TheService,
+) -> Assessment:
+    """Test versions on labelled specimens that they were not trained on. Nothing is stored."""
+    body = await read_body(request, service.limits)
+    return await unless_client_leaves(
+        request, service.evaluate(body, content_type, as_given(options, request))
+    )
 
 
 @router.post("/columns", openapi_extra=TABLE)
@@ -67,8 +82,7 @@ async def answer(request: Request, model: str, version: int | None, dialect: Dia
     count_rows(predictor.name, tally)
     if isinstance(content, bytes):
         return Response(content, headers=headers)
-    headers = headers | {"content-length": str(content.seek(0, os.SEEK_END))}
-    return StreamingResponse(_chunks(content), headers=headers, background=BackgroundTask(content.close))
+    return from_file(content, headers)
 
 
 @lru_cache(maxsize=256)
@@ -76,9 +90,3 @@ def _formats(content_type: bytes, accept: bytes) -> tuple[str, bool, bool]:
     """Cached, since a client sends the same headers over and over."""
     sent, as_csv = content_type.decode("latin-1"), prefers(accept.decode("latin-1"), "text/csv")
     return sent, as_csv, media_type(sent) == "application/json" and not as_csv
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    file.seek(0)
-    while chunk := file.read(CHUNK_BYTES):
-        yield chunk

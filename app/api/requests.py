@@ -8,13 +8,14 @@ from fastapi import Depends, Path, Query, Request
 from starlette.requests import ClientDisconnect
 
 from app.errors import BadRequest, InvalidInput, TooLarge, UnsupportedMediaType, quote
-from app.options import DEFAULT_MODEL, MODEL_NAME, Options, is_repeatable
+from app.options import DEFAULT_MODEL, MODEL_NAME, EvaluateOptions, Options, TrainOptions, repeatable
 from app.service.operations import Service
 from app.service.spool import Body, discard, extended
 from app.settings import Limits
 from app.tables import media_type
 
 T = TypeVar("T")
+Given = TypeVar("Given", bound=Options)
 
 STALLED_SECONDS = 60
 
@@ -37,9 +38,15 @@ async def _no_options(options: Annotated[Options, Query()]) -> None:
 async def each_option_once(request: Request) -> None:
     """FastAPI would take the last of two values without a word."""
     first: dict[str, str] = {}
+    lists = repeatable(EvaluateOptions if request.scope["route"].name == "evaluate" else TrainOptions)
     for name, value in request.query_params.multi_items():
-        if first.setdefault(name, value) != value and not is_repeatable(name):
+        if first.setdefault(name, value) != value and name not in lists:
             raise InvalidInput(f"Option {quote(name)} is given twice with different values. Give it once.")
+
+
+def as_given(options: Given, request: Request) -> Given:
+    """With only what the caller named counting as set. FastAPI sets the defaults too."""
+    return options.model_validate(options.model_dump(include=set(request.query_params)))
 
 
 TheService = Annotated[Service, Depends(_service)]

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from starlette.datastructures import Headers
@@ -15,23 +15,18 @@ from app.api.access import FULL_KEY
 from app.api.metrics import TRAININGS
 from app.api.openapi import table_body
 from app.api.problems import PROBLEMS, problem
-from app.api.requests import TableType, TheService, prefers, read_body, unless_client_leaves
+from app.api.requests import TableType, TheService, as_given, prefers, read_body, unless_client_leaves
 from app.options import TrainOptions
+from app.service.demo import EXAMPLE
 from app.service.spool import discard
 from app.service.workers import Progress, ignore_progress
 from app.version import Version
 
 EVENT_STREAM = "text/event-stream"
 STREAMED = {"description": "200 with `Accept: text/event-stream`: `progress`, then `version` or `error`"}
-EXAMPLE = [
-    {"wing_span": wing_span, "weight": weight, "label": label}
-    for label, specimens in {
-        "Butterfly": [(5.1, 0.42), (5.8, 0.47), (4.7, 0.31), (6.2, 0.55), (5.4, 0.36)],
-        "Beetle": [(2.9, 0.95), (2.5, 0.74), (3.3, 1.21), (2.7, 0.88), (3.1, 0.99)],
-        "Grasshopper": [(5.6, 1.45), (6.3, 1.92), (5.0, 1.18), (5.9, 1.51), (5.3, 1.37)],
-    }.items()
-    for wing_span, weight in specimens
-]
+KEY = Header(
+    min_length=1, max_length=255, description="A retry with this key gets the same version, on any replica."
+)
 
 Training = Callable[[Progress], Coroutine[None, None, Version]]
 
@@ -39,14 +34,20 @@ router = APIRouter(tags=["Train and predict"], dependencies=[FULL_KEY], response
 
 
 async def _admit(
-    request: Request, options: Annotated[TrainOptions, Query()], content_type: TableType, service: TheService
+    request: Request,
+    options: Annotated[TrainOptions, Query()],
+    content_type: TableType,
+    service: TheService,
+    idempotency_key: Annotated[str | None, KEY] = None,
 ) -> AsyncIterator[Training]:
     """A training that is ready to run. Its place in line and its body are held until the reply is sent."""
+    options = as_given(options, request)
+    unstoppable: list[asyncio.Task[Version]] = []
 
     async def run(progress: Progress) -> Version:
         outcome = "failed"
         try:
-            version = await service.train(body, content_type, options, progress)
+            version = await service.trainer.train(body, content_type, options, idempotency_key, progress)
             outcome = "stored"
             return version
         except asyncio.CancelledError:
@@ -55,11 +56,17 @@ async def _admit(
         finally:
             TRAININGS.labels(outcome).inc()
 
+    async def run_to_the_end(progress: Progress) -> Version:
+        """For a client that will come back for the result."""
+        unstoppable.append(asyncio.create_task(run(progress)))
+        return await asyncio.shield(unstoppable[0])
+
     with await service.admit_training(options):
         body = await read_body(request, service.limits, holds_place=True)
         try:
-            yield run
+            yield run_to_the_end if idempotency_key else run
         finally:
+            await asyncio.gather(*unstoppable, return_exceptions=True)
             discard(body)
 
 

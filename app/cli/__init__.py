@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import remote, serving
+from app.cli import managing, remote, serving
 from app.errors import WingspanError
 
 commands = typer.Typer(
@@ -18,9 +18,13 @@ for command in (
     serving.serve,
     remote.train,
     remote.predict,
+    remote.evaluate,
     remote.loss,
-    remote.versions,
-    remote.promote,
+    managing.models,
+    managing.versions,
+    managing.promote,
+    managing.specimens,
+    managing.delete,
     serving.check,
 ):
     commands.command()(command)

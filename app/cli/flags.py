@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 from typer import Option
@@ -39,6 +39,8 @@ def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
         text += f" Default: {', '.join(default) if isinstance(default, list) else str(default).lower()}."
     names = (f"--{name}", SHORT_FLAGS[name]) if name in SHORT_FLAGS else ()
     kind: Any = field.annotation
+    if get_origin(kind) is list:  # typer takes no constraints on the items, and the server checks them
+        kind = list[str]
     annotation = Annotated[kind | None, Option(*names, help=text)]
     return inspect.Parameter(
         name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=None, annotation=annotation

@@ -1,55 +1,47 @@
-"""The commands that talk to a running server."""
+"""The commands that train, use and test a model on a running server."""
 
 import json
-import re
 import sys
-from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from app.cli import reports
 from app.cli.client import Client, file_request
+from app.cli.common import DEFAULT_URL, AsJson, Format, Key, Url, show_reply
 from app.cli.flags import Query, with_flags
-from app.errors import InvalidInput, quote
+from app.errors import InvalidInput
 from app.options import (
-    DEFAULT_MODEL,
-    MODEL_NAME,
-    MODEL_NAME_RULE,
-    PageOptions,
+    EvaluateOptions,
     PredictOptions,
     TrainOptions,
     VersionOptions,
 )
 from app.tables import MEDIA_TYPES
 
-DEFAULT_URL = "http://127.0.0.1:8000"
-
-Url = Annotated[str, Option(envvar="WINGSPAN_URL", help="The server.")]
-Key = Annotated[str | None, Option(envvar=["WINGSPAN_API_KEY", "WINGSPAN_READ_KEY"], help="Its key.")]
-Model = Annotated[str, Option(help="The model's name.")]
-Format = Annotated[str | None, Option("--format", help="Such as csv or xlsx. Default: by name.")]
-AsJson = Annotated[bool, Option("--json", help="Print the server's reply, for scripts.")]
-
 
 @with_flags
 def train(
     file: Annotated[str, Argument(metavar="FILE", help="Labelled specimens, or - for standard input.")],
     options: Annotated[Query, TrainOptions],
+    idempotency_key: Annotated[
+        str | None, Option(help="A second run with it makes no second version.")
+    ] = None,
     file_format: Format = None,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
     key: Key = None,
 ) -> None:
     """Train a new version on a file."""
+    request = file_request(file, file_format)
+    if idempotency_key is not None:
+        request["headers"]["Idempotency-Key"] = idempotency_key.encode()
     with reports.progress_bar() as show:
-        for event, data in Client(url, key).events(
-            "/train", options=options, **file_request(file, file_format)
-        ):
+        for event, data in Client(url, key).events("/train", options=options, **request):
             if event == "progress":
                 show(data["stage"], data["fraction"])
-    _print(data, reports.training, as_json)
+    show_reply(data, reports.training, as_json)
 
 
 @with_flags
@@ -89,7 +81,21 @@ def predict(
     elif as_csv:
         sys.stdout.buffer.write(response.content)
     else:
-        _print(response.json(), reports.prediction, as_json)
+        show_reply(response.json(), reports.prediction, as_json)
+
+
+@with_flags
+def evaluate(
+    file: Annotated[str, Argument(metavar="FILE", help="Labelled specimens, or - for standard input.")],
+    options: Annotated[Query, EvaluateOptions],
+    file_format: Format = None,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Test a version on specimens that are new to it, or compare two."""
+    response = Client(url, key).call("POST", "/evaluate", options=options, **file_request(file, file_format))
+    show_reply(response.json(), reports.assessment, as_json)
 
 
 @with_flags
@@ -101,38 +107,7 @@ def loss(
 ) -> None:
     """Show a version's training history."""
     response = Client(url, key).call("GET", "/loss", options=options)
-    _print(response.json(), reports.loss, as_json)
-
-
-@with_flags
-def versions(
-    page: Annotated[Query, PageOptions],
-    model: Model = DEFAULT_MODEL,
-    as_json: AsJson = False,
-    url: Url = DEFAULT_URL,
-    key: Key = None,
-) -> None:
-    """List a model's versions, newest first."""
-    response = Client(url, key).call("GET", f"{_path(model)}/versions", options=page)
-    _print(response.json(), reports.versions, as_json)
-
-
-def promote(
-    version: Annotated[int, Argument(metavar="N", help="The version's number.")],
-    model: Model = DEFAULT_MODEL,
-    as_json: AsJson = False,
-    url: Url = DEFAULT_URL,
-    key: Key = None,
-) -> None:
-    """Promote or roll back to a version."""
-    response = Client(url, key).call("PUT", f"{_path(model)}/live", json={"version": version})
-    _print(response.json(), reports.promotion, as_json)
-
-
-def _path(model: str) -> str:
-    if not re.fullmatch(MODEL_NAME, model):
-        raise InvalidInput(f"{quote(model)} is no model name: {MODEL_NAME_RULE}.")
-    return f"/models/{model}"
+    show_reply(response.json(), reports.loss, as_json)
 
 
 def _specimen(pairs: list[str]) -> dict[str, str]:
@@ -140,7 +115,3 @@ def _specimen(pairs: list[str]) -> dict[str, str]:
     if len(specimen) != len(pairs):
         raise InvalidInput("Give one file, or each measurement once, as in: wing_span=5.1 weight=0.42")
     return specimen
-
-
-def _print(reply: Any, report: Callable[[Any], Iterable[str]], as_json: bool) -> None:
-    print(json.dumps(reply) if as_json else "\n".join(report(reply)))

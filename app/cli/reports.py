@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from app.errors import quote
+from app.errors import listing, quote
 
 Reply = dict[str, Any]
 WEAKEST_CLASSES = 3
 LEADING_CLASSES = 3
+FIRST_SUSPECTS = 5
 HISTORY_LINES = 25
 
 
@@ -32,6 +33,8 @@ def training(version: Reply) -> Iterator[str]:
     state = "live" if version["live"] else "stored, not live"
     data, options, evaluation = version["data"], version["options"], version["evaluation"]
     yield f"Version {version['version']} of {version['model']} is {state}."
+    if version["held_back"]:
+        yield f"Held back. {version['held_back']}"
     yield (
         f"{data['rows']:,} rows ({data['skipped']:,} left out, {data['filled']:,} with gaps), "
         f"{len(version['classes'])} classes, {options['basis']} basis, regularization "
@@ -49,7 +52,36 @@ def training(version: Reply) -> Iterator[str]:
             yield "Weakest classes:"
         for entry in imperfect[:WEAKEST_CLASSES]:
             yield f"  {_text(entry['label'])}: {entry['recall'] or 0:.0%} of {entry['count']:,} named right"
+    if suspects := version["suspects"][:FIRST_SUSPECTS]:
+        yield "Rows most likely misidentified:"
+    for each in suspects:
+        named = f" ({_text(each['id'])})" if each["id"] else ""
+        yield (
+            f"  row {each['row']}{named}: labelled {_text(each['label'])}, but {each['probability']:.0%} "
+            f"{_text(each['likelier'])}"
+        )
     for note in version["notes"]:
+        yield f"Note: {note}"
+
+
+def assessment(reply: Reply) -> Iterator[str]:
+    yield f"{reply['rows']:,} rows were judged, and {reply['seen']:,} left out for having been trained on."
+    for each in reply["versions"]:
+        (low, high), confidence = each["interval"], each["mean_confidence"]
+        yield (
+            f"Version {each['version']} of {reply['model']}: accuracy {each['accuracy']:.1%} (95% interval "
+            f"{low:.1%} to {high:.1%})" + (f", mean confidence {confidence:.1%}." if confidence else ".")
+        )
+    if comparison := reply["comparison"]:
+        better, (low, high) = comparison["better"], comparison["interval"]
+        yield (
+            f"{f'Version {better} is better' if better else 'These rows cannot tell the two apart'}: the "
+            f"second differs by {100 * comparison['difference']:+.1f} points ({100 * low:+.1f} to "
+            f"{100 * high:+.1f})."
+        )
+    if unknown := [f"{_text(label)} ({count:,})" for label, count in reply["unknown_classes"].items()]:
+        yield f"Unknown classes, whose rows count as wrong: {listing(unknown, len(unknown))}."
+    for note in reply["notes"]:
         yield f"Note: {note}"
 
 
@@ -86,15 +118,39 @@ def versions(reply: Reply) -> Iterator[str]:
         (
             str(entry["version"]),
             entry["created_at"],
+            str(entry["parent"] or "-"),
+            _text(entry["label"] or "-"),
             f"{entry['rows']:,}",
             str(entry["class_count"]),
             entry["basis"],
             "-" if entry["accuracy"] is None else f"{entry['accuracy']:.1%}",
-            " ".join(mark for mark in ("live", "synthetic", "damaged") if entry[mark]),
+            " ".join(mark for mark in ("live", "synthetic", "damaged", "held_back") if entry[mark]),
+            _text(entry["comment"] or ""),
         )
         for entry in reply["versions"]
     ]
-    yield from _table(("version", "created", "rows", "classes", "basis", "accuracy", ""), rows)
+    header = (
+        "version",
+        "created",
+        "parent",
+        "label",
+        "rows",
+        "classes",
+        "basis",
+        "accuracy",
+        "state",
+        "comment",
+    )
+    yield from _table(header, rows)
+    for entry in reply["versions"]:
+        if entry["held_back"]:
+            yield f"Version {entry['version']} was held back. {entry['held_back']}"
+
+
+def models(reply: Reply) -> Iterator[str]:
+    yield from _table(
+        ("model", "live"), [(each["name"], str(each["live"] or "-")) for each in reply["models"]]
+    )
 
 
 def promotion(reply: Reply) -> Iterator[str]:

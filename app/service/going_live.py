@@ -2,41 +2,93 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
-from app.errors import Conflict, NotFound, listing, quote
+from app import svm
+from app.errors import Conflict, Damaged, NotFound, listing, quote
+from app.service.demo import EXAMPLE
 from app.service.versions import Summary, Versions
-from app.tables import header_key, same_features
-from app.version import Category, Feature
+from app.tables import header_key, same_features, spelling_key
+from app.version import Category, Feature, StoredVersion, Version
 
-Promised = Summary
+HOW_TO_PROMOTE = "Promote it if it is the one that you want."
 
 
-def promised_columns(versions: Versions, name: str, live: int | None = None) -> Promised | None:
-    """What the model's clients send today. The demo has no clients to break."""
-    live = live or versions.store.live(name)
-    if live is None:
-        return None
-    with suppress(NotFound):  # replaced and deleted just now: the store will ask again
-        # From the list, which still knows them if the version's file is damaged.
-        for entry in versions.page(name, 1, before=versions.store.resolve(name, live) + 1):
-            if entry.version == live and not entry.synthetic:
-                return entry
+class Incumbent(NamedTuple):
+    """The live version."""
+
+    number: int
+    summary: Summary  # from the log, which knows its columns even if its file is damaged
+    stored: StoredVersion | None
+
+    @property
+    def is_demo(self) -> bool:
+        """It has no clients to break, and no worth to keep."""
+        return self.summary.synthetic and not self.summary.parent
+
+
+def incumbent(versions: Versions, name: str, live: int | None = None) -> Incumbent | None:
+    if live := live or versions.store.live(name):
+        with suppress(NotFound):  # replaced and deleted just now: the store will ask again
+            summary, stored = versions.summary(name, live), None
+            with suppress(Damaged):
+                stored = versions.read(name, live)
+            return Incumbent(live, summary, stored)
     return None
 
 
 def require_same_columns(
-    promised: Promised | None, features: Sequence[Feature], categories: Sequence[Category]
+    live: Incumbent, features: Sequence[Feature], categories: Sequence[Category]
 ) -> None:
     def named(columns: Sequence[Feature | str]) -> str:
         return listing(map(quote, columns), len(columns), limit=5)
 
-    if promised is None:
-        return
-    names = [category.name for category in categories]
+    promised, names = live.summary, [category.name for category in categories]
     same_categories = set(map(header_key, promised.categories)) == set(map(header_key, names))
-    if not (same_features(promised.features, features) and same_categories):
+    if not (live.is_demo or (same_features(promised.features, features) and same_categories)):
         raise Conflict(
             f"The live version takes {named([*promised.features, *promised.categories])}, and this one would "
             f"take {named([*features, *names])}. Other names, units or order would break the model's "
             "clients. Add model=ANOTHER_NAME to keep both, or promote=true to replace it."
         )
+
+
+def require_same_classes(live: Incumbent, classes: Sequence[str]) -> None:
+    if live.is_demo or not live.stored:
+        return
+    keys = set(map(spelling_key, classes))
+    if lost := [label for label in live.stored.classes if spelling_key(label) not in keys]:
+        raise Conflict(
+            f"This table lacks {len(lost):,} of the live version's {len(live.stored.classes):,} classes: "
+            f"{listing(map(quote, lost), len(lost), 15)}. Give add_to=live to add these rows to its "
+            "specimens, model=ANOTHER_NAME to keep both, or promote=true to replace it."
+        )
+
+
+def reason_to_hold_back(live: Incumbent, new: Version) -> str | None:
+    """Raises Conflict if the new version should not even be stored."""
+    require_same_columns(live, new.features, new.categories)
+    if not new.parent:
+        require_same_classes(live, new.classes)
+    if (
+        new.synthetic
+        and new.data.rows == len(EXAMPLE)
+        and not (live.is_demo and live.summary.rows == len(EXAMPLE))
+    ):
+        return f"These few rows are the made-up example from /docs. {HOW_TO_PROMOTE}"
+    if live.is_demo or not (live.stored and live.stored.evaluation and new.evaluation):
+        return None
+    known = set(map(spelling_key, live.stored.classes))
+    shared = [at for at, label in enumerate(new.classes) if spelling_key(label) in known]
+    found, before = svm.accuracy_over(new.evaluation, shared), live.stored.evaluation
+    if not found or found[1][1] >= before.interval[0]:
+        return None
+    return (
+        f"It is clearly worse than version {live.number}: on that one's classes it names {_shown(*found)} of "
+        f"held-out rows right, against {_shown(before.accuracy, before.interval)}. Check its labels and "
+        f"columns. {HOW_TO_PROMOTE}"
+    )
+
+
+def _shown(accuracy: float, interval: Sequence[float]) -> str:
+    return f"{accuracy:.1%} ({interval[0]:.1%} to {interval[1]:.1%})"

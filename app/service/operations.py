@@ -1,26 +1,25 @@
 """The service: the store, the workers and the loaded versions, behind one object."""
 
 import asyncio
-import time
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import IO
 
-from app.errors import Conflict, InvalidInput, NotFound, Unavailable, WingspanError
-from app.options import DEFAULT_MODEL, FileOptions, TrainOptions
+from app.errors import InvalidInput, NotFound, Unavailable
+from app.options import EvaluateOptions, FileOptions, TrainOptions
 from app.service.batching import Batcher
-from app.service.demo import demo_csv
+from app.service.evaluating import Assessment, Contender, evaluate_file
 from app.service.events import log_event
-from app.service.going_live import Promised, promised_columns, require_same_columns
 from app.service.predictor import Dialect, Outcome, Predictor, answer_in_file
-from app.service.spool import Body, spooled
-from app.service.training import check_options, train_on_file
+from app.service.spool import IN_MEMORY_BYTES, Body, rewrite, spooled
+from app.service.trainer import Trainer
+from app.service.training import check_options
 from app.service.versions import Versions
 from app.service.workers import Job, Pool, Progress, T, ignore_progress
 from app.settings import Limits, Settings
 from app.store import open_store
 from app.tables import Columns, Upload, describe
-from app.version import StoredVersion
 
 SMALL_FILES_WAITING = 256
 
@@ -35,6 +34,7 @@ class Service:
         self.predict_at_once = Batcher(limits).answer
         full = f"are under way, and those waiting are at {limits.naming('max_waiting')}. Try again shortly."
         self._trainers = Pool(limits.max_trainings, limits.max_waiting, f"Other trainings {full}")
+        self.trainer = Trainer(self.versions, limits, partial(self._run, self._trainers))
         # Two lines, so that a small upload does not wait behind a large one.
         self._large_files = Pool(1, limits.max_waiting, f"Other large requests {full}")
         self._small_files = Pool(1, SMALL_FILES_WAITING, "Too many files are waiting. Try again shortly.")
@@ -49,44 +49,6 @@ class Service:
         check_options(options, self.limits)
         await asyncio.to_thread(self.store.require_writable)
         return self._trainers.place()
-
-    async def train(
-        self, body: Body, content_type: str, options: TrainOptions, progress: Progress = ignore_progress
-    ) -> StoredVersion:
-        started, guarded = time.monotonic(), options.promote is None
-
-        def guard(live: int) -> None:
-            require_same_columns(
-                promised_columns(self.versions, options.model, live), fitted.features, fitted.categories
-            )
-
-        def store() -> StoredVersion:
-            promote = options.promote is not False
-            stored = self.versions.add(fitted, promote=promote, guard=guard if guarded else None)
-            facts = stored.model_dump(include={"model", "version", "live", "converged"})
-            log_event("trained", **facts, rows=stored.data.rows, seconds=round(time.monotonic() - started, 3))
-            return stored
-
-        # Checked before the fit to save the wait, and by `guard` in case the live version has moved.
-        promised = (
-            await asyncio.to_thread(promised_columns, self.versions, options.model) if guarded else None
-        )
-        fitted = await self._fit(body, content_type, options, promised, progress)
-        return await asyncio.to_thread(store)
-
-    async def add_demo(self) -> None:
-        def another_worker_won(live: int) -> None:
-            raise Conflict
-
-        if DEFAULT_MODEL in self.store.names() or self.store.write_problem:
-            return
-        try:
-            demo = await self._fit(demo_csv(), "text/csv", TrainOptions(), None, ignore_progress)
-            self.versions.add(demo, promote=True, guard=another_worker_won)
-        except Conflict:
-            pass
-        except WingspanError as error:  # the service is of use without it
-            log_event("demo_failed", detail=str(error))
 
     async def predict_in_worker(self, predictor: Predictor, dialect: Dialect, body: Body) -> Outcome:
         job = partial(answer_in_file, dialect=dialect, predictor=predictor, limits=self.limits)
@@ -103,6 +65,36 @@ class Service:
         with spooled(body) as file:
             return await self._read_file(job, file, small=file is not body)
 
+    async def evaluate(self, body: Body, content_type: str, options: EvaluateOptions) -> Assessment:
+        def contender(number: int | None) -> Contender:
+            version = self.versions.read(options.model, number)
+            return version, self.store.specimens(options.model, version.version)
+
+        numbers: Iterable[int | None] = dict.fromkeys(options.version) or [None]
+        with spooled(body) as file, self._large_files.place():
+            contenders = [await asyncio.to_thread(contender, number) for number in numbers]
+            job = partial(
+                evaluate_file,
+                content_type=content_type,
+                options=options,
+                contenders=contenders,
+                limits=self.limits,
+            )
+            return await self._run(self._large_files, job, file, ignore_progress)
+
+    async def specimens_csv(self, name: str, number: int) -> IO[bytes]:
+        """In a temporary file, which the caller closes."""
+        specimens = await asyncio.to_thread(self.store.specimens, name, number)
+        if specimens is None:
+            raise NotFound(f"Version {number} of '{name}' kept no rows.")
+        file = await asyncio.to_thread(spooled, specimens)
+        try:
+            await self._read_file(_specimens_to_csv, file, small=len(specimens) <= IN_MEMORY_BYTES)
+        except BaseException:
+            file.close()
+            raise
+        return file
+
     async def ready(self) -> bool:
         """False when there are live versions and none can be served. One damaged model spares the rest."""
         ready = True
@@ -115,20 +107,6 @@ class Service:
             except Unavailable:
                 ready = False
         return ready
-
-    async def _fit(
-        self,
-        body: Body,
-        content_type: str,
-        options: TrainOptions,
-        promised: Promised | None,
-        progress: Progress,
-    ) -> StoredVersion:
-        job = partial(
-            train_on_file, content_type=content_type, options=options, limits=self.limits, promised=promised
-        )
-        with spooled(body) as file:
-            return await self._run(self._trainers, job, file, progress)
 
     async def _read_file(self, job: Job[T], file: IO[bytes], *, small: bool) -> T:
         pool = self._small_files if small else self._large_files
@@ -149,3 +127,9 @@ def _describe_file(
     file: IO[bytes], progress: Progress, *, content_type: str, options: FileOptions, limits: Limits
 ) -> Columns:
     return describe(Upload(file.read(), content_type, options), limits)
+
+
+def _specimens_to_csv(file: IO[bytes], progress: Progress) -> None:
+    from app.tables import kept
+
+    rewrite(file, [kept.as_csv(file.read())])

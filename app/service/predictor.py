@@ -10,7 +10,7 @@ from pydantic import Field
 from app import svm
 from app.errors import InvalidInput, TooLarge
 from app.schema import Schema, omitted_if_none
-from app.service.spool import Body, temporary_space
+from app.service.spool import Body, rewrite
 from app.service.workers import Progress
 from app.settings import Limits
 from app.tables import Expected, Queries
@@ -49,11 +49,15 @@ class Predictor:
         # The fields that this version gives, as arrays of no rows.
         self.fields: dict[str, NDArray[Any]] = {name: v for name, v in empty.items() if v is not None}
 
-    def answer(self, queries: Queries, with_probabilities: bool = True) -> Answers:
+    def predict(self, queries: Queries, with_probabilities: bool = True) -> svm.Prediction:
         prediction = self._model.predict(queries.values, with_probabilities)
         if not np.isfinite(prediction.scores).all():
             first = np.isfinite(prediction.scores).all(axis=1).argmin()
             raise InvalidInput(f"Row {queries.row_numbers[first]} holds a value too large to score.")
+        return prediction
+
+    def answer(self, queries: Queries, with_probabilities: bool = True) -> Answers:
+        prediction = self.predict(queries, with_probabilities)
         answers = {name: getattr(prediction, name) for name in COMPUTED_FIELDS}
         return answers | {"label": self._names.take(prediction.label)}
 
@@ -111,8 +115,5 @@ def answer_in_file(
         )
     answers = predictor.answer(queries, dialect.wants_probabilities)
     reply = dialect.write(predictor, queries, answers)
-    with temporary_space():
-        file.seek(0)
-        file.writelines(reply.chunks)
-        file.truncate()
+    rewrite(file, reply.chunks)
     return reply.headers, tally(queries, answers)

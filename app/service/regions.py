@@ -40,7 +40,7 @@ def decision_map(version: StoredVersion, x: int, y: int | None) -> DecisionMap:
         raise InvalidInput(f"x and y must be two different positions in features, from 0 to {count - 1}.")
 
     sample = version.sample
-    specimens = np.array(sample.values)
+    specimens = np.array(sample.values or np.transpose(version.known_ranges()))
     floors = version.transform.floor or [None] * count
     across = _axis(specimens, x, floors[x] is not None)
     up = None if y is None else _axis(specimens, y, floors[y] is not None)

@@ -1,7 +1,7 @@
 """Nameless temporary files, in which large bodies and replies travel between processes."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
@@ -36,6 +36,14 @@ def extended(body: Body, chunk: bytes) -> Body:
     if isinstance(body, bytes) and len(body) + len(chunk) <= IN_MEMORY_BYTES:
         return body + chunk
     return _append(spooled(body), chunk)
+
+
+def rewrite(file: IO[bytes], chunks: Iterable[bytes]) -> None:
+    """Puts a reply in the place of its request."""
+    with temporary_space():
+        file.seek(0)
+        file.writelines(chunks)
+        file.truncate()
 
 
 def discard(body: Body) -> None:

@@ -2,23 +2,41 @@
 
 import hashlib
 import math
-from typing import IO
+from contextlib import suppress
+from typing import IO, NamedTuple
 
 import numpy as np
 
 from app import svm
-from app.errors import InvalidInput
-from app.options import TrainOptions
-from app.service.demo import demo_csv
-from app.service.going_live import Promised, require_same_columns
+from app.errors import InvalidInput, NoSuchColumn
+from app.options import INHERITED, TrainOptions
+from app.service.additions import Parent
+from app.service.demo import is_made_up
+from app.service.going_live import Incumbent, require_same_classes, require_same_columns
 from app.service.workers import Progress
 from app.settings import Limits
-from app.tables import Specimens, Upload, read_specimens
-from app.version import DataSummary, PlottedRows, StoredVersion
+from app.tables import Collection, Layout, Specimens, Upload, read_collection, to_specimens
+from app.version import DataSummary, PlottedRows, StoredVersion, Suspect
 
 READING_SHARE = 0.1
 MAX_SAMPLE_CELLS = 60_000
 MAX_MEDIAN_ROWS = 50_000
+ROWS_OF_THE_WHOLE = "From here on, and in `suspects`, rows are numbered as in this version's specimens."
+
+
+class Order(NamedTuple):
+    """All that a worker needs beside the body."""
+
+    content_type: str
+    options: TrainOptions
+    limits: Limits
+    live: Incumbent | None = None
+    parent: Parent | None = None
+
+
+class Trained(NamedTuple):
+    version: StoredVersion
+    specimens: bytes | None
 
 
 def check_options(options: TrainOptions, limits: Limits) -> None:
@@ -28,26 +46,66 @@ def check_options(options: TrainOptions, limits: Limits) -> None:
         raise InvalidInput(f"Option 'iterations' is past {limits.naming('max_iterations')}.")
 
 
-def train_on_file(
-    file: IO[bytes],
-    progress: Progress,
-    *,
-    content_type: str,
-    options: TrainOptions,
-    limits: Limits,
-    promised: Promised | None,
-) -> StoredVersion:
+def train_on_file(file: IO[bytes], progress: Progress, *, order: Order) -> Trained:
+    from app.tables import kept
+
     progress("reading", 0.0)
-    body = file.read()
-    sha256 = hashlib.sha256(body).hexdigest()
-    specimens = read_specimens(Upload(body, content_type, options), options, limits)
-    del body  # the fit can use its memory
-    require_same_columns(promised, specimens.features, specimens.categories)
+    options, limits, live, parent = order.options, order.limits, order.live, order.parent
+    upload = Upload(file.read(), order.content_type, options)
+    sha256 = hashlib.sha256(upload.body).hexdigest()
+    if parent:
+        layout = Layout.of(parent.version)
+        collection = read_collection(upload, layout, limits, may_withdraw=True)
+        collection = kept.merge(kept.from_parquet(parent.specimens, layout), collection, limits)
+        collection.notes += [*parent.notes, ROWS_OF_THE_WHOLE]
+    else:
+        collection = _read(upload, order)
+    del upload  # the fit can use its memory
+    specimens = to_specimens(collection, options, limits)
+    if live and options.promote is None:  # now, to save the wait
+        require_same_columns(live, specimens.features, specimens.categories)
+        if not parent:
+            require_same_classes(live, specimens.classes)
 
     def fit_progress(stage: str, fraction: float) -> None:
         progress(stage, READING_SHARE + (1 - READING_SHARE) * fraction)
 
-    return fit(specimens, sha256, options, limits, fit_progress)
+    lineage = {
+        "parent": parent and parent.version.version,
+        "synthetic": parent.version.synthetic if parent else is_made_up(sha256, specimens.values),
+        "id": collection.layout.id,
+        "group": collection.layout.group,
+    }
+    version = fit(specimens, sha256, options, limits, fit_progress).model_copy(update=lineage)
+    return Trained(version, kept.to_parquet(collection) if options.keep_specimens else None)
+
+
+def _read(upload: Upload, order: Order) -> Collection:
+    """By the columns asked for. If defaults are among them and are not there, by the live version's."""
+    options, live = order.options, order.live and order.live.stored
+    try:
+        return read_collection(upload, Layout.asked(options, order.limits), order.limits)
+    except NoSuchColumn:
+        if not live or live.synthetic or {"features", "label"} <= options.model_fields_set:
+            raise
+    borrowed: dict[str, object] = {"label": live.label}
+    if "features" not in options.model_fields_set:
+        borrowed["features"] = list(map(str, live.features))
+        borrowed["categories"] = [category.name for category in live.categories]
+
+    def read_with(columns: dict[str, object]) -> Collection:
+        taken = {
+            name: value for name, value in columns.items() if value and name not in options.model_fields_set
+        }
+        layout = Layout.asked(options.model_copy(update=taken), order.limits)
+        collection = read_collection(upload, layout, order.limits)
+        collection.notes.append(f"Taken from the live version, being not given: {', '.join(taken)}.")
+        return collection
+
+    if live.id or live.group:
+        with suppress(NoSuchColumn):
+            return read_with(borrowed | {"id": live.id, "group": live.group})
+    return read_with(borrowed)
 
 
 def fit(
@@ -61,12 +119,13 @@ def fit(
         [feature.name for feature in specimens.features],
         specimens.categories,
         specimens.row_numbers.astype(np.intp, copy=False),
+        [numbers.astype(np.intp, copy=False) for numbers in specimens.kin()],
     )
     training = svm.train(table, options, limits, progress)
     filled = np.count_nonzero(np.logical_or.reduce(np.isnan(values).T))
     return StoredVersion(
         model=options.model,
-        synthetic=sha256 == hashlib.sha256(demo_csv()).hexdigest(),
+        comment=options.comment and " ".join(options.comment.split()),
         label=specimens.label_column,
         classes=specimens.classes,
         features=specimens.features,
@@ -80,17 +139,34 @@ def fit(
         loss=training.loss,
         converged=training.converged,
         gap=training.gap,
-        data=DataSummary(rows=len(specimens.labels), skipped=specimens.skipped, filled=filled, sha256=sha256),
+        data=DataSummary(
+            rows=len(specimens.labels),
+            skipped=specimens.skipped,
+            filled=filled,
+            sha256=sha256,
+            kept=options.keep_specimens,
+        ),
         selection=training.selection,
         evaluation=training.evaluation,
+        suspects=[
+            Suspect(
+                row=specimens.row_numbers[row],
+                id=specimens.ids and specimens.ids.text_at(row),
+                label=specimens.classes[specimens.labels[row]],
+                likelier=specimens.classes[likelier],
+                probability=probability,
+            )
+            for row, likelier, probability in training.suspects
+        ],
+        given=options.model_dump(include=INHERITED, exclude_unset=True),
         notes=[*specimens.notes, *training.notes, *_unused_options(options)],
         history=training.history,
-        sample=_plotted(specimens, training),
+        sample=_plotted(specimens, training, options.keep_specimens),
         ranges=[(np.fmin.reduce(column), np.fmax.reduce(column)) for column in values.T[:features]],
     )
 
 
-def _plotted(specimens: Specimens, training: svm.Training) -> PlottedRows:
+def _plotted(specimens: Specimens, training: svm.Training, keep_rows: bool) -> PlottedRows:
     """Its size is bounded, however long or wide the table. Gaps are filled as the model fills them."""
     values, features = specimens.values, len(specimens.features)
     rows = training.sample[:: math.ceil(len(training.sample) * features / MAX_SAMPLE_CELLS)]
@@ -100,8 +176,8 @@ def _plotted(specimens: Specimens, training: svm.Training) -> PlottedRows:
             for some in (values[rows], values[:: math.ceil(len(values) / MAX_MEDIAN_ROWS)])
         )
     return PlottedRows(
-        values=shown.tolist(),
-        classes=specimens.labels[rows].tolist(),
+        values=shown.tolist() if keep_rows else [],
+        classes=specimens.labels[rows].tolist() if keep_rows else [],
         medians=np.median(evenly_spaced, axis=0).tolist(),
     )
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 
 from pydantic import Field, ValidationError
 
@@ -27,6 +28,9 @@ class Summary(Schema):
     basis: BasisName
     loss: float
     accuracy: float | None
+    label: str | None = Field(None, description="The column that held the classes.")
+    parent: int | None = None
+    comment: str | None = None
 
 
 class VersionEntry(Summary):
@@ -34,6 +38,7 @@ class VersionEntry(Summary):
     live: bool
     created_at: str
     damaged: bool
+    held_back: str | None
 
 
 class WentLive(Schema):
@@ -72,7 +77,7 @@ class Versions:
             number = self.store.resolve(name, version)
             document = self.store.read(name, number)
         try:
-            return StoredVersion.model_validate(document | {"live": self.store.live(name) == number})
+            return StoredVersion.model_validate(document | self._standing(name, number))
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "its content"
@@ -80,6 +85,9 @@ class Versions:
                 f"Version {number} of '{name}' is not one that this Wingspan can use ({place}: "
                 f"{first['msg']}). Upgrade Wingspan, promote another version or train again."
             ) from None
+
+    def summary(self, name: str, number: int) -> Summary:
+        return Summary.model_validate(self.store.entry(name, number).summary)
 
     def page(self, name: str, limit: int, before: int | None) -> list[VersionEntry]:
         return [VersionEntry.model_validate(entry) for entry in self.store.versions(name, limit, before)]
@@ -92,8 +100,17 @@ class Versions:
         history = [WentLive(**change) for change in self.store.live_history(name)]
         return Live(model=name, version=history[0].version, history=history)
 
-    def add(self, new: StoredVersion, *, promote: bool, guard: Callable[[int], None] | None) -> StoredVersion:
-        """`guard` sees the number of the live version that this one would displace, and may refuse."""
+    def add(
+        self,
+        new: StoredVersion,
+        specimens: bytes | None,
+        *,
+        promote: bool,
+        request: dict[str, str] | None = None,
+        precondition: Callable[[], None] | None = None,
+        guard: Callable[[int], str | None] | None = None,
+    ) -> StoredVersion:
+        """As `Store.add`."""
         summary = Summary(
             synthetic=new.synthetic,
             features=new.features,
@@ -103,14 +120,21 @@ class Versions:
             basis=new.options.basis,
             loss=new.loss,
             accuracy=new.evaluation and new.evaluation.accuracy,
+            label=new.label,
+            parent=new.parent,
+            comment=new.comment,
         )
-        document = new.model_dump(exclude={"live"})
         stored = self.store.add(
-            new.model, document, promote=promote, summary=summary.model_dump(), guard=guard
+            new.model,
+            new.model_dump(exclude={"live", "held_back"}),
+            promote=promote,
+            summary=summary.model_dump(),
+            specimens=specimens,
+            request=request,
+            precondition=precondition,
+            guard=guard,
         )
-        return StoredVersion.model_validate(
-            stored | {"live": self.store.live(new.model) == stored["version"]}
-        )
+        return StoredVersion.model_validate(stored | self._standing(new.model, stored["version"]))
 
     def promote(self, name: str, version: int) -> Live:
         self.store.promote(name, version)
@@ -120,3 +144,14 @@ class Versions:
     def delete(self, name: str, version: int) -> None:
         self.store.delete(name, version)
         log_event("deleted", model=name, version=version)
+
+    def delete_model(self, name: str) -> None:
+        self.store.delete_model(name)
+        log_event("model_deleted", model=name)
+
+    def _standing(self, name: str, number: int) -> dict[str, object]:
+        """What the log says of a version, and its file cannot."""
+        live, held_back = self.store.live(name) == number, None
+        with suppress(NotFound):  # deleted just now
+            held_back = self.store.entry(name, number).held_back
+        return {"live": live, "held_back": None if live else held_back}

@@ -39,7 +39,7 @@ class Catalog:
 
     def require(self, name: str) -> Log:
         log = self.find(name)
-        if not log or not log.tip.position:
+        if not log or log.tip.position == log.start:
             option = f"?model={name}" if MODEL_NAME.fullmatch(name) else ""
             raise NotFound(
                 f"There is no model {quote(name, 64)} yet. "

@@ -1,5 +1,6 @@
 """Verify every file of a store, writing nothing."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from app.errors import NotFound, Unavailable, WingspanError
@@ -34,23 +35,25 @@ def check_store(location: str) -> Report:
 
 
 def _check_model(files: Files, name: str, report: Report) -> None:
-    stored = layout.numbers_in(files.children(f"{name}/versions"))
+    stored = layout.stored_files(files, name)
     log = Log(files, name)
     log.catch_up()
     for position, problem in sorted(log.unreadable.items()):
         report.problems.append(f"{layout.entry_path(name, position)}: {problem}")
-    for number in list(log.numbers):
-        path = layout.version_path(name, number)
-        try:
-            log.verified(number, files.read(path))
-        except NotFound:  # a running server has just deleted it
-            continue
-        except Unavailable as problem:
-            report.problems.append(f"{path}: {problem}")
-        report.versions += 1
+    for number, entry in sorted(log.versions.items()):
+        checks = {layout.version_path(name, number): log.verified}
+        if entry.specimens_sha256:
+            checks[layout.specimens_path(name, number)] = log.verified_specimens
+        with suppress(NotFound):  # a running server has just deleted it
+            for path, verified in checks.items():
+                try:
+                    verified(number, files.read(path))
+                except Unavailable as problem:
+                    report.problems.append(f"{path}: {problem}")
+            report.versions += 1
     report.notes += [
-        f"{layout.version_path(name, number)}: The log does not list it, so it is never served. "
+        f"{path}: The log does not list it, so it is never served. "
         "An interrupted training or deletion leaves such a file."
-        for number in stored
+        for path, number in stored.items()
         if number not in log.versions
     ]

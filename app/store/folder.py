@@ -68,7 +68,7 @@ class Folder:
 def _staged(target: Path, data: bytes, *, durable: bool) -> Iterator[Path]:
     """A temporary file beside `target` that holds `data`."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    staged = target.with_name(f".tmp-{secrets.token_hex(8)}")
+    staged = target.with_name(f".tmp-{target.name}-{secrets.token_hex(8)}")
     try:
         with staged.open("xb") as file:
             file.write(data)

@@ -1,6 +1,7 @@
-"""Format 1: where each file lies, and how its bytes are checked.
+"""Where each file lies, and how its bytes are checked.
 
-A file is one JSON object. Its first line holds the format and the SHA-256 of all the other lines.
+Specimens are Parquet, whose SHA-256 is in the log. Any other file is one JSON object.
+ Its first line holds the format and the SHA-256 of all the other lines.
 Hashing bytes, not parsed values, keeps a checksum valid however a JSON library spells its numbers.
 """
 
@@ -15,10 +16,12 @@ import orjson
 
 from app import options
 from app.errors import Damaged, Unavailable
+from app.store.files import Files
 
-FORMAT = 1
+FORMAT = 2  # it only adds to format 1, whose files are read as they are
 MODEL_NAME = re.compile(options.MODEL_NAME)
 NUMBERED_FILE = re.compile(r"([0-9]{6}|[1-9][0-9]{6,})\.json")
+OF_A_VERSION = re.compile(r"(?:\.tmp-)?([0-9]{6,})\.(json|parquet)(-[0-9a-f]+)?")  # whole, or half written
 
 Document = dict[str, Any]
 
@@ -29,6 +32,10 @@ class NewerFormat(Unavailable):
 
 def version_path(name: str, number: int) -> str:
     return f"{name}/versions/{number:06}.json"
+
+
+def specimens_path(name: str, number: int) -> str:
+    return f"{name}/specimens/{number:06}.parquet"
 
 
 @lru_cache(maxsize=256)  # predictions keep asking for the next one
@@ -44,6 +51,16 @@ def numbers_in(file_names: Iterable[str]) -> list[int]:
     return sorted(int(match[1]) for match in map(NUMBERED_FILE.fullmatch, file_names) if match)
 
 
+def stored_files(files: Files, name: str) -> dict[str, int]:
+    """The paths of a model's specimens and then of its versions, each with its number."""
+    return {
+        f"{name}/{folder}/{found[0]}": int(found[1])
+        for folder in ("specimens", "versions")
+        for found in map(OF_A_VERSION.fullmatch, sorted(files.children(f"{name}/{folder}")))
+        if found
+    }
+
+
 def encode(content: Document) -> bytes:
     # The random id lets a writer tell its own file from a rival's that has the same content.
     body = f'"write_id": "{secrets.token_hex(8)}",\n"content": {_spread(content)}}}\n'.encode()
@@ -56,7 +73,7 @@ def verify(data: bytes | None, what: str) -> str:
         raise Damaged(f"{what} is missing.")
     first_line, _, body = data.partition(b"\n")
     checksum = hashlib.sha256(body).hexdigest()
-    if first_line == _first_line(checksum):
+    if first_line in (_first_line(checksum, known) for known in range(1, FORMAT + 1)):
         return checksum
     try:
         found = orjson.loads(data)["format"]
@@ -64,7 +81,7 @@ def verify(data: bytes | None, what: str) -> str:
         found = None
     if isinstance(found, int) and found > FORMAT:
         raise NewerFormat(
-            f"{what} is in store format {found}, and this Wingspan reads format {FORMAT}. Upgrade Wingspan."
+            f"{what} is in store format {found}, and this Wingspan reads up to {FORMAT}. Upgrade Wingspan."
         )
     raise Damaged(f"{what} is damaged: it was cut short or edited.")
 
@@ -74,8 +91,8 @@ def content_of(data: bytes) -> Document:
     return content
 
 
-def _first_line(checksum: str) -> bytes:
-    return f'{{"format": {FORMAT}, "sha256": "{checksum}",'.encode()
+def _first_line(checksum: str, store_format: int = FORMAT) -> bytes:
+    return f'{{"format": {store_format}, "sha256": "{checksum}",'.encode()
 
 
 def _spread(value: object, indent: str = "") -> str:

@@ -5,6 +5,7 @@ race reads the winner's entry and decides again, so processes need no lock betwe
 """
 
 import bisect
+import hashlib
 import threading
 import time
 from collections.abc import Callable
@@ -24,12 +25,15 @@ RETRIED_ENTRIES = 64
 @dataclass(frozen=True, slots=True)
 class Entry:
     position: int
-    event: Literal["added", "promoted", "deleted"]
-    version: int
+    event: Literal["added", "promoted", "deleted", "model_deleted"]
+    version: int  # for a model's deletion, the highest that goes with it
     live: int | None  # in every entry, so that damage to older ones cannot change what is served
     at: str
     version_sha256: str | None = None
     summary: Document | None = None
+    specimens_sha256: str | None = None
+    held_back: str | None = None
+    request: Document | None = None  # what tells a retry of the request that added the version
 
 
 class Tip(NamedTuple):
@@ -61,6 +65,8 @@ class Log:
         self.numbers: list[int] = []  # the same, in order
         self.deleted: set[int] = set()
         self.highest = 0
+        self.ended: Entry | None = None  # the model's latest deletion
+        self.requests: dict[str, Entry] = {}  # by their keys
         self.held: dict[int, bytes] = {}  # on a bucket, the files of the last two live versions
         self._head_check_due = 0.0
         self._lock = threading.Lock()  # never held across I/O
@@ -109,6 +115,17 @@ class Log:
             if isinstance(problem, NewerFormat):
                 raise NewerFormat(str(problem))
 
+    def is_gone(self, number: int) -> bool:
+        return number in self.deleted or bool(self.ended and number <= self.ended.version)
+
+    @property
+    def start(self) -> int:
+        """The position after which the present model's entries come."""
+        return self.ended.position if self.ended else 0
+
+    def damage(self) -> list[WingspanError]:
+        return [problem for position, problem in list(self.unreadable.items()) if position > self.start]
+
     def live_number(self) -> int:
         with self._lock:  # else a promotion and a deletion might both be taken in between these two looks
             if number := self.tip.known_live():
@@ -122,9 +139,9 @@ class Log:
         """The entry that added a version which still exists."""
         if entry := self.versions.get(number):
             return entry
-        if number in self.deleted:
+        if self.is_gone(number):
             raise NotFound(f"Version {number} of '{self.name}' was deleted.")
-        if lost := list(self.unreadable.values()):
+        if lost := self.damage():
             raise Damaged(f"{lost[0]} It may be the record of version {number}. Restore it from a backup.")
         raise NotFound(
             f"Model '{self.name}' has no version {number}. GET /models/{self.name}/versions lists them."
@@ -140,6 +157,16 @@ class Log:
             self.catch_up()
             self.added(number)  # deleted a moment ago is not damaged
             raise Damaged(f"{error} Restore it from a backup, promote another or train again.") from None
+        return data
+
+    def verified_specimens(self, number: int, data: bytes | None) -> bytes:
+        if data is None or hashlib.sha256(data).hexdigest() != self.added(number).specimens_sha256:
+            self.catch_up()
+            self.added(number)
+            raise Damaged(
+                f"The specimens of version {number} of '{self.name}' are missing or damaged. Restore them "
+                "from a backup, or train on the whole table."
+            )
         return data
 
     def page(self, limit: int, before: int | None) -> list[Entry]:
@@ -207,7 +234,14 @@ class Log:
         self.entries[entry.position] = entry
         self.unreadable.pop(entry.position, None)
         self.highest = max(self.highest, number)
-        if entry.event == "added" and number not in self.deleted:
+        if entry.request:
+            self.requests[entry.request["key"]] = entry
+        if entry.event == "model_deleted" and entry.position > self.start:
+            self.ended = entry
+            self.numbers = [each for each in self.numbers if each > number]
+            self.versions = {each: self.versions[each] for each in self.numbers}
+            self.held = {each: data for each, data in self.held.items() if each > number}
+        elif entry.event == "added" and not self.is_gone(number):
             self.versions[number] = entry
             bisect.insort(self.numbers, number)
         elif entry.event == "deleted":

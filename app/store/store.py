@@ -5,12 +5,13 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count
 
-from app.errors import Conflict, Damaged, InvalidInput, NotFound, Unavailable, WingspanError, quote
+from app.errors import Conflict, Damaged, InvalidInput, NotFound, Unavailable, quote
 from app.store import layout
 from app.store.catalog import Catalog
 from app.store.files import Files, probe
 from app.store.layout import MODEL_NAME, Document, NewerFormat
 from app.store.log import Entry, Log, Tip
+from app.store.writing import erase, publish
 
 
 class Store:
@@ -46,7 +47,7 @@ class Store:
     def names(self) -> list[str]:
         candidates = list(self.catalog.logs) if self.remote else self.files.children("")
         logs = filter(None, map(self.catalog.find, candidates))
-        return sorted(log.name for log in logs if log.versions or log.unreadable)
+        return sorted(log.name for log in logs if log.versions or log.damage())
 
     def live(self, name: str) -> int | None:
         """None also where damage hides the live version; `resolve` then says so."""
@@ -63,6 +64,35 @@ class Store:
         data = log.held.get(number) or self._fetch(log, number)
         return layout.content_of(data) | {"model": name}  # a copy of a model's folder may have a new name
 
+    def catch_up(self, name: str | None = None) -> None:
+        """With one model or all, where a view that is a moment old will not do."""
+        if name:
+            self.catalog.load(name)
+        else:
+            self.catalog.load_all()
+
+    def entry(self, name: str, number: int) -> Entry:
+        return self.catalog.require(name).added(number)
+
+    def entries_after(self, name: str, number: int) -> list[Entry]:
+        """Those of the versions that were added after this one, the latest first."""
+        log = self.catalog.require(name)
+        since = log.added(number).position
+        later = (entry for entry in log.versions.copy().values() if entry.position > since)
+        return sorted(later, key=lambda entry: -entry.position)
+
+    def requested(self, key: str) -> tuple[str, Entry] | None:
+        """The model and entry that a request with this key made."""
+        logs = list(self.catalog.logs.values())
+        return next(((log.name, log.requests[key]) for log in logs if key in log.requests), None)
+
+    def specimens(self, name: str, number: int) -> bytes | None:
+        """None if the version kept none."""
+        log = self.catalog.require(name)
+        if not log.added(number).specimens_sha256:
+            return None
+        return log.verified_specimens(number, self.files.read(layout.specimens_path(name, number)))
+
     def versions(self, name: str, limit: int, before: int | None = None) -> list[Document]:
         log = self.catalog.require(name)
         live, page = log.tip.live, log.page(limit, before)
@@ -77,7 +107,11 @@ class Store:
             except NotFound:
                 continue
             facts = {"version": entry.version, "live": entry.version == live, "created_at": entry.at}
-            listed.append(facts | {"damaged": damaged} | (entry.summary or {}))
+            listed.append(
+                facts
+                | {"damaged": damaged, "held_back": None if facts["live"] else entry.held_back}
+                | (entry.summary or {})
+            )
         return listed
 
     def live_history(self, name: str) -> list[Document]:
@@ -85,7 +119,11 @@ class Store:
         log.tip.known_live()
         history: list[Document] = []
         for _, entry in sorted(log.entries.copy().items()):
-            if entry.live and (not history or history[-1]["version"] != entry.live):
+            if (
+                entry.position > log.start
+                and entry.live
+                and (not history or history[-1]["version"] != entry.live)
+            ):
                 history.append({"version": entry.live, "at": entry.at})
         return history[::-1]
 
@@ -96,29 +134,47 @@ class Store:
         *,
         promote: bool,
         summary: Document,
-        guard: Callable[[int], None] | None = None,
+        specimens: bytes | None = None,
+        request: Document | None = None,
+        precondition: Callable[[], None] | None = None,
+        guard: Callable[[int], str | None] | None = None,
     ) -> Document:
-        """Store the next version. `guard` sees the live version that it would displace, and may refuse."""
+        """Store the next version.
+
+        Two checks hold at the very moment of the change. `precondition` may refuse. `guard` sees the live
+        version that would be displaced, and may refuse, or give a reason to store this one without promoting.
+        """
         if not MODEL_NAME.fullmatch(name):
             raise InvalidInput(f"{quote(name)} is not a model name: it must match {MODEL_NAME.pattern}.")
         self.require_writable()
         log = self.catalog.logs.setdefault(name, Log(self.files, name))
 
-        def live_afterwards(tip: Tip, number: int) -> int | None:
-            if not promote:
-                return tip.known_live()
-            if guard and (live := tip.known_live()):
-                guard(log.added(live).version)
-            return max(number, tip.live or 0)  # of two trainings that finish together, the higher wins
+        def decide(tip: Tip, number: int, at: str) -> Entry:
+            if precondition:
+                precondition()
+            live = tip.live if promote and not guard else tip.known_live()
+            held_back = guard(log.added(live).version) if promote and guard and live else None
+            if promote and not held_back:
+                live = max(number, live or 0)  # of two trainings that finish together, the higher wins
+            return Entry(
+                tip.position + 1,
+                "added",
+                number,
+                live,
+                at,
+                summary=summary,
+                held_back=held_back,
+                request=request,
+            )
 
         log.catch_up()
         log.require_known_format()
-        live_afterwards(log.tip, 0)  # refuse before writing, where that is already certain
+        decide(log.tip, 0, "")  # refuse before writing, where that is already certain
         for number in count(log.highest + 1):
             stamp = {"model": name, "version": number, "created_at": _now()}
             if not self.files.exists(layout.version_path(name, number)):
                 content = stamp | document | stamp  # the stamp comes first, and wins
-                if self._publish(log, content, summary, live_afterwards):
+                if publish(log, content, specimens, decide):
                     break
         return content
 
@@ -134,7 +190,7 @@ class Store:
         log.append(decide, data)
 
     def delete(self, name: str, number: int) -> None:
-        log = self._log_to_change(name)
+        log = self._log_to_delete_from(name)
         log.added(number)
         with suppress(Damaged):
             self._fetch(log, number)  # a version in a newer format is not ours to erase
@@ -149,38 +205,19 @@ class Store:
             return Entry(tip.position + 1, "deleted", number, tip.live, _now())
 
         log.append(decide)
-        with suppress(WingspanError):  # the log has the last word, so a file that stays is never served
-            self.files.remove(layout.version_path(name, number))
+        erase(log)
 
-    def _publish(
-        self, log: Log, content: Document, summary: Document, live: Callable[[Tip, int], int | None]
-    ) -> bool:
-        """Write a version's file and then its entry. False if the number turns out to be taken."""
-        number, data = content["version"], layout.encode(content)
-        path, checksum = layout.version_path(log.name, number), layout.verify(data, "The new version")
+    def delete_model(self, name: str) -> None:
+        log = self._log_to_delete_from(name)
 
         def decide(tip: Tip) -> Entry:
-            if number in log.versions or number in log.deleted:
-                raise _NumberUsed
-            at = content["created_at"]
-            return Entry(tip.position + 1, "added", number, live(tip, number), at, checksum, summary)
+            self.catalog.require(name)
+            # A damaged entry may have been the record of a higher number than the log shows.
+            highest = max([log.highest, *layout.stored_files(self.files, name).values()])
+            return Entry(tip.position + 1, "model_deleted", highest, None, _now())
 
-        try:
-            if not self.files.create(path, data):
-                return False
-            log.append(decide, data)
-        except _NumberUsed:
-            self.files.remove(path)
-            return False
-        except WingspanError:
-            # On a bucket the file must stay: a put or a delete that timed out can still land later.
-            if not self.remote:
-                with suppress(WingspanError):
-                    log.catch_up()
-                    if number not in log.versions and self.files.read(path) == data:
-                        self.files.remove(path)
-            raise
-        return True
+        log.append(decide)
+        erase(log)
 
     def _fetch(self, log: Log, number: int) -> bytes:
         return log.verified(number, self.files.read(layout.version_path(log.name, number)))
@@ -190,9 +227,12 @@ class Store:
         self.catalog.load(name)
         return self.catalog.require(name)
 
-
-class _NumberUsed(Exception):
-    """The file's name was free only because the version that had this number is gone."""
+    def _log_to_delete_from(self, name: str) -> Log:
+        """Any deletion first finishes earlier ones, so that repeating one that failed does erase."""
+        self.require_writable()
+        if log := self.catalog.load(name):
+            erase(log)
+        return self.catalog.require(name)
 
 
 def _now() -> str:

@@ -48,12 +48,16 @@ class Model:
         scores = np.ascontiguousarray(by_class.T)
         probabilities = None
         if with_probabilities and self.temperature is not None:
-            temperature: float | Floats = self.temperature
-            if self.doubt is not None and (gaps := np.isnan(columns)).any():
-                temperature = temperature * warmth(gaps, self.doubt)
-            probabilities = np.ascontiguousarray(softmax(by_class, temperature).T)
+            probabilities = np.ascontiguousarray(self.probabilities(by_class, columns).T)
         unfamiliar = self.familiar.excludes(columns[: self.inputs.features])
         return Prediction(scores.argmax(axis=1), scores, probabilities, unfamiliar)
+
+    def probabilities(self, scores: Floats, columns: Floats) -> Floats:
+        """For (classes, rows) of scores, from a model that has a temperature."""
+        assert self.temperature is not None
+        if self.doubt is not None and (gaps := np.isnan(columns)).any():
+            return softmax(scores, self.temperature * warmth(gaps, self.doubt))
+        return softmax(scores, self.temperature)
 
     def transform(self) -> Transform:
         doubt = None if self.doubt is None else self.doubt.tolist()

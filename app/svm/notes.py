@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from app.errors import listing, quote
 from app.options import FitOptions
+from app.svm.kinship import Kinship
 from app.svm.loss import Solution
 from app.svm.rows import Ints
 from app.svm.selection import Choice
 from app.version import Evaluation
 
 FEW_ROWS = 5
+NOTABLE_COPIES = 0.1
 
 
 def on_strays(row_numbers: Ints) -> Iterator[str]:
@@ -28,13 +30,32 @@ def on_no_choice() -> Iterator[str]:
     )
 
 
-def on_choice(choice: Choice, rows: int) -> Iterator[str]:
-    if choice.rows < rows:
+def on_kinship(kinship: Kinship) -> Iterator[str]:
+    if kinship.copies >= NOTABLE_COPIES * len(kinship.groups):
         yield (
-            f"Cross-validation used a stratified sample of {choice.rows:,} rows. The final fit "
-            f"used all {rows:,}."
+            f"{kinship.copies / len(kinship.groups):.0%} of rows are the same as another. Each was held out "
+            "along with its like, so that they do not flatter the accuracy."
         )
-    if len(choice.best.held) < choice.rows:
+    if kinship.repeats > 1:
+        yield (
+            f"Rows come in close sets of {kinship.repeats}, as if specimens were measured more than once. "
+            "Each set was held out whole. If a column names the specimen, give it as id=."
+        )
+
+
+def on_one_group() -> Iterator[str]:
+    yield (
+        "All rows are of one id or group, so none could be held out. Nothing was chosen, and there is no "
+        "evaluation or probability."
+    )
+
+
+def on_choice(choice: Choice, dealt: int, rows: int) -> Iterator[str]:
+    if dealt < rows:
+        yield (
+            f"Cross-validation used a stratified sample of {dealt:,} rows. The final fit used all {rows:,}."
+        )
+    if len(choice.best.held) < dealt:
         yield f"To save time, only some folds were held out, with {len(choice.best.held):,} rows in all."
     if choice.cut_short:
         yield (

@@ -4,7 +4,7 @@ Rows are sorted by class and stored a column at a time, so that a class is a sli
 reads memory in order.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -17,6 +17,7 @@ Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
 CACHED_CELLS = 65_536  # a temporary array of this many numbers stays in the processor's cache
+MAX_ORDERED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,16 @@ class Rows:
     counts: Ints  # (classes,) rows in each class, at least one
 
     @classmethod
-    def sort(cls, values: Floats, labels: Ints) -> tuple[Self, Ints]:
+    def sort(cls, values: Floats, labels: Ints, ties: Sequence[Ints] = ()) -> tuple[Self, Ints]:
         """The rows of `values` by class, and where each one came from."""
         counts = np.bincount(labels)
-        # numpy sorts narrow integers in linear time.
-        order = labels.astype(np.min_scalar_type(len(counts))).argsort(kind="stable")
+        narrow = labels.astype(np.min_scalar_type(len(counts)))  # which numpy sorts in linear time
+        if len(labels) <= MAX_ORDERED_ROWS:
+            # By value too, so that the order in which rows came changes no fold. In 32 bits, so that
+            # the rounding of a converted unit does not either.
+            order = np.lexsort([*ties, *values.T[::-1].astype(np.float32), narrow])
+        else:
+            order = narrow.argsort(kind="stable")
         columns = np.empty(values.shape[::-1])
         for source, column in zip(values.T, columns, strict=True):
             source.take(order, out=column, mode="clip")  # the default mode copies twice

@@ -12,7 +12,7 @@ import numpy as np
 
 from app.options import DEFAULT_REGULARIZATION, FitOptions
 from app.svm.basis import BASES, LANDMARKS, LINEAR, LOG, LOG_QUADRATIC, QUADRATIC, Basis
-from app.svm.rows import Rows
+from app.svm.rows import Ints, Rows
 from app.svm.scaling import Design
 from app.svm.sizing import Sizing, default_design
 from app.svm.validation import EVALUATIONS, FIRST_EVALUATIONS, Trial, deal, fits, judge
@@ -32,7 +32,7 @@ CLEAR = 0.5  # standard errors
 class Choice:
     best: Trial
     trials: list[Trial]
-    rows: int  # that were dealt into folds
+    folds: int
     cut_short: bool  # whether the budget left something untried
 
 
@@ -40,8 +40,11 @@ def too_small(rows: Rows, folds: int) -> bool:
     return len(rows) < max(MIN_ROWS, folds) or int(np.count_nonzero(rows.counts > 1)) < 2
 
 
-def choose(rows: Rows, sizing: Sizing, options: FitOptions, progress: Callable[[float], None]) -> Choice:
-    search = _Search(_sample(rows, sizing, options), sizing, options, progress)
+def choose(
+    rows: Rows, groups: Ints, sizing: Sizing, options: FitOptions, progress: Callable[[float], None]
+) -> Choice:
+    """`rows` are the `sample`."""
+    search = _Search(rows, groups, sizing, options, progress)
     if options.solver != "exact" or (options.basis and options.regularization):
         search.walk(default_design(sizing, options))
         for sharpness in (
@@ -82,11 +85,11 @@ def _explore(search: "_Search", rows: Rows, sizing: Sizing, options: FitOptions)
 
 class _Search:
     def __init__(
-        self, rows: Rows, sizing: Sizing, options: FitOptions, progress: Callable[[float], None]
+        self, rows: Rows, groups: Ints, sizing: Sizing, options: FitOptions, progress: Callable[[float], None]
     ) -> None:
         self._rows, self._sizing, self._options, self._progress = rows, sizing, options, progress
-        self._folds = deal(rows, sizing.sizes, options)
-        self._choosing = self._folds[: math.ceil(ENOUGH_HELD_OUT * options.folds / len(rows))]
+        self._folds = deal(rows, groups, sizing.sizes, options)
+        self._choosing = self._folds[: math.ceil(ENOUGH_HELD_OUT * len(self._folds) / len(rows))]
         self.walks: list[Trial] = []  # the best of each design
         self._trials: list[Trial] = []
         self._spent, self._cut_short = 0.0, False
@@ -144,7 +147,7 @@ class _Search:
             self._progress(0.6 + 0.4 * done / len(others))
         if others:
             best = judge(design, strength, models, self._options)
-        return Choice(best, self._trials, len(self._rows), self._cut_short)
+        return Choice(best, self._trials, len(self._folds), self._cut_short)
 
     def _strengths(self, design: Design) -> Sequence[float]:
         given = self._options.regularization
@@ -160,11 +163,11 @@ class _Search:
         return passes * self._sizing.pass_work(design.basis) * len(self._folds[0].inside) / self._sizing.rows
 
 
-def _sample(rows: Rows, sizing: Sizing, options: FitOptions) -> Rows:
+def sample(rows: Rows, sizing: Sizing, options: FitOptions) -> Ints:
+    """The positions of the rows that are dealt into folds."""
     classes = len(rows.counts)
     size = max(MAX_ROWS, ROWS_PER_COEFFICIENT * classes * sizing.terms(LINEAR))
     if size >= len(rows):
-        return rows
+        return np.arange(len(rows))
     # Rare classes get a few rows more than their share, but too few to shift the accuracy.
-    sample = rows.take(rows.sample(size, options.seed, at_least=max(2, size // (100 * classes))))
-    return rows if too_small(sample, options.folds) else sample
+    return rows.sample(size, options.seed, at_least=max(2, size // (100 * classes)))

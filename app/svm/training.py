@@ -13,18 +13,17 @@ from app.options import DEFAULT_REGULARIZATION, FitOptions
 from app.settings import Limits
 from app.svm import notes
 from app.svm.descent import descend, seconds_for
-from app.svm.doubt import calibrate
-from app.svm.evaluation import evaluate
 from app.svm.exact import solve
 from app.svm.familiar import survey
+from app.svm.holding_out import hold_out
 from app.svm.inputs import Inputs
 from app.svm.loss import Problem, Solution
 from app.svm.model import Model
 from app.svm.multipliers import solve_loosely
 from app.svm.rows import Floats, Ints, Rows
 from app.svm.scaling import Scaled
-from app.svm.selection import choose, too_small
 from app.svm.sizing import TIGHT, Sizing, default_design
+from app.svm.suspects import Suspicion, find_suspects
 from app.version import Candidate, Category, Evaluation, Iterate, ResolvedOptions
 
 LARGEST_VALUE = 1e100  # its square, summed over any number of rows, is still finite
@@ -39,6 +38,7 @@ class Labelled(NamedTuple):
     features: Sequence[str]
     categories: Sequence[Category]
     row_numbers: Ints
+    kin: Sequence[Ints] = ()  # numberings, such as by id, whose like rows are held out together
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Training:
     history: list[Iterate]
     selection: list[Candidate]
     evaluation: Evaluation | None
+    suspects: list[Suspicion]  # by position in the table
     notes: list[str]
     sample: Ints  # positions of a few rows of every class, for a plot
 
@@ -60,7 +61,7 @@ class Training:
 def train(
     table: Labelled, options: FitOptions, limits: Limits, progress: Callable[[str, float], None]
 ) -> Training:
-    rows, source = Rows.sort(table.values, table.labels)
+    rows, source = Rows.sort(table.values, table.labels, table.kin)
     features, sizes = len(table.features), [len(category.values) for category in table.categories]
     sizing = Sizing(len(rows), len(rows.counts), features, sizes, options.tolerance, limits)
     design, strength = default_design(sizing, options), options.regularization or DEFAULT_REGULARIZATION
@@ -83,21 +84,13 @@ def train(
     def report(stage: str, start: float, end: float) -> Callable[[float], None]:
         return lambda fraction: progress(stage, start + (end - start) * fraction)
 
-    selection, evaluation, temperature, doubt = [], None, None, None
-    chosen = 0.0  # how far along the training is once the choosing is over
-    if options.folds and too_small(rows, options.folds):
-        remarks += notes.on_no_choice()
-    elif options.folds:
-        chosen = 0.6
-        progress("choosing", 0.0)
-        choice = choose(rows, sizing, options, report("choosing", 0, chosen))
-        best, selection = choice.best, [trial.summary() for trial in choice.trials]
-        design, strength = best.design, best.regularization
-        temperature, doubt = calibrate(best, options)
-        truth = best.models[0].fold.table.labels[best.held]
-        evaluation = evaluate(truth, best.scores.argmax(axis=0), table.classes, options.folds)
-        remarks += [*notes.on_choice(choice, len(rows)), *notes.on_evaluation(evaluation, options)]
-        del choice, best
+    trials, chosen = None, 0.0  # how far along the training is once the choosing is over
+    if options.folds:
+        kin, chosen = [numbers[source] for numbers in table.kin], 0.6
+        trials, said = hold_out(rows, kin, table.classes, sizing, options, report("choosing", 0, chosen))
+        remarks += said
+    if trials:
+        design, strength = trials.design, trials.regularization
 
     resolved = {"basis": design.basis.name, "whiten": design.whiten, "regularization": strength}
     options = ResolvedOptions(
@@ -106,11 +99,14 @@ def train(
     scaled = Scaled.fit(complete, features, design, options)
     solution = _fit(scaled.problem(strength), options, limits, report("fitting", chosen, 1))
     theta = scaled.unscale(solution.theta)
+    temperature, doubt = (trials.temperature, trials.doubt) if trials else (None, None)
     if not np.isfinite([np.abs(theta).max(), solution.history[-1].total, temperature or 0]).all():
         raise InvalidInput("The fit overflowed. Give the values in other units, or use less extreme options.")
+    model = Model(theta, inputs, scaled.basis, temperature, doubt, familiar)
+    suspects = find_suspects(model, rows, complete, trials.held, trials.scores) if trials else []
     indicators = [f"{category.name} = {value}" for category in table.categories for value in category.values]
     return Training(
-        model=Model(theta, inputs, scaled.basis, temperature, doubt, familiar),
+        model=model,
         options=options,
         terms=scaled.basis.names([*table.features, *indicators]),
         loss=solution.history[-1].total,
@@ -120,8 +116,9 @@ def train(
             Iterate(iteration=i, loss=loss.total, data_loss=loss.data, regularization_loss=loss.penalty)
             for i, loss in enumerate(solution.history)
         ],
-        selection=selection,
-        evaluation=evaluation,
+        selection=trials.selection if trials else [],
+        evaluation=trials.evaluation if trials else None,
+        suspects=[each._replace(row=int(source[each.row])) for each in suspects],
         notes=[*remarks, *notes.on_solution(solution)],
         sample=np.sort(source[_plotted(rows, options.seed)]),
     )

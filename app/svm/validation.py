@@ -44,12 +44,21 @@ class Fold:
         return Rows(self.inputs.complete(rows.columns), rows.counts)
 
 
-def deal(rows: Rows, sizes: Sequence[int], options: FitOptions) -> list[Fold]:
-    # Shuffle within each class and deal, so that every class is spread as evenly as it can be.
-    dealt = np.argsort(rows.labels + np.random.default_rng(options.seed).random(len(rows)))
-    number = np.empty_like(dealt)
-    number[dealt] = np.arange(len(rows)) % options.folds
-    masks = (number == each for each in range(options.folds))
+def deal(rows: Rows, groups: Ints, sizes: Sequence[int], options: FitOptions) -> list[Fold]:
+    """Whole groups, the largest first, each to the fold that has the least of its class and then of all."""
+    _, first, which, counts = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
+    labels, folds = rows.labels[first], range(min(options.folds, len(first)))
+    order = np.lexsort([np.random.default_rng(options.seed).random(len(first)), labels, -counts])
+    of_class, of_all = [[0 for _ in folds] for _ in rows.counts], [0 for _ in folds]
+    number = np.empty_like(order)
+    for group, label, count in zip(
+        order.tolist(), labels[order].tolist(), counts[order].tolist(), strict=True
+    ):
+        *_, fold = min(zip(of_class[label], of_all, folds, strict=True))
+        of_class[label][fold] += count
+        of_all[fold] += count
+        number[group] = fold
+    masks = (number[which] == fold for fold in folds)
     return [
         Fold(rows, sizes, np.flatnonzero(~m), np.flatnonzero(m), options.missing == "fill") for m in masks
     ]

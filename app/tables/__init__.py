@@ -1,30 +1,37 @@
 """Any format in, arrays out, under one set of rules (docs/files.md).
 
-One of the `readers` turns bytes into a `Table` of typed cells. `specimens` and `queries` turn that into
-arrays, by the rules in `names`, `numbers`, `labels` and `summaries`. The libraries for files are imported
-on first use, so that a process that only predicts from JSON stays small.
+One of the `readers` turns bytes into a `Table` of typed cells. `collection` and `queries` turn that into
+arrays, by the rules in `names`, `numbers`, `labels` and `summaries`. `kept` and the libraries for files are
+imported on first use, so that a process that only predicts from JSON stays small.
 """
 
 from app.tables.answers import answers_csv
+from app.tables.collection import Collection, Layout, read_collection
 from app.tables.describing import Columns, describe
 from app.tables.formats import MEDIA_TYPES, Upload, media_type
+from app.tables.labels import spelling_key
 from app.tables.names import header_key, match_columns, same_features
-from app.tables.queries import Expected, Queries, read_queries
-from app.tables.specimens import Specimens, read_specimens
+from app.tables.queries import Expected, Queries, against_model, read_queries
+from app.tables.specimens import Specimens, to_specimens
 
 __all__ = [
     "MEDIA_TYPES",
+    "Collection",
     "Columns",
     "Expected",
+    "Layout",
     "Queries",
     "Specimens",
     "Upload",
+    "against_model",
     "answers_csv",
     "describe",
     "header_key",
     "match_columns",
     "media_type",
+    "read_collection",
     "read_queries",
-    "read_specimens",
     "same_features",
+    "spelling_key",
+    "to_specimens",
 ]

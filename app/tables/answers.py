@@ -1,7 +1,5 @@
-"""The caller's rows with the answers beside them, as a CSV that Excel opens correctly."""
+"""The caller's rows with the answers beside them, as a CSV."""
 
-import io
-from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,31 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.tables.names import name_key
-from app.tables.numbers import ANY_NUMBER
 from app.tables.queries import Queries
-
-_FORMULA = r"^(\s*[-=+@＝＋－＠]\s*\S|[\t\r])"
 
 
 def answers_csv(queries: Queries, added: Mapping[str, Sequence[Any] | NDArray[Any]]) -> bytes:
     """`queries` must have been read with `keep_cells`. None and NaN in `added` become empty cells."""
     import polars as pl
 
-    def as_text(cells: pl.Series) -> pl.Series:
-        is_number = cells.str.contains(ANY_NUMBER)
-        guarded = pl.when(cells.str.contains(_FORMULA) & ~is_number).then("'" + cells).otherwise(cells)
-        return pl.select(guarded.replace("", None)).to_series()
+    from app.tables.sheets import write_csv
 
     table = queries.table
     if table is None:
         raise ValueError("The queries were read without keep_cells.")
     own = (table.column(index).texts() for index in range(len(table.header)))
-    columns = [as_text(pl.Series(cells, dtype=pl.String)) for cells in own]
+    columns = [pl.Series(cells, dtype=pl.String) for cells in own]
     for answers in added.values():
         is_numeric = isinstance(answers, np.ndarray) and answers.dtype != object
         items = answers if is_numeric else [None if item != item else item for item in answers]
-        cells = pl.Series(items, nan_to_null=True, strict=False)
-        columns.append(as_text(cells) if cells.dtype == pl.String else cells)
+        columns.append(pl.Series(items, nan_to_null=True, strict=False))
 
     numbers = table.row_numbers
     if table.header_row and (first := table.header_row + len(table.headings)) + len(numbers) <= numbers[-1]:
@@ -42,21 +33,12 @@ def answers_csv(queries: Queries, added: Mapping[str, Sequence[Any] | NDArray[An
         places.scatter(numbers - first, np.arange(len(numbers)))
         columns = [column.gather(places) for column in columns]
 
-    header = as_text(pl.Series([*table.header, *_free_names(list(added), table.header)], dtype=pl.String))
     # Excel splits on semicolons wherever it expects decimal commas.
     decimal_comma = queries.decimal_mark == ","
     separator = ";" if decimal_comma or table.separator == ";" else ","
-    output = io.BytesIO()
-    output.write(BOM_UTF8)  # Without it Excel reads the text as Windows-1252.
-    for part in ([header.slice(index, 1) for index in range(len(header))], columns):
-        pl.DataFrame({str(index): cells for index, cells in enumerate(part)}).write_csv(
-            output,
-            include_header=False,
-            separator=separator,
-            line_terminator="\r\n",
-            decimal_comma=decimal_comma,
-        )
-    return output.getvalue()
+    return write_csv(
+        [*table.header, *_free_names(list(added), table.header)], columns, separator, decimal_comma
+    )
 
 
 def _free_names(added: list[str], header: list[str]) -> list[str]:

@@ -1,22 +1,23 @@
 """Text columns that count, such as sex or site. Each row gets its value's number, or NaN for a gap."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from app.errors import InvalidInput, quote
 from app.options import FileOptions
 from app.settings import Limits
-from app.tables.cells import Floats, Mask
+from app.tables.cells import Floats
 from app.tables.classes import to_classes
-from app.tables.labels import Labels, check_labels, looks_like_an_id, spelling_key
-from app.tables.table import Table
+from app.tables.labels import Labels, looks_like_an_id, spelling_key
 from app.version import Category
 
 
 def learn_category(
-    table: Table, name: str, spelled: Labels, kept: Mask, options: FileOptions, limits: Limits
+    name: str, spelled: Labels, options: FileOptions, limits: Limits
 ) -> tuple[Category, Floats, list[str]]:
-    """The values that the `kept` rows hold, spelt as labels are; each row's; and notes."""
-    present = kept & ~spelled.rows_with(spelled.missing)
+    """The values that the rows hold, spelt as labels are; each row's; and notes."""
+    present = ~spelled.gaps
     codes = spelled.codes[present]
     if not len(codes):
         raise InvalidInput(f"Column {quote(spelled.column)} has no value in any usable row. Leave it out.")
@@ -27,18 +28,17 @@ def learn_category(
             "looks like an ID or a measurement. A category needs values that many specimens share, and no "
             f"more of them than {limits.naming('max_classes')}. Take it out of categories=."
         )
-    check_labels(spelled, table.row_numbers, present, limits)
     values, numbered, notes = to_classes(spelled, codes, options.literal_labels)
-    numbers = np.full(len(kept), np.nan)
+    numbers = np.full(len(present), np.nan)
     numbers[present] = numbered
-    notes = [f"In {quote(spelled.column)}: {note}" for note in notes] + spelled.notes
+    notes = [f"In {quote(spelled.column)}: {note}" for note in notes]
     return Category(name=name, values=values), numbers, notes
 
 
-def value_numbers(category: Category, spelled: Labels) -> Floats:
+def value_numbers(values: Sequence[str], spelled: Labels) -> Floats:
     """A value that training did not see is a gap."""
-    exact = {value: number for number, value in enumerate(category.values)}
-    keys = list(map(spelling_key, category.values))
+    exact = {value: number for number, value in enumerate(values)}
+    keys = list(map(spelling_key, values))
     # Where training kept spellings apart, only the very one will do.
     alike = {key: number for number, key in enumerate(keys)} if len(set(keys)) == len(keys) else {}
     numbers = [exact.get(text, alike.get(spelling_key(text), np.nan)) for text in spelled.spellings]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,12 +16,14 @@ from app.tables.names import names_an_id
 from app.tables.table import Table, bad_cells
 
 AS_TYPED = "literal_labels=true takes labels as typed"
+FORMULA = r"(\s*[-=+@＝＋－＠]\s*\S|[\t\r])"  # How a cell starts that a spreadsheet would run.
 
 # Fewer than for a number: `None`, `-` and `Na` can all be classes.
 _MISSING = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?", "??", "???"}
 _DITTO = re.compile(r"""-? ?(["“”„〃″]|'')+ ?-?|ditto|idem|do\.""", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)")
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)")
+_GUARD = re.compile(f"^'(?={FORMULA})")  # What is put before such a cell, by us or by a person.
 _FEW_ROWS = 20  # Below this, a class for each row may be meant.
 _FIRST_LOOK = 25_000
 _MAX_SPELLINGS = 20  # For each class allowed.
@@ -40,8 +42,24 @@ class Labels:
         chosen[list(codes)] = True
         return chosen[self.codes] if codes else np.zeros(len(self.codes), np.bool_)
 
+    @property
+    def gaps(self) -> Mask:
+        return self.rows_with(self.missing)
+
+    def text_at(self, row: int) -> str | None:
+        return None if self.codes[row] in self.missing else tidy(self.spellings[self.codes[row]])
+
+    def numbered(self, key: Callable[[str], str]) -> Integers:
+        """A number for each row, shared by those of one `key`. A row with a gap has one of its own."""
+        keys = list(map(key, self.spellings))
+        numbers = {text: number for number, text in enumerate(sorted(set(keys)))}
+        by_code = np.array([numbers[text] for text in keys], np.intp)
+        return np.where(self.gaps, len(keys) + np.arange(len(self.codes)), by_code[self.codes])
+
 
 def tidy(text: str) -> str:
+    if text.isascii() and text.isalnum():  # as a million ids may be
+        return text
     text = " ".join(re.sub("[\x00\u200b\ufeff]", "", unicodedata.normalize("NFC", text)).split())
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else text
@@ -72,6 +90,7 @@ def read_spellings(table: Table, index: int, options: FileOptions, kept: Mask) -
     empty = (code for code, text in enumerate(labels.spellings) if not tidy(text))
     labels.missing = [*missing_labels(labels.spellings, options), *empty]
     if not options.literal_labels:
+        labels.spellings = [_GUARD.sub("", text) if text[:1] == "'" else text for text in labels.spellings]
         _follow_dittos(labels, table.row_numbers, kept)
     return labels
 

@@ -72,7 +72,6 @@ class Measurements:
         else:
             for name, column in zip(names[:1] if fills else names, gaps.T, strict=False):
                 self.left_out.add(f"it has no value for {quote(name)}", column)
-        self.left_out.require_some()
 
     def _leave_out_lines_of_text(self, label: int | None) -> None:
         """A repeat of the header, a comment or a footnote: text where the measurements would be."""

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.errors import InvalidInput, listing, quote
+from app.errors import InvalidInput, NoSuchColumn, listing, quote
 from app.tables.units import conversion, unit_symbol
 from app.version import Feature
 
@@ -116,7 +116,7 @@ def find_label(names: Sequence[str], choices: Sequence[str]) -> int:
     for choice in choices:
         if header_key(choice) in keys:
             return find_named(names, [choice])[0]
-    raise InvalidInput(
+    raise NoSuchColumn(
         f"There is no label column {' or '.join(map(quote, choices))}. {_found(names)} "
         "Name the column that holds the classes with label=."
     )
@@ -128,7 +128,7 @@ def no_such_columns(absent: Sequence[str], names: Sequence[str]) -> InvalidInput
     hint = next((f" The brackets of {quote(name)} hold no known unit." for name in near), "")
     if any("," in name for name in absent):
         hint = " Repeat features= for each column, with no commas between them."
-    return InvalidInput(
+    return NoSuchColumn(
         f"There is no column {listing(map(quote, absent), len(absent), 4)}. {_found(names)}{hint} "
         "Rename the columns to match or, when training, name yours with features=."
     )

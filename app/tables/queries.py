@@ -10,14 +10,16 @@ import numpy as np
 from app.settings import Limits
 from app.tables.categories import value_numbers
 from app.tables.cells import Floats, Integers
+from app.tables.classes import to_classes
+from app.tables.collection import Collection
 from app.tables.formats import JSON, Upload, media_type
-from app.tables.labels import read_spellings
+from app.tables.labels import check_class_count, read_spellings
 from app.tables.measuring import Measurements
 from app.tables.names import find_named
 from app.tables.placeholders import Range
 from app.tables.readers import read_table, samples
 from app.tables.table import Table, Wanted, check_area
-from app.version import Category, Feature
+from app.version import Category, Feature, Version
 
 
 @dataclass(frozen=True)
@@ -75,11 +77,12 @@ def read_queries(upload: Upload, expected: Expected, limits: Limits, keep_cells:
         zip(others, expected.categories, strict=True), len(expected.features)
     ):
         spelled = read_spellings(table, index, options, measured.left_out.kept)
-        values[:, at] = value_numbers(category, spelled)
+        values[:, at] = value_numbers(category.values, spelled)
         notes += spelled.notes
     measured.leave_out_gaps(
         values, [table.header[index] for index in (*measured.indices, *others)], expected.fills
     )
+    measured.left_out.require_some()
 
     errors: dict[int, str] = {}
     for reason, unanswered in measured.left_out.by_reason.items():
@@ -88,6 +91,26 @@ def read_queries(upload: Upload, expected: Expected, limits: Limits, keep_cells:
     filled, cells = _filled(values, expected.names), table if keep_cells else None
     return Queries(
         values, errors, table.row_numbers, filled, table.from_file, notes, cells, measured.decimal_mark
+    )
+
+
+def against_model(
+    collection: Collection, rows: Integers, version: Version, limits: Limits
+) -> tuple[Queries, list[str], Integers]:
+    """These rows as queries; the version's classes, then those that it lacks; and each row's among them."""
+    values, labels = collection.values[rows], collection.labels
+    for at, category in enumerate(version.categories, len(version.features)):
+        values[:, at] = value_numbers(category.values, collection.texts[category.name])[rows]
+    truth = value_numbers(version.classes, labels)[rows]
+    unknown = np.isnan(truth)
+    lacking, numbers, _ = to_classes(labels, labels.codes[rows[unknown]], literal=False)
+    if len(lacking) > limits.max_classes:
+        check_class_count(labels.column, len(lacking), len(rows), limits)
+    truth[unknown] = len(version.classes) + numbers
+    return (
+        Queries(values, {}, collection.row_numbers[rows]),
+        [*version.classes, *lacking],
+        truth.astype(np.intp),
     )
 
 

@@ -1,43 +1,23 @@
-"""A body to the specimens of a training."""
+"""A collection to the specimens of a training: spellings become classes, and texts become numbers."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from app.errors import InvalidInput, TooLarge, listing, quote
-from app.options import TrainOptions
+from app.options import FileOptions
 from app.settings import Limits
 from app.tables.categories import learn_category
-from app.tables.cells import Floats, Integers, Mask
+from app.tables.cells import Floats, Integers
 from app.tables.classes import to_classes
-from app.tables.formats import Upload
-from app.tables.labels import (
-    AS_TYPED,
-    Labels,
-    check_class_count,
-    check_labels,
-    read_labels,
-    read_spellings,
-    spelling_key,
-)
-from app.tables.left_out import naming_rows
-from app.tables.measuring import Measurements
-from app.tables.names import as_named, find_label, find_named, split_unit
-from app.tables.readers import read_table
-from app.tables.summaries import summary_rows
-from app.tables.table import Table, Wanted
+from app.tables.collection import Collection
+from app.tables.labels import Labels, check_class_count, spelling_key, tidy
 from app.version import Category, Feature
-
-_DEFAULT_LABELS = ("label", "species")
-SUMMARY = f"it holds totals or other statistics of the rows above ({AS_TYPED}, and keeps such rows)"
 
 
 @dataclass(slots=True)
 class Specimens:
-    """The usable rows of a training table."""
-
     features: list[Feature]
     categories: list[Category]
     label_column: str
@@ -47,71 +27,39 @@ class Specimens:
     row_numbers: Integers
     skipped: int
     notes: list[str]
+    ids: Labels | None = None
+    groups: Labels | None = None
+
+    def kin(self) -> list[Integers]:
+        """A numbering by id and one by group. Ids that differ in letter case are not the same."""
+        keyed = (self.ids, tidy), (self.groups, spelling_key)
+        return [column.numbered(key) for column, key in keyed if column]
 
 
-def read_specimens(upload: Upload, asked: TrainOptions, limits: Limits) -> Specimens:
-    options, choices = upload.options, (asked.label,) if asked.label else _DEFAULT_LABELS
-    table = read_table(upload, Wanted(_requested(asked, limits), choices, asked.categories), limits)
-    named = [as_named(text, table.header) for text in asked.features]
-    # Together, so that no column serves twice, and before the label, whose absence says less.
-    others = find_named(table.header, [*asked.features, *asked.categories])[len(named) :]
-    label = find_label(table.header, choices)
-    if label in others:
-        raise InvalidInput(
-            f"Column {quote(table.header[label])} is the label, so it cannot be a category too."
-        )
-    measured = Measurements(table, named, options, label)
-    left_out, used = measured.left_out, (*measured.indices, *others, label)
-    labels = read_labels(table, label, options, left_out, limits)
-    if not options.literal_labels:
-        first_cells = table.column(0) if table.from_file and 0 not in (*measured.indices, label) else None
-        typed = [column.values for column in measured.columns]
-        left_out.add(SUMMARY, summary_rows(labels, first_cells, typed, left_out.kept), no_specimens=True)
-        del typed
-    labelled = left_out.kept.copy()
-
-    units = [column.unit for column in measured.columns]
-    features = [Feature(each.name, each.unit or unit) for each, unit in zip(named, units, strict=True)]
-    values = measured.values(features, None, spare=len(others))
-    spelled = [read_spellings(table, index, options, left_out.specimens) for index in others]
-    for at, each in enumerate(spelled, len(features)):
-        values[:, at] = np.where(each.rows_with(each.missing), np.nan, 0)
-    measured.leave_out_gaps(values, [table.header[index] for index in used[:-1]], asked.missing == "fill")
-    kept = left_out.kept
-    check_labels(labels, table.row_numbers, kept, limits)
-    notes = [*_on_lost_classes(labels, labelled, values[:, : len(features)], kept), *left_out.notes()]
-    notes += [*measured.notes, *table.notes, *labels.notes, *_on_marked_rows(table, kept, used)]
-    categories = []
-    for at, (name, each) in enumerate(zip(asked.categories, spelled, strict=True), len(features)):
-        category, values[:, at], remarks = learn_category(table, name.strip(), each, kept, options, limits)
+def to_specimens(collection: Collection, options: FileOptions, limits: Limits) -> Specimens:
+    layout, values, labels = collection.layout, collection.values, collection.labels
+    features, categories, notes = list(layout.features), [], list(collection.notes)
+    for at, name in enumerate(layout.categories, len(features)):
+        category, values[:, at], remarks = learn_category(name, collection.texts[name], options, limits)
         categories.append(category)
         notes += remarks
-
-    codes, row_numbers = labels.codes, table.row_numbers
-    del table, measured  # The cells take several times the memory of the numbers.
-    if not kept.all():
-        values, codes, row_numbers = values.T.compress(kept, axis=1).T, codes[kept], row_numbers[kept]
-    classes, numbered, class_notes = to_classes(labels, codes, options.literal_labels)
-    check_class_count(labels.column, len(classes), len(codes), limits)
+    classes, numbered, class_notes = to_classes(labels, labels.codes, options.literal_labels)
+    check_class_count(labels.column, len(classes), len(values), limits)
     notes += [*class_notes, *_on_zeros(features, values), *_on_gaps(features, categories, values)]
     _check_size(labels.column, classes, len(values), notes, limits)
-    skipped = len(kept) - len(values)
     return Specimens(
-        features, categories, labels.column, values, classes, numbered, row_numbers, skipped, notes
+        features,
+        categories,
+        labels.column,
+        values,
+        classes,
+        numbered,
+        collection.row_numbers,
+        collection.skipped,
+        notes,
+        ids=collection.texts[layout.id] if layout.id else None,
+        groups=collection.texts[layout.group] if layout.group else None,
     )
-
-
-def _requested(asked: TrainOptions, limits: Limits) -> list[Feature]:
-    texts = asked.features
-    if (count := len(texts) + len(asked.categories)) > limits.max_features:
-        raise InvalidInput(f"{count:,} features is over {limits.naming('max_features')}. Use fewer.")
-    features = list(map(split_unit, texts))
-    if not features or not all(feature.name for feature in features):
-        raise InvalidInput("A feature has no name. Repeat features= for each column of measurements.")
-    name, count = Counter(feature.name for feature in features).most_common(1)[0]
-    if count > 1:
-        raise InvalidInput(f"The feature {quote(name)} is given twice. Give each measurement once.")
-    return features
 
 
 def _check_size(column: str, classes: list[str], rows: int, notes: list[str], limits: Limits) -> None:
@@ -126,32 +74,6 @@ def _check_size(column: str, classes: list[str], rows: int, notes: list[str], li
             f"{rows:,} rows × {len(classes):,} classes is over {limits.naming('max_scores')}. "
             "Train on fewer rows or classes."
         )
-
-
-def _on_lost_classes(labels: Labels, before: Mask, values: Floats, kept: Mask) -> Iterator[str]:
-    if np.array_equal(before, kept):
-        return
-    measured = before & ~np.logical_and.reduce(np.isnan(values).T)
-    rows, with_numbers, usable = (
-        np.bincount(labels.codes[chosen], minlength=len(labels.spellings))
-        for chosen in (before, measured, kept)
-    )
-    known = {spelling_key(labels.spellings[code]) for code in np.flatnonzero(usable).tolist()}
-    # A lone label with no measurement is more likely a footnote.
-    candidates = (labels.spellings[code] for code in np.flatnonzero((with_numbers > 0) | (rows > 1)).tolist())
-    if lost := sorted({text.strip() for text in candidates if spelling_key(text) not in known}):
-        named = listing(map(quote, lost), len(lost))
-        yield f"Classes that were lost, since every one of their rows was left out: {named}."
-
-
-def _on_marked_rows(table: Table, kept: Mask, used: Sequence[int]) -> Iterator[str]:
-    if table.header_row and 0 not in used:
-        marked = table.column(0).matching("^#") & kept
-        if 0 < marked.sum() < kept.sum() / 2:
-            yield (
-                f"The # that starts {naming_rows(table.row_numbers[marked])} was ignored, since its column "
-                "is not used. To leave a row out, put # before its label."
-            )
 
 
 def _on_zeros(features: Sequence[Feature], values: Floats) -> Iterator[str]:

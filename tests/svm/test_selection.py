@@ -126,7 +126,7 @@ def test_a_few_right_answers_do_not_give_certainty():
 def test_evaluation_matches_scikit_learn():
     random = np.random.default_rng(0)
     truth, predicted = random.integers(0, 4, 200), random.integers(0, 3, 200)
-    found = evaluate(truth, predicted, "abcd", folds=5)
+    found = evaluate(truth, predicted, "abcd", np.arange(len(truth)))
     precision, recall, _, counts = metrics.precision_recall_fscore_support(truth, predicted, zero_division=0)
     assert found.confusion == metrics.confusion_matrix(truth, predicted).tolist()
     assert found.accuracy == metrics.accuracy_score(truth, predicted)

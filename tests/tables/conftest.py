@@ -6,7 +6,16 @@ import xlsxwriter
 
 from app.options import FileOptions, TrainOptions
 from app.settings import Limits
-from app.tables import MEDIA_TYPES, Expected, Upload, describe, read_queries, read_specimens
+from app.tables import (
+    MEDIA_TYPES,
+    Expected,
+    Layout,
+    Upload,
+    describe,
+    read_collection,
+    read_queries,
+    to_specimens,
+)
 from app.version import Feature
 from tests.needs import need_program
 
@@ -37,11 +46,9 @@ def train():
         body, suffix=".csv", features=("span", "weight"), label=None, categories=(), missing="skip", **given
     ):
         upload, limits = _upload_and_limits(body, suffix, given)
-        return read_specimens(
-            upload,
-            TrainOptions(features=features, label=label, categories=categories, missing=missing),
-            limits,
-        )
+        asked = TrainOptions(features=features, label=label, categories=categories, missing=missing)
+        collection = read_collection(upload, Layout.asked(asked, limits), limits)
+        return to_specimens(collection, upload.options, limits)
 
     return read
 

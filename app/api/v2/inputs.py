@@ -55,7 +55,7 @@ def to_queries(tensors: list[Input], expected: Expected, limits: Limits) -> Quer
         zip(named, expected.categories, strict=True), len(expected.features)
     ):
         spelled = Labels(category.name, *ListColumn(_cells(tensors[index], len(values), limits)).distinct())
-        values[:, at] = value_numbers(category, spelled)
+        values[:, at] = value_numbers(category.values, spelled)
     gaps = np.isnan(values)
     empty = gaps[:, : len(expected.features)].all(axis=1, keepdims=True)
     unusable = np.isinf(values) | (gaps & empty if expected.fills else gaps)

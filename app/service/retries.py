@@ -1,0 +1,37 @@
+"""Idempotency keys: a training that is sent twice makes one version."""
+
+import hashlib
+from typing import IO
+
+from app.errors import Conflict, InvalidInput
+from app.options import TrainOptions
+from app.service.versions import Versions
+from app.version import StoredVersion
+
+Fingerprint = dict[str, str]  # as the log holds it
+
+
+def fingerprint(key: str, file: IO[bytes], options: TrainOptions) -> Fingerprint:
+    file.seek(0)
+    digest = hashlib.sha256(options.model_dump_json().encode())
+    while chunk := file.read(1024 * 1024):
+        digest.update(chunk)
+    return {"key": hashlib.sha256(key.encode()).hexdigest(), "sha256": digest.hexdigest()}
+
+
+def earlier_result(versions: Versions, request: Fingerprint) -> StoredVersion | None:
+    versions.store.catch_up()
+    if not (found := versions.store.requested(request["key"])):
+        return None
+    name, entry = found
+    if entry.request != request:
+        raise InvalidInput(
+            f"This Idempotency-Key made version {entry.version} of '{name}' from another body or other "
+            "options. Give each request a key of its own."
+        )
+    return versions.read(name, entry.version)
+
+
+def require_first(versions: Versions, request: Fingerprint) -> None:
+    if versions.store.requested(request["key"]):
+        raise Conflict("Another request with this Idempotency-Key was quicker.")

@@ -1,0 +1,114 @@
+"""A version's own rows: stored as Parquet, added to, and handed back as CSV."""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from app.errors import Conflict, InvalidInput, listing, quote
+from app.settings import Limits
+from app.tables.cells import Mask
+from app.tables.collection import Collection, Layout
+from app.tables.labels import Labels, spelling_key, tidy
+from app.tables.readers.series import SeriesColumn
+from app.tables.sheets import write_csv
+from app.tables.table import check_rows
+
+FIRST_ROW = 2  # of the CSV, below its header
+
+
+def to_parquet(collection: Collection) -> bytes:
+    file = io.BytesIO()
+    _frame(collection).write_parquet(file, compression="lz4", statistics=False)
+    return file.getvalue()
+
+
+def from_parquet(stored: bytes, layout: Layout) -> Collection:
+    return _collection(pl.read_parquet(stored), layout)
+
+
+def as_csv(stored: bytes) -> bytes:
+    frame = pl.read_parquet(stored)
+    return write_csv(frame.columns, frame.get_columns())
+
+
+def merge(earlier: Collection, new: Collection, limits: Limits) -> Collection:
+    """The earlier rows, less those whose id the new ones name, and then the new ones."""
+    old_ids, new_ids = _ids(earlier), _ids(new)
+    replaced = old_ids.is_in(new_ids.drop_nulls().implode()).fill_null(False)
+    withdrawn = old_ids.is_in(list(new.withdrawn)).fill_null(False) & ~replaced
+    if not (len(new.values) or withdrawn.any()):
+        named = listing(map(quote, sorted(new.withdrawn)), len(new.withdrawn))
+        raise InvalidInput(
+            f"No row has a label, and there is no specimen {named} to withdraw. Check the ids."
+        )
+    unnamed = new_ids.is_null().to_numpy()
+    again = int(np.count_nonzero(_alike(new, earlier) & unnamed)) if unnamed.any() else 0
+    if again == len(new.values) and not withdrawn.any():
+        raise Conflict(
+            "Every one of these rows is among the version's specimens already, so nothing was added. "
+            "To train on them again, send all the specimens with no add_to."
+        )
+    frame = pl.concat([_frame(earlier).filter(~replaced & ~withdrawn), _frame(new)])
+    check_rows(len(frame), limits)
+    if frame.is_empty():
+        raise InvalidInput("That would withdraw every specimen. To remove them all, delete the model.")
+    notes = [f"Rows added to the {len(earlier.values):,} that were there: {len(new.values):,}."]
+    for what, rows in {"replaced": replaced, "withdrawn": withdrawn}.items():
+        if ids := old_ids.filter(rows).unique(maintain_order=True).to_list():
+            notes.append(f"Earlier rows {what}: {rows.sum():,}, of {listing(map(quote, ids), len(ids))}.")
+    if again:
+        notes.append(
+            f"Of the added rows, {again:,} are the same as earlier ones and now count twice. If they are the "
+            "same specimens, add the others alone to this version's parent."
+        )
+    return replace(_collection(frame, new.layout), skipped=new.skipped, notes=[*notes, *new.notes])
+
+
+def found_in(rows: Collection, earlier: Collection) -> Mask:
+    """Which `rows` are among the `earlier`: by id where both have one, and else by what they hold."""
+    ids, old_ids = _ids(rows), _ids(earlier)
+    by_id = ids.is_in(old_ids.drop_nulls().implode()).fill_null(False).to_numpy()
+    comparable = ids.is_not_null().to_numpy() & (not old_ids.has_nulls())
+    return by_id if comparable.all() else by_id | (_alike(rows, earlier) & ~comparable)
+
+
+def _alike(rows: Collection, earlier: Collection) -> Mask:
+    def keys(collection: Collection) -> pl.Series:
+        # In 32 bits, which the rounding of a converted unit does not reach.
+        with np.errstate(over="ignore"):
+            numbers = collection.values[:, : len(collection.layout.features)].astype(np.float32)
+        labels = collection.labels
+        spelled = pl.Series(list(map(spelling_key, labels.spellings)), dtype=pl.String).gather(labels.codes)
+        return pl.DataFrame(numbers, orient="row").with_columns(label=spelled).hash_rows()
+
+    return keys(rows).is_in(keys(earlier).implode()).to_numpy()
+
+
+def _ids(collection: Collection) -> pl.Series:
+    if collection.layout.id is None:
+        return pl.repeat(None, len(collection.values), dtype=pl.String, eager=True)
+    ids = collection.texts[collection.layout.id]
+    return _cells(replace(ids, spellings=list(map(tidy, ids.spellings))))
+
+
+def _cells(labels: Labels) -> pl.Series:
+    return pl.Series(labels.spellings, dtype=pl.String).scatter(labels.missing, None).gather(labels.codes)
+
+
+def _frame(collection: Collection) -> pl.DataFrame:
+    measured = zip(collection.layout.features, collection.values.T, strict=False)
+    numbers = {str(feature): pl.Series(column, nan_to_null=True) for feature, column in measured}
+    return pl.DataFrame(numbers | {name: _cells(each) for name, each in collection.texts.items()})
+
+
+def _collection(frame: pl.DataFrame, layout: Layout) -> Collection:
+    width, texts = len(layout.features), {}
+    values = np.empty((len(frame), width + len(layout.categories)), order="F")
+    values[:, :width] = frame[:, :width].to_numpy()
+    for column in frame.get_columns()[width:]:
+        spellings, codes = SeriesColumn(column).distinct()
+        empty = [code for code, text in enumerate(spellings) if not text]
+        texts[column.name] = Labels(column.name, spellings, codes, empty)
+    return Collection(layout, values, texts, np.arange(len(frame)) + FIRST_ROW)
