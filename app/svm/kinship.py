@@ -10,7 +10,7 @@ from app.svm.rows import Bools, Floats, Ints, Rows
 MAX_SEARCHED_ROWS = 30_000  # among more, few rows of the sample for choosing meet their repeats in it
 PATCH_ROWS = 300  # of each class: enough to tell whether it was measured repeatedly
 # By the number of measurements of a specimen: how many rows form such sets by chance, at most.
-CHANCE_SHARES = {4: 0.4, 3: 0.5, 2: 0.66}
+CHANCE_SHARES = {2: 0.66} | dict.fromkeys(range(3, 11), 0.5)
 BEYOND_CHANCE = 1.5
 
 
@@ -67,13 +67,14 @@ def _times_measured(classes: Sequence[Floats]) -> int:
         points[np.square(points).sum(axis=1).argsort()[:PATCH_ROWS]] for points in classes if len(points) > 3
     ]
     nearest = [_nearest(points, most) for points in patches]
+    shares = {1: 0.0}
     for size, chance in CHANCE_SHARES.items():
         # A class of few rows forms such a set of itself.
         closed = [_is_closed(near[:, :size]) for near in nearest if len(near) >= 2 * size]
         count = sum(map(len, closed))
-        if count and np.concatenate(closed).mean() > chance + BEYOND_CHANCE / count**0.5:
-            return size
-    return 1
+        if count and (share := np.concatenate(closed).mean()) > chance + BEYOND_CHANCE / count**0.5:
+            shares[size] = share
+    return max(shares, key=shares.__getitem__)
 
 
 def _close_sets(classes: Sequence[Floats], largest: int) -> Ints:
