@@ -16,7 +16,7 @@ from pathlib import Path
 import httpx
 
 from app.store import check_store
-from tests.samples import BUTTERFLY, samples
+from tests.samples import BUTTERFLY, samples, tagged
 from tests.server import Server, wait_until
 
 MODEL = "/models/insects"
@@ -32,13 +32,17 @@ class Ledger:
         self.promoted = set()
         self.deleted = set()
         self.maybe_deleted = set()  # asked for, but the kill took the reply
+        self.added = set()  # the ids of rows that were added to the model `season`
+        self.ended = set()  # models that were deleted
 
     def keep_busy(self, url, seed):
-        """Train, promote and delete until the server dies."""
+        """Train, add, promote and delete until the server dies."""
         chance = random.Random(seed)
         with httpx.Client(base_url=url, timeout=120, trust_env=False) as http, suppress(httpx.TransportError):
             for _ in range(MAX_TURNS):
                 self._train(http, chance)
+                self._add(http, chance)
+                self._train_and_delete_a_model(http, chance)
                 self._promote(http, max(1, max(list(self.thetas)) - chance.randrange(8)))
                 self._delete(http, max(1, max(list(self.thetas)) - chance.randrange(8)))
 
@@ -48,6 +52,18 @@ class Ledger:
         version = reply.json()
         assert version["version"] not in self.thetas, f"number {version['version']} was used twice"
         self.thetas[version["version"]] = version["theta"]
+
+    def _add(self, http, chance):
+        rows = tagged(samples(1, seed=chance.randrange(2**32)), f"{chance.random()}-")
+        reply = http.post("/train?model=season&add_to=live", json=rows)
+        assert reply.status_code == 201, reply.text
+        self.added |= {row["tag"] for row in rows}
+
+    def _train_and_delete_a_model(self, http, chance):
+        name = f"brief-{chance.randrange(2**64)}"
+        http.post(f"/train?folds=0&model={name}", json=samples(10)).raise_for_status()
+        http.delete(f"/models/{name}").raise_for_status()
+        self.ended.add(name)
 
     def _promote(self, http, number):
         reply = http.put(f"{MODEL}/live", json={"version": number})
@@ -80,6 +96,12 @@ class Ledger:
         assert self.promoted <= {change["version"] for change in history}, "a promotion was lost"
         assert listed[server.predict(BUTTERFLY)["version"]]["live"]
 
+        live = {each["name"]: each["live"] for each in server.http.get("/models").json()["models"]}
+        assert not self.ended & live.keys(), "a deleted model came back"
+        assert not [file for name in self.ended for file in Path(server.store, name).glob("specimens/*")]
+        kept = server.http.get(f"/models/season/versions/{live['season']}/specimens").raise_for_status()
+        assert self.added <= {line.split(",")[-1] for line in kept.text.splitlines()}, "added rows were lost"
+
 
 def versions_of(server):
     listed, paging = {}, {"limit": 100}
@@ -106,6 +128,7 @@ def kill_while_busy(server, ledger, chance):
 def run(store, kills, seed):
     chance, ledger, tally, leftovers = random.Random(seed), Ledger(), Counter(), 0
     with Server(store, workers=2) as server:
+        server.train(tagged(samples(10)), model="season", id="tag", folds=0)
         for _ in range(kills):
             audited = max(ledger.thetas, default=0)
             kill_while_busy(server, ledger, chance)
@@ -119,6 +142,8 @@ def run(store, kills, seed):
     tally["trainings acknowledged"] = len(ledger.thetas)
     tally["versions promoted"] = len(ledger.promoted)
     tally["deletions acknowledged"] = len(ledger.deleted)
+    tally["rows added"] = len(ledger.added)
+    tally["models deleted"] = len(ledger.ended)
     return tally
 
 

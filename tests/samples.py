@@ -17,6 +17,10 @@ def samples(rows_per_class=30, seed=0):
     ]
 
 
+def tagged(rows, prefix="t"):
+    return [{"tag": f"{prefix}{at}"} | row for at, row in enumerate(rows)]
+
+
 def as_csv(rows):
     return "\n".join([",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows), ""])
 

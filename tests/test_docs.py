@@ -72,7 +72,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     assert [name for name in PAGES if f"(docs/{name})" not in TEXT["README.md"]] == ["README.md"]
 
 
-@pytest.mark.parametrize("name", ["README.md", "api.md", "cli.md", "inference-protocol.md"])
+@pytest.mark.parametrize("name", ["README.md", "api.md", "cli.md", "seasons.md", "inference-protocol.md"])
 def test_the_examples_run(name, tmp_path):
     preamble = f"""
         curl() {{ command curl --fail-with-body "$@"; }}

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from app.store import Report, check_store
-from tests.samples import samples
+from tests.samples import refusal, samples
 from tests.server import Server
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -49,3 +49,6 @@ def test_its_versions_can_be_read_and_added_to(old_server):
     assert old_server.train(samples(), folds=0, promote=False)["version"] == 4
     listed = old_server.http.get("/models/insects/versions").json()["versions"]
     assert [version["version"] for version in listed] == [4, 2, 1]
+    assert "kept no rows" in refusal(old_server.post("/train", samples(2), add_to="live"), 409)
+    for file in (FIXTURES / "format-1").glob("*/*/*.json"):
+        assert (old_server.store / file.relative_to(FIXTURES / "format-1")).read_bytes() == file.read_bytes()

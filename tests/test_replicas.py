@@ -70,6 +70,29 @@ def test_thirty_trainings_at_once_are_versions_one_to_thirty(request, store, mod
             assert stored["theta"] == version["theta"]
 
 
+@pytest.mark.parametrize("store", ["on_folder", "on_bucket"])
+def test_additions_at_once_lose_no_row_retries_add_none_and_a_deletion_reaches_all(request, store, model):
+    replicas = request.getfixturevalue(store)
+    replicas[0].train(samples(), model=model, folds=0)
+
+    def add_week(turn):
+        week = turn // 2  # each is sent to two replicas
+        key = {"Idempotency-Key": f"{model}-{week}"}
+        reply = replicas[turn % 3].post("/train", samples(1, seed=week + 1), key, model=model, add_to="live")
+        return reply.raise_for_status().json()
+
+    with ThreadPoolExecutor(12) as pool:
+        added = list(pool.map(add_week, range(12)))
+    assert [each["version"] for each in added[::2]] == [each["version"] for each in added[1::2]]
+    assert sorted(each["data"]["rows"] for each in added[::2]) == list(range(93, 109, 3))
+    last = max(added, key=lambda each: each["data"]["rows"])["version"]
+    wait_until(lambda: served(replicas, model) == [last] * 3)
+
+    replicas[1].http.delete(f"/models/{model}").raise_for_status()
+    wait_until(lambda: served(replicas, model) == [None] * 3)
+    assert replicas[2].train(samples(), model=model, folds=0)["version"] > last
+
+
 def test_on_a_folder_every_replica_serves_a_change_at_once(on_folder, model):
     for number, replica in enumerate(on_folder, 1):
         replica.train(samples(), model=model, folds=0)

@@ -1,6 +1,7 @@
 """Idempotency keys: a training that is sent twice makes one version."""
 
 import hashlib
+import json
 from typing import IO
 
 from app.errors import Conflict, InvalidInput
@@ -12,8 +13,9 @@ Fingerprint = dict[str, str]  # as the log holds it
 
 
 def fingerprint(key: str, file: IO[bytes], options: TrainOptions) -> Fingerprint:
+    """Of the options that were given alone, so that it outlasts a release that adds others."""
     file.seek(0)
-    digest = hashlib.sha256(options.model_dump_json().encode())
+    digest = hashlib.sha256(json.dumps(options.model_dump(exclude_unset=True), sort_keys=True).encode())
     while chunk := file.read(1024 * 1024):
         digest.update(chunk)
     return {"key": hashlib.sha256(key.encode()).hexdigest(), "sha256": digest.hexdigest()}

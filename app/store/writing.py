@@ -41,9 +41,8 @@ def publish(
         if isinstance(error, Conflict | NotFound) or not files.remote:
             with suppress(WingspanError):
                 log.catch_up()
-                if number not in log.versions and files.read(path) == data:
-                    if specimens and files.read(rows_path) == specimens:
-                        files.remove(rows_path)
+                if number not in log.versions and (log.is_gone(number) or files.read(path) == data):
+                    files.remove(rows_path)
                     files.remove(path)
         if isinstance(error, _NumberUsed):
             return False

@@ -10,6 +10,7 @@ API_KEY, READ_KEY = "made-up-api-key", "made-up-read-key"
 TENSOR = {"inputs": [{"name": "x", "shape": [1, 2], "datatype": "FP64", "data": [1, 2]}]}
 READS = [
     ("POST", "/predict", BUTTERFLY),
+    ("POST", "/evaluate", samples(seed=1)),
     ("POST", "/columns", [BUTTERFLY]),
     ("POST", "/v2/models/insects/infer", TENSOR),
     *(
@@ -21,6 +22,8 @@ CHANGES = [
     ("POST", "/train", samples()),
     ("PUT", "/models/insects/live", {"version": 1}),
     ("DELETE", "/models/insects/versions/1", None),
+    ("DELETE", "/models/insects", None),
+    ("GET", "/models/insects/versions/1/specimens", None),
 ]
 # The server trusts this header from loopback, as it would from a proxy. The address is never contacted.
 FROM_AFAR = {"X-Forwarded-For": "203.0.113.7"}

@@ -4,11 +4,13 @@ from pathlib import Path
 
 import jsonschema_rs
 
+from app.service.demo import demo_csv
 from tests.server import ROOT, Server
 
 
 def test_every_example_runs_as_it_stands_and_matches_its_schema(tmp_path):
     with Server(tmp_path, demo=True) as server:
+        server.train(demo_csv(), model="unwanted")
         document = server.http.get("/openapi.json").json()
         calls = [(path, *call) for path, calls in document["paths"].items() for call in calls.items()]
         assert len(calls) > 20

@@ -31,6 +31,7 @@ def test_the_reply_is_the_stored_version(server, model):
         "rows": 900,
         "skipped": 0,
         "filled": 0,
+        "kept": True,
         "sha256": hashlib.sha256(body.encode()).hexdigest(),
     }
     assert version["live"] and version["converged"] and not version["synthetic"]

@@ -219,3 +219,12 @@ def test_it_asks_for_the_key(visit, tmp_path):
         press(page, "Try the demo data")
         answer("may not make changes", "made-up-api")
         expect(page.locator("#version-title")).to_contain_text("insects, version 1")
+
+
+def test_a_specimen_with_a_category_and_a_gap_is_named(visit, empty):
+    empty.train([row | {"site": f"by {row['label']}"} for row in samples()], categories="site")
+    page = visit(empty.url)
+    page.get_by_label("site").select_option("by Beetle")
+    page.locator("#measurements input").first.fill("0")
+    page.keyboard.press("Enter")
+    expect(page.locator("#answer .verdict")).to_have_text("Beetle")

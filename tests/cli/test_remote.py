@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from app.options import TrainOptions
-from tests.samples import BUTTERFLY, as_csv, samples
+from tests.samples import BUTTERFLY, as_csv, samples, tagged
 from tests.server import WINGSPAN, Server, clean_environment
 
 
@@ -144,3 +144,28 @@ def test_a_terminal_gets_a_progress_bar(wingspan, server, model, tmp_path):
             while chunk := reader.read(4096):
                 shown += chunk
     assert "━" in shown.decode() and b"is live" in shown
+
+
+def test_a_season(wingspan, server, model, tmp_path):
+    def run(*arguments, **more):
+        return wingspan(*arguments, "--model", model, **more)
+
+    first, week = tagged(samples(40)), tagged(samples(4, seed=1), "w")
+    first[0]["label"] = "Grasshopper" if first[0]["label"] == "Butterfly" else "Butterfly"
+    assert "row 2 (t0): labelled" in run("train", "-", "--id", "tag", stdin=as_csv(first))
+    for _ in range(2):
+        adding = "--add-to", "live", "--comment", "week 2", "--idempotency-key", model, "--json"
+        grown = json.loads(run("train", "-", *adding, stdin=as_csv(week)))
+    assert (grown["version"], grown["theta"]) == (
+        2,
+        server.train(first + week, model=f"{model}-whole")["theta"],
+    )
+    assert "week 2" in run("versions") and model in wingspan("models")
+    compared = run("evaluate", "-", "--version", "1", "--version", "2", stdin=as_csv(samples(seed=2)))
+    assert "90 rows were judged" in compared and "cannot tell the two apart" in compared
+    assert len(run("specimens").splitlines()) == 133
+    assert "exists" in run("specimens", "-o", "insects.csv", status=1)
+    assert "--all" in run("delete", status=1)
+    assert "Version 1" in run("delete", "1")
+    run("delete", "--all")
+    assert "no model" in run("versions", status=1)

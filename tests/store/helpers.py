@@ -8,9 +8,9 @@ from app.store import Store
 MODEL = "insects"
 
 
-def add(store: Store, mark: object = 0, *, promote: bool = True, name: str = MODEL, guard=None) -> int:
+def add(store: Store, mark: object = 0, *, promote: bool = True, name: str = MODEL, **more) -> int:
     document = {"mark": mark, "theta": [[0.5, -0.5], [1e-9, 3.0]]}
-    return store.add(name, document, promote=promote, summary={"rows": 9}, guard=guard)["version"]
+    return store.add(name, document, promote=promote, summary={"rows": 9}, **more)["version"]
 
 
 def listed(store: Store) -> list[int]:

@@ -26,7 +26,7 @@ def files(store):
 
 
 def make_newer(files, path):
-    files.replace(path, files.read(path).replace(b'"format": 1', b'"format": 2'))
+    files.replace(path, files.read(path).replace(b'"format": 2', b'"format": 3'))
 
 
 @each_harm
@@ -128,26 +128,41 @@ def test_a_newer_format_is_refused_by_name_and_untouched(files, location, monkey
     make_newer(files, f"insects/{path}")
     for operation in ("create", "replace", "remove"):
         monkeypatch.setattr(type(files), operation, lambda *_: pytest.fail("wrote to the store"))
-    with pytest.raises(Unavailable, match="store format 2, and this Wingspan reads format 1"):
+    with pytest.raises(Unavailable, match="store format 3, and this Wingspan reads up to 2"):
         open_store(location)
-    assert "format 2" in check_store(location).problems[0]
+    assert "format 3" in check_store(location).problems[0]
 
 
 def test_a_newer_format_that_appears_later_stops_changes(store):
     add(store)
-    store.files.replace("insects/log/000002.json", b'{"format": 2}')
+    store.files.replace("insects/log/000002.json", b'{"format": 3}')
     for operation in (
         lambda: add(store),
         lambda: store.promote(MODEL, 1),
         lambda: store.resolve(MODEL, None),
     ):
-        with pytest.raises(Unavailable, match="format 2"):
+        with pytest.raises(Unavailable, match="format 3"):
             operation()
     assert store.files.children("insects/versions") == ["000001.json"]
 
 
 def test_a_version_in_a_newer_format_is_not_erased(files, reopen):
     make_newer(files, "insects/versions/000001.json")
-    with pytest.raises(Unavailable, match="format 2"):
+    with pytest.raises(Unavailable, match="format 3"):
         reopen().delete(MODEL, 1)
     assert files.exists("insects/versions/000001.json")
+
+
+def test_damaged_specimens_are_named_and_spare_their_version(store, location):
+    add(store, specimens=b"rows")
+    store.files.replace("insects/specimens/000001.parquet", b"rowz")
+    with pytest.raises(Damaged, match="specimens of version 1"):
+        store.specimens(MODEL, 1)
+    assert store.read(MODEL, 1) and "specimens/000001.parquet" in check_store(location).problems[0]
+
+
+def test_a_model_whose_log_is_damaged_can_be_deleted(files, reopen):
+    files.replace("insects/log/000003.json", b"")
+    store = reopen()
+    store.delete_model(MODEL)
+    assert reopen().names() == [] and add(store) == 4

@@ -16,9 +16,10 @@ from tests.store.helpers import MODEL, add, listed
 # Each change, with the (versions, live) that it makes of ([2, 1], 2).
 BEFORE = ([2, 1], 2)
 CHANGES = {
-    "add": (lambda store: add(store, 3), ([3, 2, 1], 3)),
+    "add": (lambda store: add(store, 3, specimens=b"rows 3"), ([3, 2, 1], 3)),
     "promote": (lambda store: store.promote(MODEL, 1), ([2, 1], 1)),
     "delete": (lambda store: store.delete(MODEL, 1), ([2], 2)),
+    "delete the model": (lambda store: store.delete_model(MODEL), ([], None)),
 }
 each_change = pytest.mark.parametrize(("change", "after"), CHANGES.values(), ids=CHANGES)
 
@@ -48,18 +49,25 @@ def watch(monkeypatch, observer):
 
 def two_versions(folder):
     store = open_store(str(folder))
-    add(store, 1)
-    add(store, 2)
+    add(store, 1, specimens=b"rows 1")
+    add(store, 2, specimens=b"rows 2")
     return store
+
+
+def state_of(store):
+    return (listed(store), store.live(MODEL)) if store.names() else ([], None)
 
 
 def sound_state(folder):
     """Restart on the folder, check everything in it, and return its versions and the live one."""
     assert check_store(str(folder)).problems == []
     store = open_store(str(folder))
-    state = listed(store), store.live(MODEL)
+    state = state_of(store)
     assert [store.read(MODEL, number)["mark"] for number in state[0]] == state[0]
-    assert add(store) > max(state[0])
+    assert [store.specimens(MODEL, n) for n in state[0]] == [b"rows %d" % n for n in state[0]]
+    assert add(store) > max([2, *state[0]])
+    store.delete_model(MODEL)
+    assert not list(Path(folder).glob("*/specimens/*")), "an interrupted change left rows that nothing erases"
     return state
 
 
@@ -83,7 +91,7 @@ def test_each_file_operation_fails_in_turn(tmp_path, change, after, lasting):
             except (StorageFailed, Unavailable) as error:
                 refusal = error
 
-        seen = listed(store), store.live(MODEL)
+        seen = state_of(store)
         assert seen == sound_state(folder)
         assert seen in ([BEFORE, after] if refusal else [after])
         assert str(tmp_path) not in str(refusal)
@@ -140,9 +148,10 @@ def test_bytes_are_synced_before_they_are_published_and_folders_after(tmp_path, 
     version = ["publish in versions", "sync versions", "sync insects", "sync store"]
     entry = ["publish in log", "sync log", "sync insects", "sync store", "replace head.json"]
     assert steps_of(lambda: add(store)) == version + entry
-    assert steps_of(lambda: add(store)) == version + entry
+    rows = ["publish in specimens", "sync specimens", "sync insects", "sync store"]
+    assert steps_of(lambda: add(store, specimens=b"rows")) == version + rows + entry
     assert steps_of(lambda: store.promote(MODEL, 1)) == entry
-    assert steps_of(lambda: store.delete(MODEL, 2)) == [*entry, "unlink 000002.json"]
+    assert steps_of(lambda: store.delete(MODEL, 2)) == [*entry, "unlink 000002.parquet", "unlink 000002.json"]
 
 
 def test_a_full_disk_leaves_no_file_behind_and_costs_no_number(store, location):

@@ -108,3 +108,15 @@ def test_the_guard_is_asked_again_after_a_lost_race(store, reopen, monkeypatch):
     with pytest.raises(Conflict, match="would displace 1"):
         add(store, guard=only_over_two)
     assert (listed(reopen()), store.live(MODEL)) == ([2, 1], 1)
+
+
+@pytest.mark.parametrize("folder", ["specimens", "log"])
+def test_a_training_that_a_models_deletion_overtakes_starts_it_afresh(
+    store, reopen, monkeypatch, location, folder
+):
+    add(store, specimens=b"old")
+    rival = reopen()
+    before_next_write(store, monkeypatch, lambda: rival.delete_model(MODEL), folder)
+    assert add(store, specimens=b"new") == 3
+    assert listed(reopen()) == [3] and store.files.children("insects/specimens") == ["000003.parquet"]
+    assert check_store(location).problems == []

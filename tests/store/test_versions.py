@@ -16,14 +16,21 @@ def test_a_version_comes_back_as_given_after_a_restart(store, reopen):
     assert stored == document | {"model": MODEL, "version": 1, "created_at": stored["created_at"]}
     assert reopen().read(MODEL, 1) == stored
     assert reopen().versions(MODEL, 10, None) == [
-        {"version": 1, "live": True, "created_at": stored["created_at"], "damaged": False, "rows": 4}
+        {
+            "version": 1,
+            "live": True,
+            "created_at": stored["created_at"],
+            "damaged": False,
+            "held_back": None,
+            "rows": 4,
+        }
     ]
 
 
 def test_a_file_is_plain_json_with_a_line_for_each_row(store):
     add(store)
     data = store.files.read("insects/versions/000001.json")
-    assert json.loads(data)["format"] == 1
+    assert json.loads(data)["format"] == 2
     assert b"\n    [0.5,-0.5],\n" in data
 
 

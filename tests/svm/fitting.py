@@ -29,12 +29,12 @@ def ignore(stage, fraction):
     pass
 
 
-def fit(values, names, sizes=(), progress=ignore, **given):
+def fit(values, names, sizes=(), progress=ignore, kin=(), **given):
     """Keywords are options or limits."""
     table = specimens_of(values, names, sizes)
     features = [feature.name for feature in table.features]
     labelled = Labelled(
-        table.values, table.labels, table.classes, features, table.categories, table.row_numbers
+        table.values, table.labels, table.classes, features, table.categories, table.row_numbers, kin
     )
     return train(labelled, FitOptions(**given), Limits(**given), progress)
 

@@ -60,6 +60,7 @@ async function showChoice(choice, signal) {
     `${counted(version.data.rows)} specimens`,
     `${counted(version.classes.length)} classes from the column “${version.label}”`,
     `${version.options.basis.replace("_", " ")} basis`,
+    ...(version.held_back ? [`Held back. ${version.held_back}`] : []),
   ].join(" · ");
   byId("version").hidden = false;
   showNaming(version);
@@ -72,6 +73,6 @@ byId("open-training").onclick = () => setTrainingOpen(byId("training").hidden);
 addEventListener("popstate", show);
 setUpTraining((version) => {
   setTrainingOpen(false);
-  openAndFocus(version.model);
+  openAndFocus(version.model, version.live ? null : version.version);
 });
 show();

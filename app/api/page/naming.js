@@ -13,8 +13,13 @@ const shown = () => ({ model: version.model, version: version.version });
 
 export function showNaming(next) {
   version = next;
-  const field = (feature) => element("label", {}, withUnit(feature), element("input", { type: "number", step: "any", required: true }));
-  byId("measurements").replaceChildren(...version.features.map(field));
+  const required = version.options.missing === "skip";
+  const field = (feature) => element("label", {}, withUnit(feature), element("input", { type: "number", step: "any", required }));
+  const picker = ({ name, values }) => {
+    const choices = [new Option("Not known", ""), ...values.map((value) => new Option(value, value))];
+    return element("label", {}, name, element("select", { required }, ...choices));
+  };
+  byId("measurements").replaceChildren(...version.features.map(field), ...version.categories.map(picker));
   for (const id of ["specimen-error", "batch-error"]) abandon(id);
   for (const id of ["answer", "batch-result"]) byId(id).replaceChildren();
   byId("batch-file").value = "";
@@ -31,6 +36,7 @@ function nameSpecimen() {
     byId("answer").replaceChildren();
     const values = inputs().map((input) => input.valueAsNumber);
     const sample = Object.fromEntries(version.features.map(({ name }, position) => [name, values[position]]));
+    byId("measurements").querySelectorAll("select").forEach(({ value }, position) => (sample[version.categories[position].name] = value));
     const { predictions } = await fetchJson("POST", "predict", { options: shown(), json: [sample], signal });
     const { label, probabilities, unfamiliar } = predictions[0];
     const leading = Object.entries(probabilities ?? {}).sort((a, b) => b[1] - a[1]).slice(0, LEADING_CLASSES);
@@ -40,7 +46,7 @@ function nameSpecimen() {
       unfamiliar ? element("p", { className: "warning" }, element("strong", {}, "Unfamiliar. "), warning) : "",
       ...leading.map(([name, share]) => shareBar(name, share)),
     );
-    markSpecimen(values);
+    if (values.every(Number.isFinite)) markSpecimen(values);
   });
 }
 

@@ -3,8 +3,8 @@
 import { call, fetchJson, train } from "./api.js";
 import { abandon, attempt, byId, counted, element, onFile } from "./dom.js";
 
-const OTHER_FEATURES =
-  "The live version of this model takes other measurements or units, so programs that use it would break. " +
+const CONFLICT =
+  "The live version of this model takes other measurements or units, or knows classes that this file lacks. " +
   "Give this one another model name, or replace the live version.";
 
 let file;
@@ -89,7 +89,7 @@ async function withProgress(source, options, signal) {
     return await train(source, options, show, signal);
   } catch (error) {
     byId("replace").hidden = error.status !== 409;
-    throw error.status === 409 ? new Error(OTHER_FEATURES) : error;
+    throw error.status === 409 ? new Error(CONFLICT) : error;
   } finally {
     setBusy(false);
   }

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from tests.samples import as_csv, refusal, samples, tagged
+
+
+def evaluate(server, body, **options):
+    return server.post("/evaluate", body, **options).raise_for_status().json()
+
+
+def test_the_figures_are_those_of_predict_on_the_rows_that_are_new(server, model):
+    server.train(samples(), model=model)
+    fresh = samples(40, seed=1) + [{"wing_span": at, "weight": 1, "label": "Moth"} for at in range(3)]
+    typed = [row | {"label": row["label"].lower()} for row in samples()[:4] + fresh]
+    found = evaluate(server, as_csv(typed), model=model)
+    answers = server.predict(fresh, model=model)["predictions"]
+    right = sum(answer["label"] == row["label"] for answer, row in zip(answers, fresh, strict=True))
+
+    assert (found["rows"], found["seen"], found["unknown_classes"]) == (123, 4, {"moth": 3})
+    (figures,) = found["versions"]
+    assert figures["accuracy"] == right / 123 and found["comparison"] is None
+    assert figures["interval"] == pytest.approx(list(binomtest(right, 123).proportion_ci(method="wilson")))
+    confidence = np.mean([max(answer["probabilities"].values()) for answer in answers])
+    assert figures["mean_confidence"] == pytest.approx(confidence)
+    assert "new to the model" in refusal(server.post("/evaluate", samples(), model=model), 422)
+
+
+def test_a_better_version_is_named_only_where_the_rows_show_it(server, model):
+    server.train(samples(), model=model, features="weight")
+    for _ in range(2):
+        server.train(samples(seed=1), model=model, promote=True)
+    rows = samples(150, seed=2) + samples(seed=1)[:5]
+    found = evaluate(server, rows, model=model, version=[1, 2])
+    first, second = (each["accuracy"] for each in found["versions"])
+    comparison = found["comparison"]
+    assert (comparison["better"], found["seen"]) == (2, 5)
+    assert 0 < comparison["interval"][0] < comparison["difference"] == pytest.approx(second - first)
+    assert evaluate(server, rows, model=model, version=[2, 1])["comparison"]["better"] == 2
+    assert evaluate(server, rows, model=model, version=[2, 3])["comparison"]["better"] is None
+
+
+def test_a_specimen_that_was_measured_again_is_known_by_its_id(server, model):
+    server.train(tagged(samples()), model=model, id="tag")
+    assert evaluate(server, tagged(samples(40, seed=1)), model=model)["seen"] == 90
+    assert evaluate(server, samples()[:7] + samples(seed=1), model=model)["seen"] == 7
+
+
+def test_a_version_that_kept_no_rows_says_that_it_cannot_tell(server, model):
+    server.train(samples(), model=model, keep_specimens=False, folds=0)
+    found = evaluate(server, samples(), model=model)
+    assert "kept no rows" in found["notes"][0] and found["versions"][0]["mean_confidence"] is None
