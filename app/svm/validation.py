@@ -48,7 +48,10 @@ def deal(rows: Rows, groups: Ints, sizes: Sequence[int], options: FitOptions) ->
     """Whole groups, the largest first, each to the fold that has the least of its class and then of all."""
     _, first, which, counts = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
     labels, folds = rows.labels[first], range(min(options.folds, len(first)))
-    order = np.lexsort([np.random.default_rng(options.seed).random(len(first)), labels, -counts])
+    # Rows come in order of size, and are shuffled only among their neighbours. So no fold takes all of a
+    # class's small or large specimens, which would understate what the whole table teaches.
+    places = np.arange(len(first)) + options.folds * np.random.default_rng(options.seed).random(len(first))
+    order = np.lexsort([places, labels, -counts])
     of_class, of_all = [[0 for _ in folds] for _ in rows.counts], [0 for _ in folds]
     number = np.empty_like(order)
     for group, label, count in zip(
