@@ -11,11 +11,12 @@ from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
 
 from app import __version__
 from app.api import models, pages, predicting, status, training
 from app.api.access import Access, RefuseStrangers
-from app.api.metrics import CountRequests
+from app.api.observing import ObserveRequests
 from app.api.openapi import document_of
 from app.api.problems import AnswerErrors, answer_error
 from app.api.requests import each_option_once
@@ -33,6 +34,14 @@ DESCRIPTION = (
 
 settings = Settings()
 access = Access(settings)
+CORS = Middleware(
+    CORSMiddleware,
+    allow_origins=settings.origins,
+    allow_methods=["*"],
+    allow_headers=["*"],
+    expose_headers=["*"],
+    allow_private_network=True,
+)
 
 
 @asynccontextmanager
@@ -58,7 +67,8 @@ app = FastAPI(
     description=DESCRIPTION,
     lifespan=lifespan,
     middleware=[  # a request passes them from top to bottom
-        Middleware(CountRequests),
+        Middleware(ObserveRequests, settings.log_requests),
+        *([CORS] if settings.origins else []),
         Middleware(AnswerErrors),
         Middleware(RefuseStrangers, access),
         Middleware(Shortcut, access),

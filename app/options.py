@@ -126,7 +126,12 @@ class ColumnOptions(Options):
 
 
 class PredictOptions(FileOptions, VersionOptions):
-    pass
+    id: str | None = Field(
+        None,
+        min_length=1,
+        description="A column to hand back as each answer's `id`. Default: the version's own.",
+    )
+    top: int | None = Field(None, ge=1, description="Keep only the best so many classes, best first.")
 
 
 class TrainOptions(FitOptions, FileOptions, ColumnOptions, ModelOptions):

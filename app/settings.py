@@ -1,9 +1,10 @@
 """Every setting. Each is read from the environment variable WINGSPAN_<NAME>."""
 
-from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings
 
 MIB = 1024 * 1024
+LEAST_BYTES_PER_SECOND = 500  # at which a client must send its body and take its reply
 
 
 class Limits(BaseModel, frozen=True):
@@ -21,6 +22,8 @@ class Limits(BaseModel, frozen=True):
     max_trainings: PositiveInt = 1
     max_waiting: int = Field(32, ge=0)
     max_training_seconds: PositiveFloat = 900
+    max_temporary_bytes: PositiveInt = 4096 * MIB
+    max_client_seconds: PositiveFloat = 30
 
     def naming(self, limit: str) -> str:
         """How a refusal names a limit: its value, and the setting that raises it."""
@@ -37,3 +40,21 @@ class Settings(Limits, BaseSettings, frozen=True, env_prefix="WINGSPAN_", env_ig
     api_key: SecretStr | None = None
     read_key: SecretStr | None = None
     open_hosts: str = ""
+    cors_origins: str = ""
+    # Longer than load balancers keep an idle connection, so that they never reuse one just closed.
+    keep_alive_seconds: PositiveInt = 620
+    log_requests: bool = False
+
+    @field_validator("api_key", "read_key", mode="before")
+    @classmethod
+    def _trimmed(cls, key: str | None) -> str | None:
+        """A key that was read from a file ends in a newline, which no header can carry."""
+        if key and not key.strip():
+            raise ValueError("it holds nothing but spaces")
+        return key and key.strip()
+
+    @property
+    def origins(self) -> list[str]:
+        return [
+            origin.strip().rstrip("/").lower() for origin in self.cors_origins.split(",") if origin.strip()
+        ]

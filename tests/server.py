@@ -94,6 +94,17 @@ class Server:
     def children(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
+    def spooled_files(self):
+        """The sizes of the nameless files that the server and its workers hold."""
+        sizes = {}
+        for process in (self.process, *self.children()):
+            with suppress(OSError):
+                for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+                    with suppress(OSError):  # closed just now
+                        if (name := str(descriptor.readlink())).startswith(f"{self._scratch.name}/#"):
+                            sizes[name] = descriptor.stat().st_size
+        return list(sizes.values())
+
     def post(self, path, body, headers=None, **options):
         """Text and bytes go as CSV, and anything else as JSON."""
         if isinstance(body, str | bytes):

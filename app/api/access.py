@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from app.errors import Forbidden, Unauthorized
 from app.settings import Settings
 
+PROBES = {"/health", "/ready", "/v2/health/live", "/v2/health/ready"}
 HOW_TO_OPEN = (
     "Set WINGSPAN_API_KEY to a long random text and send it as 'Authorization: Bearer KEY', "
     "or list in WINGSPAN_OPEN_HOSTS the host names under which anyone may be served."
@@ -34,6 +35,7 @@ class Access:
         self._api_key, self._read_key = _digest(settings.api_key), _digest(settings.read_key)
         self._has_keys = bool(self._api_key or self._read_key)
         self._open_hosts = {_host_name(host) for host in settings.open_hosts.split(",") if host.strip()}
+        self._origins = settings.origins
         self.local_only = not (self._has_keys or self._open_hosts)
 
     def check_origin(self, scope: Scope) -> None:
@@ -41,16 +43,26 @@ class Access:
         if self._has_keys:
             return
         # The Host matters too: a page can point its own domain at 127.0.0.1.
-        host = _host_name(dict(scope["headers"]).get(b"host", b"").decode("latin-1"))
-        client = (scope.get("client") or ("",))[0]
-        if host not in self._open_hosts and not (is_loopback(client) and is_loopback(host)):
+        headers = dict(scope["headers"])
+        host = _host_name(headers.get(b"host", b"").decode("latin-1"))
+        # uvicorn may have taken the client's address from that header, where anyone can write any.
+        is_local = is_loopback((scope.get("client") or ("",))[0]) and b"x-forwarded-for" not in headers
+        if (is_local and is_loopback(host)) or host in self._open_hosts:
+            return
+        # A probe names the pod by its address, which nobody can list beforehand.
+        if not (self._open_hosts and scope["path"].removeprefix(scope.get("root_path", "")) in PROBES):
             raise Forbidden(f"With no key set, only this machine is served, as localhost. {HOW_TO_OPEN}")
 
     def check_key(self, scope: Scope, *, changes: bool) -> None:
         if self._has_keys:
             self._check_bearer(dict(scope["headers"]).get(b"authorization", b""), changes)
-        if changes and _from_another_site(dict(scope["headers"])):
-            raise Forbidden("Another site's page may not change models. Use this server's own page.")
+        if changes and _from_another_site(headers := dict(scope["headers"])):
+            origin = headers.get(b"origin", b"").decode("latin-1")
+            if not (self._has_keys and (origin in self._origins or "*" in self._origins)):
+                raise Forbidden(
+                    "Another site's page may change models only with WINGSPAN_API_KEY, and if it is in "
+                    "WINGSPAN_CORS_ORIGINS. Use this server's own page."
+                )
 
     def _check_bearer(self, authorization: bytes, changes: bool) -> None:
         scheme, _, key = authorization.partition(b" ")

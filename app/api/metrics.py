@@ -1,15 +1,13 @@
 """Prometheus metrics. Several workers add theirs up through the files in PROMETHEUS_MULTIPROC_DIR."""
 
 import os
-from collections.abc import Awaitable, Iterator
+from collections.abc import Iterator
 from functools import cache
-from time import perf_counter
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.service.operations import Service
 from app.service.predictor import Tally
@@ -17,7 +15,6 @@ from app.service.predictor import Tally
 LATENCY_BUCKETS = (0.0005, 0.002, 0.01, 0.05, 0.25, 1, 5, 30, 300)
 METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE"}
 MAX_MODEL_LABELS = 200
-CLIENT_WENT_AWAY = 499
 
 REGISTRY = CollectorRegistry()
 BY_ROUTE = ("route", "method", "status")
@@ -35,26 +32,8 @@ UNFAMILIAR = Counter("wingspan_rows_unfamiliar", "Rows marked unfamiliar.", ("mo
 _model_series: dict[str, tuple[Counter, Counter]] = {}
 
 
-class CountRequests:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send)
-        started, status = perf_counter(), CLIENT_WENT_AWAY
-
-        def send_noting_status(message: Message) -> Awaitable[None]:
-            nonlocal status
-            status = message.get("status", status)
-            return send(message)
-
-        try:
-            await self._app(scope, receive, send_noting_status)
-        finally:
-            route = getattr(scope.get("route"), "path", "(other)")
-            method = scope["method"] if scope["method"] in METHODS else "other"
-            _request_series(route, method, status).observe(perf_counter() - started)
+def count_request(route: str, method: str, status: int, seconds: float) -> None:
+    _request_series(route, method if method in METHODS else "other", status).observe(seconds)
 
 
 def count_rows(model: str, tally: Tally) -> None:

@@ -6,10 +6,11 @@ from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from pydantic import Field, ValidationError
 
 from app.api.access import FULL_KEY, READ_KEY
+from app.api.bodies import read_body
 from app.api.openapi import json_body
 from app.api.problems import PROBLEMS
 from app.api.replies import from_file
-from app.api.requests import NO_OPTIONS, ModelName, TheService, VersionInPath, read_body
+from app.api.requests import NO_OPTIONS, LargePlace, ModelName, TheService, VersionInPath
 from app.errors import InvalidInput
 from app.options import MAX_VERSION, MODEL_NAME, MapOptions, PageOptions, Solver, VersionOptions
 from app.schema import Schema
@@ -102,8 +103,8 @@ def read_live(name: ModelName, service: TheService) -> Live:
     return service.versions.live(name)
 
 
-async def _promotion(request: Request, service: TheService) -> Promotion:
-    body = await read_body(request, service.limits)
+async def _promotion(request: Request, service: TheService, place: LargePlace) -> Promotion:
+    body = await read_body(request, service.limits, place)
     discard(body)
     try:
         return Promotion.model_validate_json(body if isinstance(body, bytes) else b"")

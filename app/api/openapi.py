@@ -13,7 +13,7 @@ from pydantic.json_schema import models_json_schema
 
 from app.options import INHERITED
 from app.schema import Schema
-from app.tables import MEDIA_TYPES
+from app.tables import FORM, MEDIA_TYPES
 
 Json = dict[str, Any]
 
@@ -32,11 +32,17 @@ class Sample(Schema):
 
 
 class Samples(Schema):
-    """The list may also be sent bare and, to predict, so may one sample."""
+    """The list may also be sent bare and, to predict, so may one sample. pandas' JSON works too."""
 
     model_config = ConfigDict(extra="forbid")
 
     samples: list[Sample] = Field(min_length=1)
+
+
+class FileForm(Schema):
+    file: str = Field(
+        description="Its name or type gives its format.", json_schema_extra={"format": "binary"}
+    )
 
 
 def reference(model: type[BaseModel]) -> Json:
@@ -56,6 +62,7 @@ def table_body(example: list[Json]) -> Json:
         declared["requestBody"]["content"].setdefault(
             media_type, {"schema": {"type": "string", "format": "binary"}}
         )
+    declared["requestBody"]["content"][FORM] = {"schema": reference(FileForm)}
     return declared
 
 

@@ -6,17 +6,20 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from app.api.access import READ_KEY
+from app.api.bodies import read_body
 from app.api.metrics import count_rows
 from app.api.openapi import table_body
 from app.api.problems import PROBLEMS
 from app.api.replies import from_file
-from app.api.requests import TableType, TheService, as_given, prefers, read_body, unless_client_leaves
+from app.api.requests import LargePlace, TableType, TheService, as_given, prefers, unless_client_leaves
 from app.options import EvaluateOptions, FileOptions, PredictOptions
 from app.schema import Schema, omitted_if_none
 from app.service.answers import TableDialect
+from app.service.batching import INLINE_BYTES
 from app.service.evaluating import Assessment
 from app.service.operations import Service
 from app.service.predictor import Answer, Dialect
+from app.service.workers import Place
 from app.tables import Columns, media_type
 
 TABLE = table_body([{"wing_span": 5.1, "weight": 0.42}, {"wing_span": 2.8, "weight": 0.9}])
@@ -52,32 +55,40 @@ async def evaluate(
     options: Annotated[EvaluateOptions, Query()],
     content_type: TableType,
     service: TheService,
+    place: LargePlace,
 ) -> Assessment:
     """Test versions on labelled specimens that they were not trained on. Nothing is stored."""
-    body = await read_body(request, service.limits)
+    body = await read_body(request, service.limits, place)
     return await unless_client_leaves(
-        request, service.evaluate(body, content_type, as_given(options, request))
+        request, service.evaluate(body, content_type, as_given(options, request), place)
     )
 
 
 @router.post("/columns", openapi_extra=TABLE)
 async def columns(
-    request: Request, options: Annotated[FileOptions, Query()], content_type: TableType, service: TheService
+    request: Request,
+    options: Annotated[FileOptions, Query()],
+    content_type: TableType,
+    service: TheService,
+    place: LargePlace,
 ) -> Columns:
     """List a file's columns, to pick `features` and `label` from. Nothing is stored."""
-    body = await read_body(request, service.limits)
-    return await unless_client_leaves(request, service.columns(body, content_type, options))
+    body = await read_body(request, service.limits, place)
+    return await unless_client_leaves(request, service.columns(body, content_type, options, place))
 
 
 async def answer(request: Request, model: str, version: int | None, dialect: Dialect) -> Response:
     """A prediction in any dialect: on the event loop if it is small, and else in a worker."""
     service: Service = request.scope["state"]["service"]
     predictor = await service.versions.predictor(model, version)
-    body, outcome = await read_body(request, service.limits), None
-    if dialect.light and isinstance(body, bytes):
-        outcome = await service.predict_at_once(predictor, dialect, body)
-    if outcome is None:
-        outcome = await unless_client_leaves(request, service.predict_in_worker(predictor, dialect, body))
+    with Place(service.large_work) as place:
+        body, outcome = await read_body(request, service.limits, place), None
+        if dialect.light and isinstance(body, bytes) and len(body) <= INLINE_BYTES:
+            outcome = await service.predict_at_once(predictor, dialect, body)
+        if outcome is None:
+            outcome = await unless_client_leaves(
+                request, service.predict_in_worker(predictor, dialect, body, place)
+            )
     headers, content, tally = outcome
     count_rows(predictor.name, tally)
     if isinstance(content, bytes):

@@ -1,6 +1,7 @@
 """The one place where an exception becomes a reply."""
 
 import asyncio
+import errno
 import traceback
 from collections.abc import Awaitable
 from http import HTTPStatus
@@ -8,15 +9,17 @@ from typing import Any
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.openapi import reference
 from app.errors import BadCell, Busy, InvalidInput, NotFound, Unauthorized, Unavailable, WingspanError, quote
 from app.options import MODEL_NAME_RULE
 from app.schema import Schema, omitted_if_none
-from app.service.events import log_event
+from app.service.events import REQUEST_ID, log_event
 
 PROBLEM_JSON = "application/problem+json"
 MAX_PROBLEM_BYTES = 4000
@@ -30,9 +33,13 @@ HEADERS: dict[type, dict[str, str]] = {
 class Problem(Schema):
     """RFC 9457."""
 
+    type: str = Field("about:blank", description="Names the kind of problem, as `title` does for people.")
     title: str
     status: int
     detail: str
+    request_id: str | None = Field(
+        default_factory=lambda: REQUEST_ID.get(), description="As in the server's log."
+    )
     errors: list[BadCell] | None = omitted_if_none("At most 20 of the bad cells.")
     total_errors: int | None = omitted_if_none("How many cells are bad.")
 
@@ -98,14 +105,19 @@ def problem(error: Exception, path: str) -> Problem:
         return Problem(title=title, status=status, detail=f"{title} at {quote(path)}. See /docs.")
     if isinstance(error, RequestValidationError):
         error = _bad_parameter(error.errors()[0])
+    if _lacks_descriptors(error):
+        error = Unavailable(
+            "The server is out of file descriptors. Try again shortly, or raise its limit with ulimit -n."
+        )
     if not isinstance(error, WingspanError):
         log_event("error", status=500, path=path, traceback="".join(traceback.format_exception(error)))
-        return Problem(title="Internal error", status=500, detail="The cause is in the server's log.")
+        return Problem(title="Internal Server Error", status=500, detail="The cause is in the server's log.")
 
     detail = str(error).encode(errors="replace")[:MAX_DETAIL_BYTES].decode(errors="ignore")
     if error.status >= 500:
         log_event("error", status=error.status, path=path, detail=detail)
-    found = Problem(title=error.title, status=error.status, detail=detail)
+    kind = f"urn:wingspan:problem:{error.title.lower().replace(' ', '-')}"
+    found = Problem(type=kind, title=error.title, status=error.status, detail=detail)
     if isinstance(error, InvalidInput) and error.cells:
         cells = error.cells.copy()
         found = found.model_copy(update={"errors": cells, "total_errors": error.total})
@@ -114,11 +126,30 @@ def problem(error: Exception, path: str) -> Problem:
     return found
 
 
+def _lacks_descriptors(error: BaseException | None) -> bool:
+    """Whatever it was taken for on its way up."""
+    while error and not (isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE)):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+def _allowed_methods(scope: Scope) -> str:
+    """Starlette names only those of the first route that has the path."""
+    routes = scope["app"].router.routes
+    return ", ".join(
+        method
+        for method in ("GET", "HEAD", "POST", "PUT", "DELETE")
+        if any(route.matches({**scope, "method": method})[0] == Match.FULL for route in routes)
+    )
+
+
 def _bad_parameter(fault: dict[str, Any]) -> WingspanError:
     place, name, *_ = fault["loc"]
     reason, given = MODEL_NAME_RULE if name in ("model", "name") else fault["msg"], quote(fault["input"])
-    if place == "query":
-        return InvalidInput(f"Option {quote(name)} cannot be {given}: {reason}.")
+    if place != "path":
+        return InvalidInput(
+            f"{'Option' if place == 'query' else 'Header'} {quote(name)} cannot be {given}: {reason}."
+        )
     return NotFound(f"There is no {'model' if name == 'name' else name} {given}: {reason}.")
 
 
@@ -126,6 +157,8 @@ def _response(error: Exception, scope: Scope) -> Response:
     path = scope["path"].removeprefix(scope.get("root_path", ""))
     found = problem(error, path)
     headers = error.headers if isinstance(error, HTTPException) else HEADERS.get(type(error))
+    if found.status == 405:
+        headers = {"Allow": "GET, HEAD" if path.startswith("/static/") else _allowed_methods(scope)}
     if path == "/v2" or path.startswith("/v2/"):
         # The Open Inference Protocol has its own shape, and calls all bad input 400.
         content = InferenceError(error=found.detail).model_dump_json()

@@ -12,10 +12,11 @@ from starlette.routing import Match
 from starlette.types import Scope
 
 from app.api.access import FULL_KEY
+from app.api.bodies import read_body
 from app.api.metrics import TRAININGS
 from app.api.openapi import table_body
 from app.api.problems import PROBLEMS, problem
-from app.api.requests import TableType, TheService, as_given, prefers, read_body, unless_client_leaves
+from app.api.requests import TableType, TheService, as_given, prefers, unless_client_leaves
 from app.options import TrainOptions
 from app.service.demo import EXAMPLE
 from app.service.spool import discard
@@ -61,9 +62,10 @@ async def _admit(
         unstoppable.append(asyncio.create_task(run(progress)))
         return await asyncio.shield(unstoppable[0])
 
-    with await service.admit_training(options):
-        body = await read_body(request, service.limits, holds_place=True)
+    with await service.admit_training(options) as place:
+        body = await read_body(request, service.limits, place)
         try:
+            place.take()
             yield run_to_the_end if idempotency_key else run
         finally:
             await asyncio.gather(*unstoppable, return_exceptions=True)

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import tempfile
 import threading
 import time
@@ -17,6 +18,8 @@ from app.store import check_store, open_store
 
 # How long requests under way may go on after a stop signal. Docker kills after 10 s.
 GRACE_SECONDS = 5
+SHARED_MEMORY = "/dev/shm"
+OPEN_FILES = 10_240  # the most that macOS allows; shells often start with 256 or 1,024
 
 Store = Annotated[str | None, typer.Option(help="A folder, or s3://bucket/prefix. [default: ./model_store]")]
 
@@ -30,17 +33,23 @@ def serve(
     root_path: Annotated[str | None, typer.Option(help="The prefix that a proxy strips.")] = None,
 ) -> None:
     """Start the service. Every flag is also a WINGSPAN_* environment variable."""
+    if sys.platform == "win32":
+        raise Unavailable(
+            "The server needs Linux or macOS. Run it in WSL or with `docker compose up`; "
+            "the other commands can then reach it from here."
+        )
     # Imported here so that the other commands start without the server's libraries.
     import uvicorn
-    from uvicorn.supervisors import Multiprocess
 
     from app.api.access import HOW_TO_OPEN, Access, is_loopback
+    from app.cli.supervisor import Supervisor
 
     settings = _settings(host=host, port=port, store=store, workers=workers, demo=demo, root_path=root_path)
     if Access(settings).local_only and not is_loopback(settings.host):
         raise InvalidInput(f"Will not listen on {settings.host} with no key set. {HOW_TO_OPEN}")
     open_store(settings.store).close()  # a bad store fails here in one line, and not once in each worker
 
+    _allow_open_files()
     config = uvicorn.Config(
         "app.main:app",
         host=settings.host,
@@ -53,16 +62,21 @@ def serve(
         access_log=False,
         server_header=False,
         timeout_graceful_shutdown=GRACE_SECONDS,
-        # Longer than load balancers keep an idle connection, so that they never reuse one just closed.
-        timeout_keep_alive=75,
+        timeout_keep_alive=settings.keep_alive_seconds,
+        http="app.api.connections:Connection",
     )
     with ExitStack() as stack:
         listener = stack.enter_context(_bound(settings.host, settings.port))
         threading.Thread(target=_announce, args=(listener.getsockname(), settings), daemon=True).start()
         if settings.workers > 1:
-            shared = stack.enter_context(tempfile.TemporaryDirectory(prefix="wingspan-metrics-"))
+            # The metrics are mapped files, and on a full disk a write to one would kill its process.
+            folder = SHARED_MEMORY if os.access(SHARED_MEMORY, os.W_OK) else None
+            shared = stack.enter_context(tempfile.TemporaryDirectory(prefix="wingspan-metrics-", dir=folder))
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
-            Multiprocess(config, sockets=[listener]).run()
+            supervisor = Supervisor(config, sockets=[listener])
+            supervisor.run()
+            if supervisor.failed:
+                raise Unavailable("No serving process could start. The cause is in the lines above.")
         else:
             uvicorn.Server(config).run(sockets=[listener])
 
@@ -87,6 +101,14 @@ def _settings(**flags: object) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         raise InvalidInput(f"WINGSPAN_{str(first['loc'][0]).upper()}: {first['msg']}.") from None
+
+
+def _allow_open_files() -> None:
+    import resource  # which Windows lacks
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    most = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, most), hard))
 
 
 def _bound(host: str, port: int) -> socket.socket:

@@ -10,10 +10,10 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from app.options import FileOptions
-from app.service.predictor import COMPUTED_FIELDS, Answers, Predictor, Reply, part_of
+from app.options import PredictOptions
+from app.service.predictor import COMPUTED_FIELDS, Answers, Predictor, Reply, best_classes, part_of
 from app.settings import Limits
-from app.tables import Queries, Upload, answers_csv, read_queries
+from app.tables import Queries, answers_csv, open_upload, read_queries
 
 JSON_HEADERS = {"content-type": "application/json"}
 NO_ANSWER = dict.fromkeys(COMPUTED_FIELDS)
@@ -24,18 +24,20 @@ _HOLE = orjson.Fragment(b"\0")  # JSON never holds this byte
 
 class TableDialect(NamedTuple):
     content_type: str
-    options: FileOptions
+    options: PredictOptions
     as_csv: bool
     light: bool
     wants_probabilities: bool = True
 
     def read(self, body: bytes, predictor: Predictor, limits: Limits) -> Queries:
-        upload = Upload(body, self.content_type, self.options)
-        return read_queries(upload, predictor.expected, limits, keep_cells=self.as_csv)
+        upload = open_upload(body, self.content_type, self.options)
+        return read_queries(upload, predictor.expected, limits, self.as_csv, self.options.id)
 
     def write(self, predictor: Predictor, queries: Queries, answers: Answers) -> Reply:
+        top = self.options.top
         if not self.as_csv:
-            return Reply(JSON_HEADERS, _json_writer(predictor, queries.from_file).chunks(queries, answers))
+            writer = _json_writer(predictor, queries.from_file, queries.ids is not None, top)
+            return Reply(JSON_HEADERS, writer.chunks(queries, answers))
         headers = {
             "content-type": "text/csv; charset=utf-8",
             "content-disposition": 'attachment; filename="predictions.csv"',
@@ -44,17 +46,19 @@ class TableDialect(NamedTuple):
         }
         if queries.notes:
             headers["wingspan-notes"] = json.dumps([note[:NOTE_CHARACTERS] for note in queries.notes[:3]])
-        return Reply(headers, [answers_csv(queries, _csv_columns(predictor, queries, answers))])
+        return Reply(headers, [answers_csv(queries, _csv_columns(predictor, queries, answers, top))])
 
 
 class _JsonWriter:
     """Writes each field for all rows at once, and deals the pieces out between the fixed parts of a row.
     For many rows that is over twice as quick as building dictionaries."""
 
-    def __init__(self, predictor: Predictor, numbered: bool) -> None:
-        row: dict[str, object] = ({"row": _HOLE} if numbered else {}) | NO_ANSWER
+    def __init__(self, predictor: Predictor, numbered: bool, named: bool, top: int | None) -> None:
+        self._classes, self._top = predictor.classes, top
+        row: dict[str, object] = {name: _HOLE for name, has in (("row", numbered), ("id", named)) if has}
+        row |= NO_ANSWER
         for name, values in predictor.fields.items():
-            row[name] = _HOLE if values.ndim == 1 else dict.fromkeys(predictor.classes, _HOLE)
+            row[name] = _HOLE if values.ndim == 1 or top else dict.fromkeys(predictor.classes, _HOLE)
         # Fixed parts at the even places, and a hole for a value at each odd one.
         self._line = re.split(b"(\0)", orjson.dumps(row) + b",")
         about = {"model": predictor.name, "version": predictor.version, "synthetic": predictor.synthetic}
@@ -63,25 +67,38 @@ class _JsonWriter:
 
     def chunks(self, queries: Queries, answers: Answers) -> Iterator[bytes]:
         count, step = len(queries.values), self._step
+        if queries.ids is not None:
+            answers = {"id": np.array(queries.ids, object)} | answers
         if queries.from_file:
             answers = {"row": np.asarray(queries.row_numbers)} | answers
         for start in range(0, count, step):
             part = answers if count <= step else part_of(answers, start, start + step)
             rows = min(step, count - start)
-            pieces, width = self._pieces(part, rows), len(self._line)
+            pieces, width = self._pieces(self._leading(part) if self._top else part, rows), len(self._line)
             for row in queries.filled.keys() & range(start, start + rows) if queries.filled else ():
                 last = (row - start + 1) * width - 1
                 pieces[last] = b'%b,"filled":%b},' % (pieces[last][:-2], orjson.dumps(queries.filled[row]))
             for row in queries.errors.keys() & range(start, start + rows) if queries.errors else ():
-                number = {"row": int(queries.row_numbers[row])} if queries.from_file else {}
+                known = {name: answers[name].item(row) for name in ("row", "id") if name in answers}
                 at, error = (
                     (row - start) * width,
-                    orjson.dumps(number | NO_ANSWER | {"error": queries.errors[row]}),
+                    orjson.dumps(known | NO_ANSWER | {"error": queries.errors[row]}),
                 )
                 pieces[at : at + width] = [error + b","] + [b""] * (width - 1)
             yield b"," if start else self._opening
             yield b"".join(pieces)[:-1]
         yield b'],"notes":%b}' % orjson.dumps(queries.notes) if queries.notes else b"]}"
+
+    def _leading(self, answers: Answers) -> Answers:
+        """With each field that has a value for every class cut down to the JSON of the best."""
+        best = best_classes(answers["scores"], self._top)
+        names, cut = np.array(self._classes, object)[best].tolist(), {}
+        for field, values in answers.items():
+            if values is not None and values.ndim == 2:
+                rows = zip(names, np.take_along_axis(values, best, axis=1).tolist(), strict=True)
+                objects = (orjson.dumps(dict(zip(*row, strict=True))) for row in rows)
+                cut[field] = np.fromiter(map(orjson.Fragment, objects), object)
+        return answers | cut
 
     def _pieces(self, answers: Answers, rows: int) -> list[bytes]:
         pieces, width, hole = self._line * rows, len(self._line), 1
@@ -108,7 +125,7 @@ def _texts(values: NDArray[Any]) -> list[bytes]:
 _json_writer = lru_cache(maxsize=64)(_JsonWriter)
 
 
-def _csv_columns(predictor: Predictor, queries: Queries, answers: Answers) -> dict[str, Any]:
+def _csv_columns(predictor: Predictor, queries: Queries, answers: Answers, top: int | None) -> dict[str, Any]:
     """A column for each field. Of the probabilities it has the label's alone, and the scores come last."""
     count, errors, unanswered = len(answers["label"]), queries.errors, list(queries.errors)
     columns: dict[str, Any] = {}
@@ -118,7 +135,9 @@ def _csv_columns(predictor: Predictor, queries: Queries, answers: Answers) -> di
         elif values is not None and values.ndim == 1:
             columns[name] = values if values.dtype.kind == "f" else values.astype(object)
     scores = zip(predictor.classes, answers["scores"].T, strict=True)
-    by_class = {f"score {name}": column for name, column in scores}
+    by_class = (
+        _ranked(predictor, answers, top) if top else {f"score {name}": column for name, column in scores}
+    )
     for values in (*columns.values(), *by_class.values()):
         values[unanswered] = None
     if filled := queries.filled:
@@ -126,3 +145,13 @@ def _csv_columns(predictor: Predictor, queries: Queries, answers: Answers) -> di
     if errors:
         columns["error"] = [errors.get(row) for row in range(count)]
     return columns | by_class
+
+
+def _ranked(predictor: Predictor, answers: Answers, top: int) -> dict[str, Any]:
+    columns, rows = {}, np.arange(len(answers["label"]))
+    for rank, classes in enumerate(best_classes(answers["scores"], top).T, 1):
+        columns[f"class {rank}"] = np.array(predictor.classes, object)[classes]
+        if answers["probabilities"] is not None:
+            columns[f"probability {rank}"] = answers["probabilities"][rows, classes]
+        columns[f"score {rank}"] = answers["scores"][rows, classes]
+    return columns

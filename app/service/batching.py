@@ -13,8 +13,8 @@ from app.service.predictor import Dialect, Outcome, Predictor, part_of, tally
 from app.settings import Limits
 from app.tables import Queries
 
-# Up to this many scores take a few milliseconds, which the event loop can spare.
-INLINE_SCORES = 20_000
+# Up to this much takes a few milliseconds, which the event loop can spare.
+INLINE_BYTES, INLINE_SCORES = 256 * 1024, 20_000
 # Terms and scores of all rows. Beyond this a batch outgrows the processor's cache, and gets slower.
 FULL_BATCH_CELLS = 40_000
 

@@ -17,7 +17,7 @@ from app.schema import Schema
 from app.service.predictor import Predictor
 from app.service.workers import Progress
 from app.settings import Limits
-from app.tables import Collection, Layout, Upload, against_model, read_collection
+from app.tables import Collection, Layout, against_model, open_upload, read_collection
 from app.tables.cells import Integers, Mask
 from app.version import Figures, StoredVersion
 
@@ -101,7 +101,9 @@ def _read(
 
     version, specimens = contender
     inherited = {name: value for name, value in version.given.items() if name in EvaluateOptions.model_fields}
-    upload = Upload(body, content_type, EvaluateOptions(**inherited | options.model_dump(exclude_unset=True)))
+    upload = open_upload(
+        body, content_type, EvaluateOptions(**inherited | options.model_dump(exclude_unset=True))
+    )
     own = Layout.of(version)
     layout, rows = replace(own, label=options.label or own.label, group=None), None
     if layout.id:

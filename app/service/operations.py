@@ -1,27 +1,28 @@
 """The service: the store, the workers and the loaded versions, behind one object."""
 
 import asyncio
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import IO
 
-from app.errors import InvalidInput, NotFound, Unavailable
+from app.errors import InvalidInput, NotFound, TooLarge, Unavailable
 from app.options import EvaluateOptions, FileOptions, TrainOptions
 from app.service.batching import Batcher
 from app.service.evaluating import Assessment, Contender, evaluate_file
 from app.service.events import log_event
 from app.service.predictor import Dialect, Outcome, Predictor, answer_in_file
-from app.service.spool import IN_MEMORY_BYTES, Body, rewrite, spooled
+from app.service.spool import IN_MEMORY_BYTES, Body, closed_on_failure, require_room, rewrite, spooled
 from app.service.trainer import Trainer
 from app.service.training import check_options
 from app.service.versions import Versions
-from app.service.workers import Job, Pool, Progress, T, ignore_progress
-from app.settings import Limits, Settings
+from app.service.workers import Job, Place, Pool, Progress, T, ignore_progress
+from app.settings import MIB, Limits, Settings
 from app.store import open_store
-from app.tables import Columns, Upload, describe
+from app.tables import Columns, describe, open_upload
 
-SMALL_FILES_WAITING = 256
+SMALL_WORK_WAITING = 256
+SMALL_WORK = {"max_scores": 250_000, "max_unpacked_bytes": 16 * MIB}  # a tenth of a second or so
 
 
 class Service:
@@ -33,66 +34,68 @@ class Service:
         self.versions = Versions(self.store)
         self.predict_at_once = Batcher(limits).answer
         full = f"are under way, and those waiting are at {limits.naming('max_waiting')}. Try again shortly."
-        self._trainers = Pool(limits.max_trainings, limits.max_waiting, f"Other trainings {full}")
+        self._trainers = Pool(
+            limits.max_trainings, limits.max_waiting, f"Other trainings {full}", niceness=15
+        )
         self.trainer = Trainer(self.versions, limits, partial(self._run, self._trainers))
-        # Two lines, so that a small upload does not wait behind a large one.
-        self._large_files = Pool(1, limits.max_waiting, f"Other large requests {full}")
-        self._small_files = Pool(1, SMALL_FILES_WAITING, "Too many files are waiting. Try again shortly.")
+        # Two lines, so that little work does not wait behind much.
+        self.large_work = Pool(1, limits.max_waiting, f"Other large requests {full}", niceness=15)
+        self._small_work = Pool(
+            1, SMALL_WORK_WAITING, "Too many files are waiting. Try again shortly.", niceness=1
+        )
+        self._small_limits = limits.model_copy(
+            update={name: min(most, getattr(limits, name)) for name, most in SMALL_WORK.items()}
+        )
 
     def close(self) -> None:
-        for pool in (self._trainers, self._large_files, self._small_files):
+        for pool in (self._trainers, self.large_work, self._small_work):
             pool.close()
         self.store.close()
 
-    async def admit_training(self, options: TrainOptions) -> AbstractContextManager[None]:
-        """Makes the refusals that need no body, and holds a place in line while the body arrives."""
+    async def admit_training(self, options: TrainOptions) -> Place:
+        """Makes the refusals that need no body."""
         check_options(options, self.limits)
         await asyncio.to_thread(self.store.require_writable)
-        return self._trainers.place()
+        place = Place(self._trainers)
+        place.require_free()
+        return place
 
-    async def predict_in_worker(self, predictor: Predictor, dialect: Dialect, body: Body) -> Outcome:
-        job = partial(answer_in_file, dialect=dialect, predictor=predictor, limits=self.limits)
-        file = spooled(body)
-        try:
-            headers, counts = await self._read_file(job, file, small=file is not body and not dialect.light)
-        except BaseException:
-            file.close()
-            raise
+    async def predict_in_worker(
+        self, predictor: Predictor, dialect: Dialect, body: Body, place: Place
+    ) -> Outcome:
+        job = partial(answer_in_file, dialect=dialect, predictor=predictor)
+        with closed_on_failure(spooled(body)) as file:
+            headers, counts = await self._by_work(job, file, place, may_be_small=file is not body)
         return headers, file, counts
 
-    async def columns(self, body: Body, content_type: str, options: FileOptions) -> Columns:
-        job = partial(_describe_file, content_type=content_type, options=options, limits=self.limits)
+    async def columns(self, body: Body, content_type: str, options: FileOptions, place: Place) -> Columns:
+        job = partial(_describe_file, content_type=content_type, options=options)
         with spooled(body) as file:
-            return await self._read_file(job, file, small=file is not body)
+            return await self._by_work(job, file, place, may_be_small=file is not body)
 
-    async def evaluate(self, body: Body, content_type: str, options: EvaluateOptions) -> Assessment:
+    async def evaluate(
+        self, body: Body, content_type: str, options: EvaluateOptions, place: Place
+    ) -> Assessment:
         def contender(number: int | None) -> Contender:
             version = self.versions.read(options.model, number)
             return version, self.store.specimens(options.model, version.version)
 
         numbers: Iterable[int | None] = dict.fromkeys(options.version) or [None]
-        with spooled(body) as file, self._large_files.place():
+        with spooled(body) as file:
             contenders = [await asyncio.to_thread(contender, number) for number in numbers]
-            job = partial(
-                evaluate_file,
-                content_type=content_type,
-                options=options,
-                contenders=contenders,
-                limits=self.limits,
-            )
-            return await self._run(self._large_files, job, file, ignore_progress)
+            small = file is not body and sum(len(rows or b"") for _, rows in contenders) <= IN_MEMORY_BYTES
+            job = partial(evaluate_file, content_type=content_type, options=options, contenders=contenders)
+            return await self._by_work(job, file, place, may_be_small=small)
 
     async def specimens_csv(self, name: str, number: int) -> IO[bytes]:
         """In a temporary file, which the caller closes."""
         specimens = await asyncio.to_thread(self.store.specimens, name, number)
         if specimens is None:
             raise NotFound(f"Version {number} of '{name}' kept no rows.")
-        file = await asyncio.to_thread(spooled, specimens)
-        try:
-            await self._read_file(_specimens_to_csv, file, small=len(specimens) <= IN_MEMORY_BYTES)
-        except BaseException:
-            file.close()
-            raise
+        with Place(self.large_work) as place, closed_on_failure(spooled(specimens)) as file:
+            await self._by_work(
+                _specimens_to_csv, file, place, may_be_small=len(specimens) <= IN_MEMORY_BYTES
+            )
         return file
 
     async def ready(self) -> bool:
@@ -108,10 +111,19 @@ class Service:
                 ready = False
         return ready
 
-    async def _read_file(self, job: Job[T], file: IO[bytes], *, small: bool) -> T:
-        pool = self._small_files if small else self._large_files
-        with pool.place():
-            return await self._run(pool, job, file, ignore_progress)
+    async def _by_work(
+        self, job: Callable[..., T], file: IO[bytes], place: Place, *, may_be_small: bool
+    ) -> T:
+        """Bytes do not tell the work, so a job first tries the quick line, under limits that keep it so."""
+        if may_be_small:
+            with suppress(TooLarge), Place(self._small_work) as small:
+                small.take()
+                return await self._run(
+                    self._small_work, partial(job, limits=self._small_limits), file, ignore_progress
+                )
+        place.take()
+        require_room(self.limits)
+        return await self._run(self.large_work, partial(job, limits=self.limits), file, ignore_progress)
 
     async def _run(self, pool: Pool, job: Job[T], file: IO[bytes], progress: Progress) -> T:
         try:
@@ -126,10 +138,10 @@ class Service:
 def _describe_file(
     file: IO[bytes], progress: Progress, *, content_type: str, options: FileOptions, limits: Limits
 ) -> Columns:
-    return describe(Upload(file.read(), content_type, options), limits)
+    return describe(open_upload(file.read(), content_type, options), limits)
 
 
-def _specimens_to_csv(file: IO[bytes], progress: Progress) -> None:
+def _specimens_to_csv(file: IO[bytes], progress: Progress, *, limits: Limits) -> None:
     from app.tables import kept
 
     rewrite(file, [kept.as_csv(file.read())])

@@ -23,6 +23,7 @@ class Answer(Schema):
     # The one list of an answer's fields. One that `svm.Prediction` computes under the same name reaches
     # JSON, CSV and /v2 with no more work: their writers go by the shape and type of its array.
     row: int | None = omitted_if_none("Only for a file: the row's number, as in errors.")
+    id: str | int | float | None = omitted_if_none("Only where an id column was sent: its cell, as typed.")
     label: str | None = Field(description="The class of highest score.")
     scores: dict[str, float] | None
     probabilities: dict[str, float] | None = Field(description="Null without cross-validation.")
@@ -41,7 +42,9 @@ class Predictor:
     def __init__(self, stored: StoredVersion) -> None:
         self.name, self.version, self.synthetic = stored.model, stored.version, stored.synthetic
         self.classes, fills = stored.classes, stored.transform.cloud is not None
-        self.expected = Expected(tuple(stored.features), stored.known_ranges(), stored.categories, fills)
+        self.expected = Expected(
+            tuple(stored.features), stored.known_ranges(), stored.categories, fills, stored.id
+        )
         self._model = svm.Model.load(stored)
         self._names = np.array(self.classes, dtype=object)
         self.cells_per_row = sum(self._model.theta.shape)
@@ -64,6 +67,11 @@ class Predictor:
 
 def part_of(answers: Answers, start: int, stop: int) -> Answers:
     return {name: None if values is None else values[start:stop] for name, values in answers.items()}
+
+
+def best_classes(scores: NDArray[Any], count: int | None) -> NDArray[np.intp]:
+    """(rows, count), best first. A tie goes to the first class, as it does for the label."""
+    return np.argsort(-scores, axis=1, kind="stable")[:, :count]
 
 
 class Reply(NamedTuple):

@@ -7,17 +7,21 @@ from typing import IO
 from app.errors import Conflict, InvalidInput
 from app.options import TrainOptions
 from app.service.versions import Versions
+from app.tables.formats import boundary_of
 from app.version import StoredVersion
+
+CHUNK_BYTES = 1024 * 1024
 
 Fingerprint = dict[str, str]  # as the log holds it
 
 
-def fingerprint(key: str, file: IO[bytes], options: TrainOptions) -> Fingerprint:
+def fingerprint(key: str, file: IO[bytes], content_type: str, options: TrainOptions) -> Fingerprint:
     """Of the options that were given alone, so that it outlasts a release that adds others."""
     file.seek(0)
     digest = hashlib.sha256(json.dumps(options.model_dump(exclude_unset=True), sort_keys=True).encode())
-    while chunk := file.read(1024 * 1024):
-        digest.update(chunk)
+    boundary = boundary_of(content_type)  # a form's is drawn anew for each retry
+    while chunk := (file.readline if boundary else file.read)(CHUNK_BYTES):
+        digest.update(chunk.replace(boundary, b"") if boundary else chunk)
     return {"key": hashlib.sha256(key.encode()).hexdigest(), "sha256": digest.hexdigest()}
 
 

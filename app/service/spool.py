@@ -1,16 +1,29 @@
 """Nameless temporary files, in which large bodies and replies travel between processes."""
 
+import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
+from weakref import WeakSet
 
-from app.errors import StorageFailed
+from app.errors import Busy, StorageFailed
+from app.settings import Limits
 
 Body = bytes | IO[bytes]
 
-# A body up to this size stays in memory; parsing it takes a few milliseconds at most.
-IN_MEMORY_BYTES = 256 * 1024
+IN_MEMORY_BYTES = 1024 * 1024
+
+_files: WeakSet[IO[bytes]] = WeakSet()
+
+
+def require_room(limits: Limits) -> None:
+    held = sum(os.fstat(file.fileno()).st_size for file in _files if not file.closed)
+    if held > limits.max_temporary_bytes:
+        raise Busy(
+            f"Large requests and replies now take more bytes than {limits.naming('max_temporary_bytes')}. "
+            "Try again shortly."
+        )
 
 
 @contextmanager
@@ -29,6 +42,7 @@ def spooled(body: Body) -> IO[bytes]:
         return body
     with temporary_space():
         file = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
+    _files.add(file)
     return _append(file, body)
 
 
@@ -52,12 +66,17 @@ def discard(body: Body) -> None:
             body.close()
 
 
-def _append(file: IO[bytes], data: bytes) -> IO[bytes]:
+@contextmanager
+def closed_on_failure(file: IO[bytes]) -> Iterator[IO[bytes]]:
     try:
-        with temporary_space():
-            file.write(data)
-            file.flush()
-    except StorageFailed:
+        yield file
+    except BaseException:
         discard(file)
         raise
+
+
+def _append(file: IO[bytes], data: bytes) -> IO[bytes]:
+    with closed_on_failure(file), temporary_space():
+        file.write(data)
+        file.flush()
     return file

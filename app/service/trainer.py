@@ -18,11 +18,13 @@ from app.service.retries import Fingerprint
 from app.service.spool import Body, spooled
 from app.service.training import Order, Trained, train_on_file
 from app.service.versions import Versions
-from app.service.workers import Job, Progress, ignore_progress
+from app.service.workers import Job, Progress, T, ignore_progress
 from app.settings import Limits
+from app.store import Away
 from app.version import StoredVersion
 
 ATTEMPTS = 20  # of an addition, each of which lost to another replica's version
+OUTAGE_SECONDS = 30  # that a training waits for the bucket, sooner than lose its work
 
 
 class Trainer:
@@ -39,7 +41,11 @@ class Trainer:
         self, body: Body, content_type: str, options: TrainOptions, key: str | None, progress: Progress
     ) -> StoredVersion:
         with spooled(body) as file:
-            request = await asyncio.to_thread(retries.fingerprint, key, file, options) if key else None
+            request = (
+                await asyncio.to_thread(retries.fingerprint, key, file, content_type, options)
+                if key
+                else None
+            )
             # Taking turns only spares fits that would lose. The log decides, here and between replicas.
             async with self._turn("key", key), self._turn("model", options.add_to and options.model):
                 attempts = 0
@@ -85,9 +91,9 @@ class Trainer:
         progress: Progress,
     ) -> StoredVersion:
         started = time.monotonic()
-        order = await asyncio.to_thread(self._order, content_type, options)
+        order = await _outlasting_outage(partial(self._order, content_type, options))
         trained = await self._run(partial(train_on_file, order=order), file, progress)
-        stored = await asyncio.to_thread(self._store, trained, options, request)
+        stored = await _outlasting_outage(partial(self._store, trained, options, request))
         facts = stored.model_dump(include={"model", "version", "live", "converged"})
         log_event("trained", **facts, rows=stored.data.rows, seconds=round(time.monotonic() - started, 3))
         return stored
@@ -119,3 +125,14 @@ class Trainer:
             precondition=precondition,
             guard=guard if options.promote is None else None,
         )
+
+
+async def _outlasting_outage(work: Callable[[], T]) -> T:
+    deadline = time.monotonic() + OUTAGE_SECONDS
+    while True:
+        try:
+            return await asyncio.to_thread(work)
+        except Away:
+            if time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(0.5)

@@ -15,7 +15,7 @@ from app.service.demo import is_made_up
 from app.service.going_live import Incumbent, require_same_classes, require_same_columns
 from app.service.workers import Progress
 from app.settings import Limits
-from app.tables import Collection, Layout, Specimens, Upload, read_collection, to_specimens
+from app.tables import Collection, Layout, Specimens, Upload, open_upload, read_collection, to_specimens
 from app.version import DataSummary, PlottedRows, StoredVersion, Suspect
 
 READING_SHARE = 0.1
@@ -51,7 +51,7 @@ def train_on_file(file: IO[bytes], progress: Progress, *, order: Order) -> Train
 
     progress("reading", 0.0)
     options, limits, live, parent = order.options, order.limits, order.live, order.parent
-    upload = Upload(file.read(), order.content_type, options)
+    upload = open_upload(file.read(), order.content_type, options)
     sha256 = hashlib.sha256(upload.body).hexdigest()
     if parent:
         layout = Layout.of(parent.version)

@@ -11,12 +11,12 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from multiprocessing.reduction import recv_handle, send_handle
 from pathlib import Path
-from typing import IO, TypeVar, cast
+from typing import IO, Self, TypeVar, cast
 
 from app.errors import Busy, Unavailable, WingspanError
 
@@ -34,21 +34,11 @@ def ignore_progress(stage: str, fraction: float) -> None:
 class Pool:
     """Up to `size` workers, started on first use, with `waiting` places in line behind them."""
 
-    def __init__(self, size: int, waiting: int, when_full: str) -> None:
-        self._places = size + waiting
-        self._when_full = when_full
+    def __init__(self, size: int, waiting: int, when_full: str, niceness: int) -> None:
+        self.free_places, self.when_full = size + waiting, when_full
+        self._niceness = niceness
         self._turns = asyncio.Semaphore(size)
         self._idle: list[Worker] = []
-
-    @contextmanager
-    def place(self) -> Iterator[None]:
-        if not self._places:
-            raise Busy(self._when_full)
-        self._places -= 1
-        try:
-            yield
-        finally:
-            self._places += 1
 
     async def run(
         self, job: Job[T], file: IO[bytes], seconds: float, progress: Progress = ignore_progress
@@ -56,7 +46,7 @@ class Pool:
         """Raises TimeoutError after `seconds` of work. `progress` is called from another thread."""
         async with self._turns:
             self._idle = [worker for worker in self._idle if worker.alive()]
-            worker = self._idle.pop() if self._idle else Worker()
+            worker = self._idle.pop() if self._idle else Worker(self._niceness)
             try:
                 async with asyncio.timeout(seconds):
                     outcome = await asyncio.to_thread(worker.run, job, file, progress)
@@ -73,13 +63,39 @@ class Pool:
             self._idle.pop().stop()
 
 
+class Place:
+    """In a pool's line. It is taken only once it is needed, so that a slow sender holds none, and is
+    given back at the end of a `with`."""
+
+    _taken = False
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    def require_free(self) -> None:
+        if not self._pool.free_places:
+            raise Busy(self._pool.when_full)
+
+    def take(self) -> None:
+        if not self._taken:
+            self.require_free()
+            self._pool.free_places -= 1
+            self._taken = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._pool.free_places += self._taken
+
+
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, niceness: int) -> None:
         self._connection, theirs = Pipe()
         with theirs:
             self._process = subprocess.Popen(
                 # -P: a folder named `app` where the server was started must not shadow this package.
-                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno()), str(niceness)],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.PIPE,
@@ -137,10 +153,10 @@ def _short_of_memory() -> bool:
     return False
 
 
-def _work(connection: Connection) -> None:
+def _work(connection: Connection, niceness: int) -> None:
     threading.Thread(target=_exit_with_server, daemon=True).start()
     # When cores or memory run short, the server comes first.
-    os.nice(10)
+    os.nice(niceness)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
     with suppress(EOFError, ConnectionError):
@@ -149,4 +165,4 @@ def _work(connection: Connection) -> None:
 
 
 if __name__ == "__main__":
-    _work(Connection(int(sys.argv[1])))
+    _work(Connection(int(sys.argv[1])), int(sys.argv[2]))

@@ -10,11 +10,13 @@ from obstore.exceptions import AlreadyExistsError, BaseError, PermissionDeniedEr
 from obstore.store import S3Store
 
 from app.errors import Unavailable
-from app.store.files import ReadOnly
+from app.store.files import Away, ReadOnly, refusal_code
 
 PUT_ATTEMPTS = 3
 PARALLEL_READS = 16
 AWAY = "The store's bucket cannot be reached. Live versions still predict; try the rest again later."
+CHECK = "Check the bucket's name, and the server's keys and their rights."
+PASSING = {"InternalError", "RequestTimeout", "ServiceUnavailable", "SlowDown"}
 
 
 class Bucket:
@@ -28,9 +30,10 @@ class Bucket:
             self.client = S3Store(
                 bucket,
                 prefix=prefix.strip("/") or None,
-                # The defaults would hold a request for three minutes of an outage.
+                # The defaults would hold a request for three minutes of an outage. Retrying must
+                # outlast one timeout, or a stalled read would never be tried again.
                 client_options={"connect_timeout": "2s", "read_timeout": "5s", "allow_http": allow_http},
-                retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=3)},
+                retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=7)},
             )
 
     def create(self, path: str, data: bytes) -> bool:
@@ -46,7 +49,11 @@ class Bucket:
                     if (found := self.read(path)) is not None:  # None: a rival's put is still under way
                         return found == data
             except PermissionDeniedError as error:
-                raise ReadOnly from error
+                if refusal_code(error) in ("AccessDenied", "403 Forbidden", None):
+                    raise ReadOnly from error
+                raise Unavailable(
+                    f"The store's bucket refused a write: {refusal_code(error)}. {CHECK}"
+                ) from error
             except (BaseError, OSError) as error:
                 failure = error
         raise Unavailable(
@@ -88,4 +95,6 @@ class Bucket:
         try:
             yield
         except (BaseError, OSError, ValueError) as error:
-            raise Unavailable(AWAY) from error
+            if (code := refusal_code(error)) and code not in PASSING:
+                raise Unavailable(f"The store's bucket refused a request: {code}. {CHECK}") from error
+            raise Away(AWAY) from error

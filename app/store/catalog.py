@@ -4,12 +4,13 @@ import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from app.errors import NotFound, quote
+from app.errors import NotFound, WingspanError, quote
 from app.store.files import Files, reason
 from app.store.layout import MODEL_NAME
 from app.store.log import Log
 
 FOLLOW_SECONDS = 0.4
+FAILURES_OF_AN_OUTAGE = 2
 PARALLEL_MODELS = 16
 
 logger = logging.getLogger("wingspan.store")
@@ -19,7 +20,7 @@ class Catalog:
     def __init__(self, files: Files) -> None:
         self.files = files
         self.logs: dict[str, Log] = {}
-        self.reachable = True
+        self.trouble: str | None = None  # why the bucket cannot be followed
         self.follower = threading.Thread(target=self._follow, name="store-follower", daemon=True)
         self._closed = threading.Event()
 
@@ -67,12 +68,17 @@ class Catalog:
             load.result()
 
     def _follow(self) -> None:
+        failures = 0
         while not self._closed.wait(FOLLOW_SECONDS):
             try:
                 self.load_all()
             except Exception as error:  # whatever went wrong, a replica must not stop following
-                if self.reachable:
+                failures += 1
+                if failures == FAILURES_OF_AN_OUTAGE:
                     logger.warning("The bucket cannot be followed: %s", reason(error))
-                self.reachable = False
+                if failures >= FAILURES_OF_AN_OUTAGE:
+                    self.trouble = (
+                        str(error) if isinstance(error, WingspanError) else "The bucket cannot be read."
+                    )
             else:
-                self.reachable = True
+                failures, self.trouble = 0, None

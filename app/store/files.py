@@ -1,5 +1,6 @@
 """What the store asks of a folder or a bucket."""
 
+import re
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,6 +15,10 @@ class ReadOnly(Unavailable):
             "The store is read-only for this server, so it can predict but not change models. "
             "Give it write access, or send changes to a server that has it."
         )
+
+
+class Away(Unavailable):
+    """The bucket did not answer, and nothing was changed."""
 
 
 class UnsafeStore(Unavailable):
@@ -59,4 +64,13 @@ def probe(files: Files) -> None:
 def reason(error: Exception) -> str:
     """What lay under a failure, in one line. It may hold a path or an address: not for API clients."""
     cause = error.__cause__ or error
-    return (getattr(cause, "strerror", None) or str(cause)).partition("\n")[0].rstrip(".")
+    line = (getattr(cause, "strerror", None) or str(cause)).partition("\n")[0].partition(": <")[0].rstrip(".")
+    return f"{line} ({code})" if (code := refusal_code(cause)) else line
+
+
+def refusal_code(error: BaseException) -> str | None:
+    """S3's own word for why it refused, or else the status, both of which are only in the error's text."""
+    found = re.search(r"<Code>(\w+)</Code>", str(error)) or re.search(
+        r"status code: (4\d\d [\w ]+)", str(error)
+    )
+    return found[1] if found else None

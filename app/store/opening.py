@@ -1,7 +1,7 @@
 """From a location to a working store. These messages are for the operator, so they name path and user."""
 
 import os
-import pwd
+import sys
 
 from app.errors import Unavailable, WingspanError
 from app.store.files import Files, UnsafeStore, probe, reason
@@ -45,6 +45,10 @@ def explain(verb: str, location: str, error: WingspanError) -> str:
 
 
 def _user() -> str:
+    if sys.platform == "win32":  # where `wingspan check` runs too
+        return os.getlogin()
+    import pwd
+
     try:
         return f"{pwd.getpwuid(os.geteuid()).pw_name} (uid {os.geteuid()})"
     except KeyError:  # containers often run under a number that has no name

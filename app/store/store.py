@@ -5,10 +5,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count
 
-from app.errors import Conflict, Damaged, InvalidInput, NotFound, Unavailable, quote
+from app.errors import Conflict, Damaged, InvalidInput, NotFound, quote
 from app.store import layout
 from app.store.catalog import Catalog
-from app.store.files import Files, probe
+from app.store.files import Away, Files, probe
 from app.store.layout import MODEL_NAME, Document, NewerFormat
 from app.store.log import Entry, Log, Tip
 from app.store.writing import erase, publish
@@ -34,12 +34,12 @@ class Store:
 
     @property
     def reachable(self) -> bool:
-        return self.catalog.reachable
+        return not self.catalog.trouble
 
     def require_writable(self) -> None:
         """Refuse early what could not be stored. Does I/O only while `write_problem` is set."""
-        if not self.reachable:
-            raise Unavailable("The store's bucket cannot be reached, so nothing can change. Try again later.")
+        if trouble := self.catalog.trouble:
+            raise Away(trouble)
         if self.write_problem:
             probe(self.files)
             self.write_problem = None
@@ -113,6 +113,10 @@ class Store:
                 | (entry.summary or {})
             )
         return listed
+
+    def numbers(self, name: str, limit: int) -> list[int]:
+        """Of the newest versions, from the log alone."""
+        return [entry.version for entry in self.catalog.require(name).page(limit, None)]
 
     def live_history(self, name: str) -> list[Document]:
         log = self.catalog.require(name)

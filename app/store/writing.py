@@ -59,5 +59,5 @@ def erase(log: Log) -> None:
     except WingspanError as error:
         raise StorageFailed(
             f"What was deleted from '{log.name}' is no longer served, but its files could not all be erased. "
-            "Repeat the call to erase them."
+            f"Repeat the call once this is mended: {error}"
         ) from error

@@ -8,13 +8,15 @@ imported on first use, so that a process that only predicts from JSON stays smal
 from app.tables.answers import answers_csv
 from app.tables.collection import Collection, Layout, read_collection
 from app.tables.describing import Columns, describe
-from app.tables.formats import MEDIA_TYPES, Upload, media_type
+from app.tables.formats import FORM, MEDIA_TYPES, Upload, media_type
 from app.tables.labels import spelling_key
 from app.tables.names import header_key, match_columns, same_features
 from app.tables.queries import Expected, Queries, against_model, read_queries
+from app.tables.readers import open_upload
 from app.tables.specimens import Specimens, to_specimens
 
 __all__ = [
+    "FORM",
     "MEDIA_TYPES",
     "Collection",
     "Columns",
@@ -29,6 +31,7 @@ __all__ = [
     "header_key",
     "match_columns",
     "media_type",
+    "open_upload",
     "read_collection",
     "read_queries",
     "same_features",

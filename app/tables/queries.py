@@ -1,6 +1,6 @@
 """A body to the rows that a model is asked about."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
@@ -9,13 +9,13 @@ import numpy as np
 
 from app.settings import Limits
 from app.tables.categories import value_numbers
-from app.tables.cells import Floats, Integers
+from app.tables.cells import Floats, Integers, ListColumn
 from app.tables.classes import to_classes
 from app.tables.collection import Collection
 from app.tables.formats import JSON, Upload, media_type
 from app.tables.labels import check_class_count, read_spellings
 from app.tables.measuring import Measurements
-from app.tables.names import find_named
+from app.tables.names import find_named, header_key
 from app.tables.placeholders import Range
 from app.tables.readers import read_table, samples
 from app.tables.table import Table, Wanted, check_area
@@ -30,6 +30,7 @@ class Expected:
     ranges: Sequence[Range]  # Each feature's least and greatest value in training.
     categories: Sequence[Category] = ()
     fills: bool = False  # Whether a row with gaps gets an answer.
+    id: str | None = None  # The column that is handed back, if it is sent.
 
     @cached_property
     def names(self) -> list[str]:
@@ -55,18 +56,24 @@ class Queries:
     notes: Sequence[str] = ()
     table: Table | None = None
     decimal_mark: str = "."
+    ids: Sequence[object] | None = None
 
 
-def read_queries(upload: Upload, expected: Expected, limits: Limits, keep_cells: bool = False) -> Queries:
+def read_queries(
+    upload: Upload, expected: Expected, limits: Limits, keep_cells: bool = False, id_column: str | None = None
+) -> Queries:
     wanted, options = expected.wanted, upload.options
     is_plain = not (keep_cells or expected.categories or options.sheet or options.header_row or options.na)
     if is_plain and upload.body and media_type(upload.content_type) == JSON:
         rows = samples.parse(upload.body, wanted, limits)
-        if (plain := samples.plain_values(rows, expected.features)) is not None:
+        has_id = id_column or _is_among(expected.id, rows[0])
+        if not has_id and (plain := samples.plain_values(rows, expected.features)) is not None:
             return Queries(plain, {}, range(1, len(rows) + 1))
-        table = samples.to_table(rows, wanted)
+        table = samples.to_table(samples.with_long_numbers(rows, upload.body, wanted), wanted)
     else:
         table = read_table(upload, wanted, limits)
+    id_column = id_column or (expected.id if _is_among(expected.id, table.header) else None)
+    ids = _ids(table, id_column) if id_column else None
     if keep_cells:
         check_area(int(table.row_numbers.max(initial=0)), len(table.header), limits)
 
@@ -90,8 +97,22 @@ def read_queries(upload: Upload, expected: Expected, limits: Limits, keep_cells:
         values[unanswered] = 0.0
     filled, cells = _filled(values, expected.names), table if keep_cells else None
     return Queries(
-        values, errors, table.row_numbers, filled, table.from_file, notes, cells, measured.decimal_mark
+        values, errors, table.row_numbers, filled, table.from_file, notes, cells, measured.decimal_mark, ids
     )
+
+
+def _is_among(name: str | None, header: Iterable[str]) -> bool:
+    return name is not None and header_key(name) in map(header_key, header)
+
+
+def _ids(table: Table, name: str) -> list[object]:
+    """A file's cells as text. A number in JSON stays one, unless a reader of JSON would round it."""
+    column = table.column(*find_named(table.header, [name]))
+    texts: list[object] = [text or None for text in column.texts()]
+    if table.from_file or not isinstance(column, ListColumn):
+        return texts
+    cells = zip(column.cells, texts, strict=True)
+    return [cell if type(cell) in (int, float) and abs(cell) < 2**63 else text for cell, text in cells]
 
 
 def against_model(

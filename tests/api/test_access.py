@@ -35,7 +35,7 @@ def bearer(key):
 
 @pytest.fixture(scope="module")
 def locked(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("locked"), api_key=API_KEY, read_key=READ_KEY) as server:
+    with Server(tmp_path_factory.mktemp("locked"), api_key=f"{API_KEY}\n", read_key=READ_KEY) as server:
         assert server.post("/train", samples(), bearer(API_KEY)).status_code == 201
         yield server
         assert API_KEY not in server.log and READ_KEY not in server.log
@@ -87,7 +87,10 @@ def test_health_and_pages_need_no_key(locked, path):
     assert locked.http.get(path).status_code == 200
 
 
-@pytest.mark.parametrize("headers", [FROM_AFAR, {"Host": "rebound.example"}, {"Host": "localhost.example"}])
+@pytest.mark.parametrize(
+    "headers",
+    [FROM_AFAR, {"X-Forwarded-For": "127.0.0.1"}, {"Host": "rebound.example"}, {"Host": "localhost.example"}],
+)
 def test_with_no_key_only_this_machine_is_served(server, headers):
     assert "WINGSPAN_API_KEY" in refusal(server.post("/predict", BUTTERFLY, headers), 403)
 
@@ -101,6 +104,17 @@ def test_open_hosts_serve_anyone_under_those_names(tmp_path):
     with Server(tmp_path, open_hosts="localhost, Wingspan") as server:
         assert server.http.get("/models", headers=FROM_AFAR | {"Host": "wingspan:8000"}).status_code == 200
         refusal(server.http.get("/models", headers=FROM_AFAR | {"Host": "other"}), 403)
+        for probe in ("/health", "/ready"):
+            assert server.http.get(probe, headers=FROM_AFAR | {"Host": "203.0.113.8:8000"}).status_code == 200
+
+
+def test_a_listed_origin_changes_nothing_without_a_key(tmp_path):
+    page = {"Origin": "http://app.example"}
+    with Server(tmp_path, cors_origins=page["Origin"]) as server:
+        assert (
+            server.http.get("/models", headers=page).headers["access-control-allow-origin"] == page["Origin"]
+        )
+        assert "WINGSPAN_API_KEY" in refusal(server.post("/train", samples(), page), 403)
 
 
 @pytest.mark.parametrize(

@@ -8,16 +8,19 @@ from tests.server import ROOT
 
 PROGRAMS = ROOT / ".venv-generator/bin"  # made by scripts/test
 SESSION = """
-import json, sys
+import io, json, sys
 from generated import Client
 from generated.api.models_and_versions import loss
 from generated.api.train_and_predict import predict, train
-from generated.models import Sample, Samples
+from generated.models import FileForm, Sample, Samples
+from generated.types import File
 
 url, model, rows, specimen = json.load(sys.stdin)
 client = Client(url, httpx_args={"trust_env": False})
 version = train.sync(client=client, body=Samples([Sample(**row) for row in rows]), model=model, folds=3)
 (answer,) = predict.sync(client=client, body=Samples([Sample(**specimen)]), model=model).predictions
+form = FileForm(File(io.BytesIO(b"wing_span,weight\\n-1,-1.2"), "specimens.csv"))
+assert predict.sync(client=client, body=form, model=model).predictions[0].scores == answer.scores
 history = loss.sync(client=client, model=model).history
 refusal = predict.sync(client=client, body=Samples([Sample(**specimen)]), model=model, version=9)
 print(json.dumps([version.theta, answer.label, answer.scores["Beetle"], history[-1].loss, refusal.status]))

@@ -1,3 +1,4 @@
+import gzip
 import json
 import socket
 
@@ -80,7 +81,6 @@ def test_an_id_column_is_no_label(server, model):
     assert "ID" in refusal(server.post("/train", rows, model=model, label="id"), 422)
 
 
-def test_a_compressed_body_is_refused_by_name(server):
-    assert "Content-Encoding" in refusal(
-        server.post("/predict", b"\x1f\x8b", {"Content-Encoding": "gzip"}), 415
-    )
+def test_a_packed_body_is_held_to_the_limit_once_unpacked(tight):
+    response = tight.post("/predict", gzip.compress(bytes(BODY_LIMIT + 1)), {"Content-Encoding": "gzip"})
+    assert "WINGSPAN_MAX_BODY_BYTES" in refusal(response, 413)

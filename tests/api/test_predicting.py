@@ -170,6 +170,9 @@ def test_csv_gives_the_callers_rows_back_with_answers(server):
         ("text/csv;q=0.9, application/json", False),
         ("text/csv;q=0.0", False),
         ("*/*", False),
+        ("text/csv;q=0.5, */*", False),
+        ("*/*, text/csv", True),
+        ("application/json;q=0, */*", True),
         ("", False),
     ],
 )

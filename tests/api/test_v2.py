@@ -4,7 +4,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 import tritonclient.http as triton
-from tritonclient.utils import InferenceServerException, np_to_triton_dtype
+from tritonclient.utils import InferenceServerException, np_to_triton_dtype, triton_to_np_dtype
 
 from tests.samples import samples, scores_of
 
@@ -47,6 +47,31 @@ def test_tritonclient_gets_what_predict_gives(server, client, dtype, binary):
     assert result.as_numpy("unfamiliar").tolist() == [row["unfamiliar"] for row in expected]
     assert result.get_response().items() >= {"id": "42", "model_version": "1"}.items()
     assert ("data" not in result.get_output("scores")) == binary
+
+
+@pytest.mark.parametrize("packing", ["gzip", "deflate"])
+def test_tritonclient_with_compression_a_class_count_and_an_unused_tensor(server, client, packing):
+    inputs = [triton_input(name, VALUES[:, at]) for at, name in enumerate(ROWS[0])]
+    result = client.infer(
+        "insects",
+        [*inputs, triton_input("photo", np.zeros((4, 2, 2), "u1"))],
+        outputs=[triton.InferRequestedOutput("probabilities", class_count=2)],
+        request_compression_algorithm=packing,
+        response_compression_algorithm=packing,
+    )
+    for texts, answer in zip(
+        result.as_numpy("probabilities"), server.predict(ROWS, top=2)["predictions"], strict=True
+    ):
+        parts = [text.decode().split(":") for text in texts]
+        assert [(name, float(value)) for value, _, name in parts] == list(answer["probabilities"].items())
+    assert "classification" in server.http.get("/v2/").json()["extensions"]
+
+
+def test_bf16(server, client):
+    tensor = triton.InferInput("x", VALUES.shape, "BF16").set_data_from_numpy(
+        VALUES.astype(triton_to_np_dtype("BF16"))
+    )
+    assert (client.infer("insects", [tensor]).as_numpy("scores") == scores_of(server.predict(ROWS))).all()
 
 
 def test_a_large_tensor_gives_the_same(server, client):

@@ -5,6 +5,7 @@ import os
 import pty
 import socket
 import subprocess
+import sys
 from contextlib import suppress
 
 import polars as pl
@@ -169,3 +170,18 @@ def test_a_season(wingspan, server, model, tmp_path):
     assert "Version 1" in run("delete", "1")
     run("delete", "--all")
     assert "no model" in run("versions", status=1)
+
+
+def test_the_client_commands_need_nothing_that_windows_lacks(server):
+    def run(*arguments, platform=sys.platform):
+        program = (
+            "import sys; sys.modules.update(dict.fromkeys(['pwd', 'grp', 'fcntl', 'resource', 'uvloop']));"
+            f"from app.cli import main; sys.platform = {platform!r}; main()"
+        )
+        environment = clean_environment(WINGSPAN_URL=server.url)
+        return subprocess.run(
+            [sys.executable, "-c", program, *arguments], capture_output=True, text=True, env=environment
+        )
+
+    assert run("predict", "wing_span=-1", "weight=-1.2").stdout.startswith("Butterfly")
+    assert "WSL" in run("serve", "--port", "0", platform="win32").stderr

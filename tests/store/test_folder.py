@@ -1,9 +1,11 @@
 """What only a folder does: each file operation is watched, failed, or made the moment of a crash."""
 
 import errno
+import fcntl
 import os
 import shutil
 import stat
+import sys
 from itertools import count
 from pathlib import Path
 
@@ -253,3 +255,13 @@ def test_five_thousand_versions_cost_the_file_operations_of_five(tmp_path, monke
         return operations
 
     assert costs(5000) == costs(5)
+
+
+def test_on_macos_every_sync_reaches_the_disk(store, monkeypatch):
+    calls = []
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", lambda descriptor, command: calls.append(command))
+    monkeypatch.setattr(os, "fsync", lambda descriptor: calls.append("fsync"))
+    add(store)
+    assert calls == ["fsync", 51] * 8

@@ -21,7 +21,7 @@ from app.tables.placeholders import LEAST_NINES, placeholders
 from app.tables.readers.json_text import as_numbers
 from app.version import Feature
 
-NUMPY_KINDS = {"FP": "f", "INT": "i", "UINT": "u"}
+NUMPY_KINDS = {"FP": "f", "INT": "i", "UINT": "u", "BF": "u"}
 
 
 def with_binary_data(inputs: list[Input], body: bytes, end: int) -> list[Input]:
@@ -121,6 +121,8 @@ def _numbers(tensor: Input, limits: Limits) -> np.ndarray:
     """The tensor as float64, with a row for each specimen."""
     if tensor.datatype in ("BYTES", "BOOL"):
         raise _misfit(tensor, "measurements need a numeric datatype")
+    if len(tensor.shape) not in (1, 2) or 0 in tensor.shape:
+        raise _misfit(tensor, "measurements need the shape [n] or [n, features], and at least one row")
     if tensor.shape[0] > limits.max_rows:
         raise TooLarge(f"Tensor {quote(tensor.name)} has more rows than {limits.naming('max_rows')}.")
     values = _from_bytes(tensor) if isinstance(tensor.data, memoryview) else _from_json(tensor)
@@ -132,7 +134,10 @@ def _from_bytes(tensor: Input) -> np.ndarray:
     if len(tensor.data) != needed:
         raise _misfit(tensor, f"has {len(tensor.data)} bytes and not {needed}")
     with np.errstate(invalid="ignore"):  # a signalling NaN is a gap like any other
-        return np.frombuffer(tensor.data, _dtype(tensor)).astype(np.float64)
+        values = np.frombuffer(tensor.data, _dtype(tensor))
+        if tensor.datatype == "BF16":  # the upper half of an FP32
+            values = (values.astype(np.uint32) << 16).view(np.float32)
+        return values.astype(np.float64)
 
 
 def _flat(tensor: Input) -> list[Any]:
@@ -156,7 +161,7 @@ def _from_json(tensor: Input) -> np.ndarray:
                 row, shown = position // (len(data) // tensor.shape[0]) + 1, orjson.dumps(cell).decode()
                 raise _misfit(tensor, f"row {row} holds {quote(shown)}, which is not a number")
         values = np.array(data, float)  # null is a gap
-    if not tensor.datatype.startswith("FP"):
+    if "INT" in tensor.datatype:
         bounds = np.iinfo(_dtype(tensor))
         if (np.abs(np.clip(np.trunc(values), float(bounds.min), float(bounds.max)) - values) > 0).any():
             raise _misfit(tensor, "holds a value that this type cannot")

@@ -1,6 +1,5 @@
 """The routes under /v2."""
 
-import asyncio
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -39,9 +38,12 @@ router.get("/health/live", name="server_live")(status.health)
 router.get("/health/ready", name="server_ready")(status.ready)
 
 
+@router.get("/", dependencies=[READ_KEY], include_in_schema=False)  # as the protocol's own schema has it
 @router.get("", dependencies=[READ_KEY])
 async def server_metadata() -> ServerMetadata:
-    return ServerMetadata(name="wingspan", version=__version__, extensions=["binary_tensor_data"])
+    return ServerMetadata(
+        name="wingspan", version=__version__, extensions=["binary_tensor_data", "classification"]
+    )
 
 
 @router.get("/models/{name}", dependencies=[READ_KEY])
@@ -87,11 +89,10 @@ def _dialect(request: Request) -> TensorDialect:
 
 async def _metadata(service: Service, name: str, version: int | None) -> ModelMetadata:
     predictor = await service.versions.predictor(name, version)
-    listed = await asyncio.to_thread(service.versions.page, name, LISTED_VERSIONS, None)
     features, categories = predictor.expected.features, predictor.expected.categories
     return ModelMetadata(
         name=name,
-        versions=[str(entry.version) for entry in reversed(listed)],
+        versions=[str(number) for number in reversed(service.store.numbers(name, LISTED_VERSIONS))],
         platform="wingspan",
         inputs=[
             TensorMetadata(name="measurements", datatype="FP64", shape=[-1, len(features)]),

@@ -9,7 +9,7 @@ from app.service.predictor import COMPUTED_FIELDS
 
 Datatype = Literal[
     "FP16", "FP32", "FP64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64",
-    "BOOL", "BYTES",
+    "BF16", "BOOL", "BYTES",
 ]  # fmt: skip
 
 
@@ -19,7 +19,7 @@ class InputParameters(Schema):
 
 class Input(Schema):
     name: str
-    shape: list[Annotated[int, Field(ge=1, strict=True)]] = Field(min_length=1, max_length=2)
+    shape: list[Annotated[int, Field(ge=0, strict=True)]] = Field(max_length=32)
     datatype: Datatype
     parameters: InputParameters | None = None
     # Any, so that pydantic does not copy what numpy checks much faster.
@@ -28,7 +28,9 @@ class Input(Schema):
 
 class OutputParameters(Schema):
     binary_data: bool | None = None
-    classification: Literal[0] = Field(0, description="Triton's extension of this name is not offered.")
+    classification: NonNegativeInt = Field(
+        0, description="Only the best so many, each as `value:index:class`."
+    )
 
 
 class RequestedOutput(Schema):

@@ -10,12 +10,13 @@ from pydantic import ValidationError
 from app.api.v2.inputs import to_queries, with_binary_data
 from app.api.v2.schemas import InferenceRequest
 from app.errors import BadRequest, quote
-from app.service.predictor import Answers, Predictor, Reply
+from app.service.predictor import Answers, Predictor, Reply, best_classes
 from app.settings import Limits
 from app.tables import Queries
 from app.tables.readers.json_text import check_depth, load_json, may_be_too_deep
 
 HEADER_LENGTH = "inference-header-content-length"
+BY_CLASS = ("scores", "probabilities")
 DATATYPES = {"O": "BYTES", "f": "FP64", "i": "INT64", "b": "BOOL"}  # by numpy's kind
 
 
@@ -38,6 +39,7 @@ class TensorDialect:
             raise BadRequest(f"Inference-Header-Content-Length is {end}, but the body has {len(body)} bytes.")
         request = _parse(body[:end], limits)
         self._id, self._binary_by_output = request.id, _requested_outputs(request, predictor)
+        self._outputs = request.outputs or ()
         self.wants_probabilities = "probabilities" in self._binary_by_output
 
         queries = to_queries(with_binary_data(request.inputs, body, end), predictor.expected, limits)
@@ -46,6 +48,11 @@ class TensorDialect:
         return queries
 
     def write(self, predictor: Predictor, queries: Queries, answers: Answers) -> Reply:
+        for asked in self._outputs:
+            if asked.parameters and (count := asked.parameters.classification):
+                answers = answers | {
+                    asked.name: _classification(answers[asked.name], count, predictor.classes)
+                }
         outputs, appended = [], []
         for name, binary in self._binary_by_output.items():
             values = np.isnan(queries.values, order="C") if name == "filled" else answers[name]
@@ -54,7 +61,7 @@ class TensorDialect:
                 appended.append(_to_bytes(values))
                 output["parameters"] = {"binary_data_size": len(appended[-1])}
             else:
-                output["data"] = values.tolist() if values.dtype.hasobject else values.ravel()
+                output["data"] = values.ravel().tolist() if values.dtype.hasobject else values.ravel()
             outputs.append(output)
         response = {
             "model_name": predictor.name,
@@ -93,14 +100,29 @@ def _requested_outputs(request: InferenceRequest, predictor: Predictor) -> dict[
                 f"This version has no output {quote(output.name)}. It has {', '.join(predictor.fields)}; "
                 "probabilities come only with cross-validation."
             )
+        if (
+            output.parameters
+            and output.parameters.classification
+            and (output.name in requested or output.name not in BY_CLASS)
+        ):
+            raise BadRequest(f"A classification is made of {' or '.join(BY_CLASS)}, asked for once.")
         own = output.parameters.binary_data if output.parameters else None
         requested[output.name] = binary if own is None else own
     return requested or dict.fromkeys(predictor.fields, binary)
 
 
+def _classification(values: NDArray[Any], count: int, classes: list[str]) -> NDArray[Any]:
+    """Triton's extension of that name."""
+    best = best_classes(values, count)
+    pairs = zip(np.take_along_axis(values, best, axis=1).ravel().tolist(), best.ravel().tolist(), strict=True)
+    return np.array([f"{value}:{index}:{classes[index]}" for value, index in pairs], object).reshape(
+        best.shape
+    )
+
+
 def _to_bytes(values: NDArray[Any]) -> bytes:
     if not values.dtype.hasobject:
         return values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes()
-    texts = values.tolist()
+    texts = values.ravel().tolist()
     encoded = {text: len(text.encode()).to_bytes(4, "little") + text.encode() for text in set(texts)}
     return b"".join([encoded[text] for text in texts])

@@ -1,10 +1,27 @@
 """Bytes to a `Table`, with one reader for each kind of format."""
 
+import re
+from codecs import BOM_UTF8
+
 from app.errors import InvalidInput
+from app.options import FileOptions
 from app.settings import Limits
-from app.tables.formats import JSON, PARQUET, WORKBOOKS, Upload, media_type
+from app.tables.formats import FORM, JSON, JSON_LINES, PARQUET, WORKBOOKS, Upload, media_type
 from app.tables.readers.samples import read_samples
 from app.tables.table import Table, Wanted, check_rows
+
+
+def open_upload(body: bytes, content_type: str, options: FileOptions) -> Upload:
+    """The table that a body holds, in a format that has a reader."""
+    if media_type(content_type) == FORM:
+        from app.tables.readers.form import file_of
+
+        body, content_type = file_of(body, content_type)
+    if media_type(content_type) == JSON_LINES and body:
+        # The commas go before the line ends, so that an error's line number holds.
+        lines = re.sub(rb"(?<=\S)(?=[ \t\r]*\n)", b",", body.removeprefix(BOM_UTF8).rstrip())
+        body, content_type = b"[%b]" % lines, JSON
+    return Upload(body, content_type, options)
 
 
 def read_table(upload: Upload, wanted: Wanted, limits: Limits) -> Table:

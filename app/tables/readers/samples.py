@@ -14,6 +14,7 @@ from app.settings import Limits
 from app.tables.cells import Floats, ListColumn
 from app.tables.names import find_columns, find_label, header_key, match_columns, split_unit
 from app.tables.placeholders import NINES
+from app.tables.readers.json_columns import SPLIT, from_columns
 from app.tables.readers.json_text import as_numbers, check_depth, load_json
 from app.tables.table import Table, Wanted, bad_cells, check_rows
 from app.version import Feature
@@ -25,14 +26,16 @@ _OPTIONS = "Options go in the query string, as in ?model=insects."
 _DEPTH_OF_A_SAMPLE = 3
 _MAX_CACHED_CHARACTERS = 10_000
 _KEY_ENDS = re.compile(rb'"\s*:')
-_AS_DIGITS = bytes.maketrans(b"123456789:-\t\r\n", b"000000000     ")
+_AS_DIGITS = bytes.maketrans(b"123456789:,[-\t\r\n", b"000000000       ")
 
 
 def read_samples(body: bytes, wanted: Wanted, limits: Limits) -> Table:
-    samples = parse(body, wanted, limits)
-    if b" " + b"0" * 19 in body.translate(_AS_DIGITS):  # orjson rounds whole numbers past 64 bits.
-        samples = _unwrap(json.loads(body), wanted)
-    return to_table(samples, wanted)
+    return to_table(with_long_numbers(parse(body, wanted, limits), body, wanted), wanted)
+
+
+def with_long_numbers(samples: list[Sample], body: bytes, wanted: Wanted) -> list[Sample]:
+    """orjson rounds whole numbers past 64 bits, which matters to a label or an id."""
+    return _unwrap(json.loads(body), wanted) if b" " + b"0" * 19 in body.translate(_AS_DIGITS) else samples
 
 
 def parse(body: bytes, wanted: Wanted, limits: Limits) -> list[Sample]:
@@ -43,7 +46,10 @@ def parse(body: bytes, wanted: Wanted, limits: Limits) -> list[Sample]:
         keys = sum(map(dict.__len__, samples))
     except TypeError:
         position = next(i for i, sample in enumerate(samples, 1) if type(sample) is not dict)
-        raise InvalidInput(f"Sample {position} is not an object. {_SHAPE}") from None
+        raise InvalidInput(
+            f"Sample {position} is not an object. {_SHAPE} For rows of bare numbers, name the columns as in "
+            f"pandas' split, {SPLIT}, or send a tensor to /v2."
+        ) from None
     # With one colon for each key and no second list, nothing is nested and no key is repeated.
     is_bare = samples[0] is document
     keys += not is_bare and samples is not document
@@ -132,6 +138,8 @@ def _unwrap(document: Any, wanted: Wanted) -> list[Any]:
             extra = next(key for key in document if key != "samples")
             raise InvalidInput(f'The body may hold only "samples", but has {quote(extra)} too. {_OPTIONS}')
         document = document["samples"]
+    elif type(document) is dict and (samples := from_columns(document)) is not None:
+        document = samples
     elif type(document) is dict and document and not wanted.label_choices:
         for option in ("model", "version"):
             if option in document and not any(option in keys for keys in wanted.keys):

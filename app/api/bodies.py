@@ -1,0 +1,106 @@
+"""Receiving a request's body: unpacked, within its limits of size and time, and spooled if it is large."""
+
+import asyncio
+import time
+import zlib
+from collections.abc import Iterator
+
+from fastapi import Request
+from starlette.requests import ClientDisconnect
+from starlette.types import Message, Receive
+
+from app.errors import BadRequest, TooLarge, UnsupportedMediaType, quote
+from app.service.spool import IN_MEMORY_BYTES, Body, discard, extended, require_room
+from app.service.workers import Place
+from app.settings import LEAST_BYTES_PER_SECOND, Limits
+
+GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+PIECE_BYTES = 256 * 1024  # unpacked in one turn of the event loop
+
+
+async def read_body(request: Request, limits: Limits, place: Place) -> Body:
+    """Bytes if it is small. Else a temporary file that the caller closes, and then `place` has been taken.
+
+    The limit is not FastAPI's `max_body_size`, whose refusal is fixed plain text that names no cause.
+    """
+    headers = dict(request.scope["headers"])
+    encoding = headers.get(b"content-encoding", b"identity").lower()
+    unpacker = None if encoding == b"identity" else _Unpacker(encoding)
+    if (declared := int(headers.get(b"content-length", 0))) > IN_MEMORY_BYTES:
+        _require_size(declared, limits)
+        place.require_free()
+    body: Body = b""
+    pace, receive, size, more = _Pace(limits), request.receive, 0, True
+    try:
+        while more:
+            # Most bodies have come with their headers, and a timer would cost a tenth of their answer.
+            message = await (pace.timed(receive) if pace.received else receive())
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            chunk, more = message.get("body", b""), message.get("more_body", False)
+            pace.received += len(chunk)
+            for piece in unpacker.pieces(chunk, more) if unpacker else (chunk,):
+                size += len(piece)
+                _require_size(max(size, declared, pace.received), limits)
+                if size > IN_MEMORY_BYTES:
+                    place.take()
+                    require_room(limits)
+                if unpacker:
+                    await asyncio.sleep(0)
+                body = extended(body, piece)
+    except BaseException:
+        discard(body)
+        raise
+    return body
+
+
+def _require_size(size: int, limits: Limits) -> None:
+    if size > limits.max_body_bytes:
+        raise TooLarge(f"The body has more bytes than {limits.naming('max_body_bytes')}. Send less at once.")
+
+
+class _Pace:
+    """A sender has so long for each next few kilobytes."""
+
+    received = _mark = 0
+    _deadline = 0.0
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+
+    async def timed(self, receive: Receive) -> Message:
+        seconds = self._limits.max_client_seconds
+        if self.received >= self._mark:
+            self._mark = self.received + int(LEAST_BYTES_PER_SECOND * seconds)
+            self._deadline = time.monotonic() + seconds
+        try:
+            async with asyncio.timeout(self._deadline - time.monotonic()):
+                return await receive()
+        except TimeoutError:
+            raise BadRequest(
+                f"The body came at under {LEAST_BYTES_PER_SECOND:,} bytes a second, for more seconds than "
+                f"{self._limits.naming('max_client_seconds')}. Send it again."
+            ) from None
+
+
+class _Unpacker:
+    def __init__(self, encoding: bytes) -> None:
+        if encoding not in (b"gzip", b"x-gzip", b"deflate"):
+            raise UnsupportedMediaType(
+                f"Content-Encoding {quote(encoding.decode('latin-1'))} cannot be read. Use gzip, deflate or "
+                "none."
+            )
+        self._stream = zlib.decompressobj(GZIP_OR_ZLIB)
+
+    def pieces(self, packed: bytes, more: bool) -> Iterator[bytes]:
+        try:
+            while packed:
+                if self._stream.eof:  # a gzip file may be several, end to end
+                    self._stream = zlib.decompressobj(GZIP_OR_ZLIB)
+                yield self._stream.decompress(packed, PIECE_BYTES)
+                packed = self._stream.unused_data if self._stream.eof else self._stream.unconsumed_tail
+            if more or self._stream.eof:
+                return
+        except zlib.error:
+            pass
+        raise BadRequest("The body is cut short, or not packed as its Content-Encoding says. Send it again.")
