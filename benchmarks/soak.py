@@ -1,24 +1,33 @@
-"""Predictions mixed with trainings, rollbacks and deletions: python -m benchmarks.soak
+"""Predictions among changes, large files and clients that dawdle: python -m benchmarks.soak
 
-Fails on any failed request, on scores that are not those of the version named, or on growing memory.
+Fails on any failed request, on scores that are not those of the version named, on growing memory, or on
+temporary files that pile up. Then it times small requests beside the largest prediction that is allowed.
 """
 
 import argparse
+import os
+import socket
+import subprocess
 import tempfile
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from statistics import median
 
 import httpx
 import numpy as np
 
+from app.settings import Limits
 from tests.samples import as_csv, samples, scores_of
 from tests.server import Server, wait_until
 
 KEPT_VERSIONS = 30
 ALLOWED_GROWTH = 1.05
+LARGE_FILE = b"wing_span,weight\n" + b"1.25,2.5\n" * 200_000
+DAWDLERS = 4
+MOST_TEMPORARY_MB = 60 * (DAWDLERS + 2)  # a reply to the large file takes under 60
 
 
 class Soak:
@@ -64,6 +73,43 @@ class Soak:
                 done["predictions"] += 1
         return done
 
+    def add(self):
+        done = Counter()
+        while not self.stop.wait(1):
+            name = f"season-{done['additions'] // KEPT_VERSIONS}"
+            if done["additions"] % KEPT_VERSIONS == 0:
+                self.server.http.delete(f"/models/season-{done['additions'] // KEPT_VERSIONS - 1}")
+                rows = self.server.train(samples(), model=name, folds=0)["data"]["rows"]
+            done["additions"] += 1
+            rows += 3
+            assert (
+                self.server.train(samples(1, done["additions"]), model=name, add_to="live")["data"]["rows"]
+                == rows
+            )
+        return done
+
+    def send_large_files(self):
+        done = Counter()
+        while not self.stop.wait(3):
+            assert self.server.post("/predict", LARGE_FILE).content.count(b'"label"') == 200_000
+            done["large files"] += 1
+        return done
+
+    def dawdle(self, sends_all):
+        """Send the start of a file and then a byte now and then, or all of it and read nothing."""
+        done, address = Counter(), ("127.0.0.1", self.server.http.base_url.port)
+        head = f"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(LARGE_FILE)}\r\n"
+        request = f"{head}Content-Type: text/csv\r\nConnection: close\r\n\r\n".encode() + LARGE_FILE
+        while not self.stop.is_set():
+            with socket.create_connection(address) as connection:
+                connection.sendall(request if sends_all else request[:1000])
+                try:
+                    while not self.stop.wait(1):
+                        connection.sendall(b"\n")
+                except OSError:
+                    done["idle readers ended" if sends_all else "slow uploads ended"] += 1
+        return done
+
     def check(self, reply, values):
         wait_until(lambda: reply["version"] in self.thetas)  # a version is served before /train answers
         theta = self.thetas[reply["version"]]
@@ -73,26 +119,66 @@ class Soak:
         return sum(process.memory_info().rss for process in self.server.children()) / 1e6
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=600)
-    seconds = parser.parse_args().seconds
+def soak_for(seconds):
     with tempfile.TemporaryDirectory() as store, Server(store, workers=2) as server:
-        soak, memory = Soak(server), []
+        soak, memory, temporary = Soak(server), [], 0
         soak.train(seed=0)
-        with ThreadPoolExecutor(4) as threads:
+        with ThreadPoolExecutor(6 + 2 * DAWDLERS) as threads:
             loops = [threads.submit(soak.change), *(threads.submit(soak.predict, seed) for seed in range(3))]
+            loops += [threads.submit(soak.add), threads.submit(soak.send_large_files)]
+            loops += [threads.submit(soak.dawdle, sends_all) for sends_all in (False, True) * DAWDLERS]
             try:
                 while len(memory) < seconds and not any(loop.done() for loop in loops):
                     time.sleep(1)
                     memory.append(soak.megabytes())
+                    temporary = max(temporary, sum(server.spooled_files()) / 1e6)
             finally:
                 soak.stop.set()
             done = sum((loop.result() for loop in loops), Counter())
     quarters = [median(part) for part in np.array_split(memory, 4)]
     print(", ".join(f"{count:,} {name}" for name, count in done.items()), "with no failure")
     print("memory of all workers by quarter:", ", ".join(f"{size:.0f} MB" for size in quarters))
+    print(f"most temporary space: {temporary:.0f} MB")
     assert quarters[3] <= quarters[1] * ALLOWED_GROWTH, "memory grew after the first quarter's warm-up"
+    assert temporary <= MOST_TEMPORARY_MB
+
+
+def beside_the_largest():
+    """The p99 of small requests, alone and while the most rows that are allowed are sent, scored and read."""
+
+    def p99s(until):
+        seconds = {"JSON": [], "CSV": []}
+        while not until(len(seconds["CSV"])):
+            for name, body in {"JSON": samples(1), "CSV": as_csv(samples(1))}.items():
+                start = time.perf_counter()
+                server.predict(body)
+                seconds[name].append(time.perf_counter() - start)
+            time.sleep(0.005)
+        return {name: np.percentile(times[10:], 99) * 1000 for name, times in seconds.items()}
+
+    with tempfile.TemporaryDirectory() as folder, Server(f"{folder}/store") as server:
+        server.train(samples())
+        Path(folder, "rows").write_bytes(b"wing_span,weight\n" + b"1.25,2.5\n" * Limits().max_rows)
+        alone = p99s(lambda sent: sent >= 1500)
+        curl = ["curl", "-sf", "--noproxy", "*", "-o", os.devnull, "-H", "Content-Type: text/csv"]
+        with subprocess.Popen(
+            [*curl, "--data-binary", f"@{folder}/rows", f"{server.url}/predict"]
+        ) as largest:
+            beside = p99s(lambda sent: largest.poll() is not None)
+    for name in alone:
+        print(
+            f"p99 of a small {name} request: {alone[name]:.1f} ms alone, {beside[name]:.1f} beside the "
+            "largest"
+        )
+    assert largest.returncode == 0 and all(beside[name] <= 3 * alone[name] for name in alone)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=600, help="0 leaves only the timing")
+    if seconds := parser.parse_args().seconds:
+        soak_for(seconds)
+    beside_the_largest()
 
 
 if __name__ == "__main__":

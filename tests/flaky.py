@@ -1,4 +1,4 @@
-"""A loopback proxy in front of the tests' S3 server, which stalls or fails the requests that it is told to."""
+"""A loopback proxy in front of the tests' S3 server, which stalls or fails chosen requests."""
 
 import http.client
 import threading

@@ -26,8 +26,9 @@ async def read_body(request: Request, limits: Limits, place: Place) -> Body:
     headers = dict(request.scope["headers"])
     encoding = headers.get(b"content-encoding", b"identity").lower()
     unpacker = None if encoding == b"identity" else _Unpacker(encoding)
-    if (declared := int(headers.get(b"content-length", 0))) > IN_MEMORY_BYTES:
-        _require_size(declared, limits)
+    if (declared := int(headers.get(b"content-length", 0))) > limits.max_body_bytes:
+        raise _too_large(limits)
+    if declared > IN_MEMORY_BYTES:
         place.require_free()
     body: Body = b""
     pace, receive, size, more = _Pace(limits), request.receive, 0, True
@@ -41,7 +42,8 @@ async def read_body(request: Request, limits: Limits, place: Place) -> Body:
             pace.received += len(chunk)
             for piece in unpacker.pieces(chunk, more) if unpacker else (chunk,):
                 size += len(piece)
-                _require_size(max(size, declared, pace.received), limits)
+                if max(size, pace.received) > limits.max_body_bytes:
+                    raise _too_large(limits)
                 if size > IN_MEMORY_BYTES:
                     place.take()
                     require_room(limits)
@@ -54,9 +56,8 @@ async def read_body(request: Request, limits: Limits, place: Place) -> Body:
     return body
 
 
-def _require_size(size: int, limits: Limits) -> None:
-    if size > limits.max_body_bytes:
-        raise TooLarge(f"The body has more bytes than {limits.naming('max_body_bytes')}. Send less at once.")
+def _too_large(limits: Limits) -> TooLarge:
+    return TooLarge(f"The body has more bytes than {limits.naming('max_body_bytes')}. Send less at once.")
 
 
 class _Pace:

@@ -53,7 +53,10 @@ class Pool:
             except BaseException:
                 worker.stop()
                 raise
-            self._idle.append(worker)
+            if isinstance(outcome, Unavailable):  # it ran out of memory, and may not have given it back
+                worker.stop()
+            else:
+                self._idle.append(worker)
         if isinstance(outcome, Exception):
             raise outcome
         return outcome

@@ -31,7 +31,8 @@ def connect(server, sent=b""):
 
 
 def head(length, path="/predict", more=""):
-    return f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/csv\r\nContent-Length: {length}\r\n{more}\r\n".encode()
+    headers = f"Host: localhost\r\nContent-Type: text/csv\r\nContent-Length: {length}\r\n{more}"
+    return f"POST {path} HTTP/1.1\r\n{headers}\r\n".encode()
 
 
 def until_closed(connection):

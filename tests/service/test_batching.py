@@ -7,7 +7,7 @@ import pytest
 
 from app.api.v2.tensors import TensorDialect
 from app.errors import InvalidInput
-from app.options import FileOptions
+from app.options import PredictOptions
 from app.service.answers import TableDialect
 from app.service.batching import FULL_BATCH_CELLS, Batcher
 from app.service.predictor import Predictor
@@ -39,7 +39,7 @@ def batch_sizes(predictor, monkeypatch):
 
 def named(values):
     rows = [{"wing_span": wing_span, "weight": weight} for wing_span, weight in values]
-    return TableDialect("application/json", FileOptions(), as_csv=False, light=True), json.dumps(
+    return TableDialect("application/json", PredictOptions(), as_csv=False, light=True), json.dumps(
         rows
     ).encode()
 

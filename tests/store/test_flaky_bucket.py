@@ -57,8 +57,8 @@ def test_a_stalled_read_is_tried_again(server, proxy):
 
 
 def test_a_refused_read_or_delete_is_named(server, proxy):
-    proxy.fault = lambda method, path: "versions/000001" in path and (403, "AccessDenied")
-    assert "AccessDenied" in refusal(server.http.get("/models/insects/versions/1"), 503)
+    proxy.fault = lambda method, path: "specimens/000001" in path and (403, "AccessDenied")
+    assert "AccessDenied" in refusal(server.http.get("/models/insects/versions/1/specimens"), 503)
     proxy.fault = lambda method, path: method in ("DELETE", "POST") and (403, "AccessDenied")
     assert "AccessDenied" in refusal(server.http.delete("/models/insects/versions/1"), 507)
     proxy.fault = lambda method, path: None

@@ -28,6 +28,8 @@ def load_json(body: bytes, limits: Limits) -> Any:
     try:
         return orjson.loads(body.removeprefix(BOM_UTF8))
     except orjson.JSONDecodeError as error:
+        if "memory" in error.msg:
+            raise MemoryError from None
         if "depth" in error.msg or "recursion" in error.msg:
             raise _too_deep(limits) from None
         raise InvalidInput(
