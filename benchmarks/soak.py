@@ -160,7 +160,7 @@ def beside_the_largest():
         server.train(samples())
         Path(folder, "rows").write_bytes(b"wing_span,weight\n" + b"1.25,2.5\n" * Limits().max_rows)
         alone = p99s(lambda sent: sent >= 1500)
-        curl = ["curl", "-sf", "--noproxy", "*", "-o", os.devnull, "-H", "Content-Type: text/csv"]
+        curl = ["curl", "-sSf", "--noproxy", "*", "-o", os.devnull, "-H", "Content-Type: text/csv"]
         with subprocess.Popen(
             [*curl, "--data-binary", f"@{folder}/rows", f"{server.url}/predict"]
         ) as largest:

@@ -4,6 +4,7 @@
 """
 
 import asyncio
+import math
 import resource
 from functools import cache
 from typing import cast
@@ -21,11 +22,14 @@ def _patience() -> float:
 
 class Connection(HttpToolsProtocol):
     _closing = _heard = False
-    _awaited: object = None  # what the client owed at the last look
-    _unsent = 0  # what it had yet to take
+    # As at the last look: the request, how long its client may take, and the bytes that it had yet to read.
+    _last_scope: object = None
+    _allowed = _waited = 0.0
+    _unsent = 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._outlet = _Outlet(self)
         self._next_look = self.loop.call_later(_patience(), self._look)
         # The other half of the descriptors is for files and workers.
         if len(self.connections) > resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2:
@@ -39,7 +43,6 @@ class Connection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
         self._heard = True
         while not self._closing:
             try:
@@ -68,8 +71,15 @@ class Connection(HttpToolsProtocol):
         if (cycle := self.cycle) and cycle.scope is self.scope:
             # Refused before its 100, a client may or may not send the body, so the stream cannot be trusted.
             cycle.keep_alive &= not self.expect_100_continue
-            if not cycle.keep_alive:
-                cycle.transport = cast(asyncio.Transport, _ClosesGently(self))
+            cycle.transport = cast(asyncio.Transport, self._outlet)
+
+    def on_response_complete(self) -> None:
+        self._outlet.flush()
+        if self.pipeline:
+            super().on_response_complete()
+        else:  # without uvicorn's keep-alive timer for each request, since `_look` does that job
+            self.server_state.total_requests += 1
+            self.flow.resume_reading()
 
     def close_gently(self) -> None:
         """Closing on unread bytes resets the connection, and the client loses its reply (RFC 9112, 9.6)."""
@@ -88,26 +98,44 @@ class Connection(HttpToolsProtocol):
         return (not self.cycle or self.cycle.response_complete) and not self.transport.get_write_buffer_size()
 
     def _look(self) -> None:
-        """Ends a connection whose client has kept it waiting since the last look."""
-        in_head = self.scope is not (self.cycle and self.cycle.scope)
-        # Between requests, uvicorn's keep-alive timer runs.
-        waiting = self._is_idle() and (in_head or self._closing or not self.timeout_keep_alive_task)
-        # A body's reader keeps it to its pace, once it has begun.
-        waiting = waiting or (not self._is_idle() and self.cycle.more_body and not self._heard)
-        awaited = (self.scope or self) if waiting else None
+        """Ends a connection whose client has kept it waiting for too long."""
+        allowed, idle = math.inf, self._is_idle()
+        if idle:
+            between_requests = self.cycle and self.cycle.scope is self.scope and not self._closing
+            allowed = self.timeout_keep_alive if between_requests else _patience()
+        elif self.cycle.more_body and not self._heard:  # once a body comes, its reader keeps it to its pace
+            allowed = _patience()
+        same_wait = allowed == self._allowed and self.scope is self._last_scope
+        self._waited = self._waited + _patience() if same_wait else 0
         unsent, least = self.transport.get_write_buffer_size(), LEAST_BYTES_PER_SECOND * _patience()
-        if (awaited and awaited is self._awaited) or (
-            unsent and self._unsent and self._unsent - unsent < least
-        ):
+        if self._waited >= allowed or (unsent and self._unsent and self._unsent - unsent < least):
             self.transport.abort()
-        else:
-            self._awaited, self._unsent, self._heard = awaited, unsent, False
-            self._next_look = self.loop.call_later(_patience(), self._look)
+            return
+        self._allowed, self._last_scope, self._unsent, self._heard = allowed, self.scope, unsent, False
+        self._next_look = self.loop.call_later(_patience(), self._look)
 
 
-class _ClosesGently:
-    """A transport, as far as a request uses one."""
+class _Outlet:
+    """The transport as a request sees it. A reply's head waits for its body, since one packet in place of two
+    saves a tenth of a small prediction's time."""
 
     def __init__(self, connection: Connection) -> None:
-        self.write, self.is_closing = connection.transport.write, connection.transport.is_closing
-        self.close = connection.close_gently
+        self._connection, self._transport, self._head = connection, connection.transport, b""
+        self.is_closing = self._transport.is_closing
+
+    def write(self, data: bytes) -> None:
+        if self._head:
+            head, self._head = self._head, b""
+            self._transport.writelines((head, data))
+        elif data.startswith(b"HTTP/1.1 200"):
+            self._head = data
+        else:
+            self._transport.write(data)
+
+    def flush(self) -> None:
+        if self._head:
+            self.write(b"")
+
+    def close(self) -> None:
+        self.flush()
+        self._connection.close_gently()

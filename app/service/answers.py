@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from app.tables import Queries, answers_csv, open_upload, read_queries
 JSON_HEADERS = {"content-type": "application/json"}
 NO_ANSWER = dict.fromkeys(COMPUTED_FIELDS)
 SCORES_PER_CHUNK = 100_000
+FEW_ROWS = 4
 NOTE_CHARACTERS = 300  # proxies refuse long headers
 _HOLE = orjson.Fragment(b"\0")  # JSON never holds this byte
 
@@ -50,15 +52,15 @@ class TableDialect(NamedTuple):
 
 
 class _JsonWriter:
-    """Writes each field for all rows at once, and deals the pieces out between the fixed parts of a row.
-    For many rows that is over twice as quick as building dictionaries."""
+    """Few rows are built as dictionaries. For many it is over twice as quick to write each field for all
+    rows at once, and deal the pieces out between the fixed parts of a row."""
 
     def __init__(self, predictor: Predictor, numbered: bool, named: bool, top: int | None) -> None:
         self._classes, self._top = predictor.classes, top
         row: dict[str, object] = {name: _HOLE for name, has in (("row", numbered), ("id", named)) if has}
         row |= NO_ANSWER
         for name, values in predictor.fields.items():
-            row[name] = _HOLE if values.ndim == 1 or top else dict.fromkeys(predictor.classes, _HOLE)
+            row[name] = _HOLE if values.ndim == 1 else dict.fromkeys(predictor.classes, _HOLE)
         # Fixed parts at the even places, and a hole for a value at each odd one.
         self._line = re.split(b"(\0)", orjson.dumps(row) + b",")
         about = {"model": predictor.name, "version": predictor.version, "synthetic": predictor.synthetic}
@@ -74,7 +76,8 @@ class _JsonWriter:
         for start in range(0, count, step):
             part = answers if count <= step else part_of(answers, start, start + step)
             rows = min(step, count - start)
-            pieces, width = self._pieces(self._leading(part) if self._top else part, rows), len(self._line)
+            pieces = self._by_row(part) if self._top or rows <= FEW_ROWS else self._pieces(part, rows)
+            width = len(pieces) // rows
             for row in queries.filled.keys() & range(start, start + rows) if queries.filled else ():
                 last = (row - start + 1) * width - 1
                 pieces[last] = b'%b,"filled":%b},' % (pieces[last][:-2], orjson.dumps(queries.filled[row]))
@@ -89,28 +92,27 @@ class _JsonWriter:
             yield b"".join(pieces)[:-1]
         yield b'],"notes":%b}' % orjson.dumps(queries.notes) if queries.notes else b"]}"
 
-    def _leading(self, answers: Answers) -> Answers:
-        """With each field that has a value for every class cut down to the JSON of the best."""
-        best = best_classes(answers["scores"], self._top)
-        names, cut = np.array(self._classes, object)[best].tolist(), {}
-        for field, values in answers.items():
-            if values is not None and values.ndim == 2:
-                rows = zip(names, np.take_along_axis(values, best, axis=1).tolist(), strict=True)
-                objects = (orjson.dumps(dict(zip(*row, strict=True))) for row in rows)
-                cut[field] = np.fromiter(map(orjson.Fragment, objects), object)
-        return answers | cut
+    def _by_row(self, answers: Answers) -> list[bytes]:
+        """One piece for each row."""
+        names: Iterable[list[str]] = repeat(self._classes)
+        if self._top:
+            best = best_classes(answers["scores"], self._top)
+            names = np.array(self._classes, object)[best].tolist()
+        fields: list[Iterable[object]] = []
+        for values in answers.values():
+            if values is None or values.ndim == 1:
+                fields.append(repeat(None) if values is None else values.tolist())
+            else:
+                kept = np.take_along_axis(values, best, axis=1) if self._top else values
+                fields.append(map(dict, map(zip, names, kept.tolist())))
+        return [orjson.dumps(dict(zip(answers, row))) + b"," for row in zip(*fields)]  # noqa: B905
 
     def _pieces(self, answers: Answers, rows: int) -> list[bytes]:
         pieces, width, hole = self._line * rows, len(self._line), 1
         for texts in (_texts(values) for values in answers.values() if values is not None):
             each = len(texts) // rows
-            if rows < each:  # by row or by column, whichever is the shorter loop
-                for row in range(rows):
-                    at = row * width + hole
-                    pieces[at : at + 2 * each : 2] = texts[row * each : (row + 1) * each]
-            else:
-                for column in range(each):
-                    pieces[hole + 2 * column :: width] = texts[column::each]
+            for column in range(each):
+                pieces[hole + 2 * column :: width] = texts[column::each]
             hole += 2 * each
         return pieces
 

@@ -20,7 +20,9 @@ FIRST_ROW = 2  # of the CSV, below its header
 
 def to_parquet(collection: Collection) -> bytes:
     file = io.BytesIO()
-    _frame(collection).write_parquet(file, compression="lz4", statistics=False)
+    _frame(collection).write_parquet(
+        file, compression="uncompressed", statistics=False
+    )  # lz4 saves 30% for thrice the time
     return file.getvalue()
 
 

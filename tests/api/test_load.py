@@ -19,7 +19,7 @@ LARGE = b"wing_span,weight\n" + b"1.5,2.5\n" * 200_000
 
 @pytest.fixture(scope="module")
 def impatient(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("store"), max_client_seconds=0.5) as server:
+    with Server(tmp_path_factory.mktemp("store"), max_client_seconds=0.5, keep_alive_seconds=5) as server:
         server.train(samples())
         yield server
 
@@ -48,9 +48,6 @@ def until_closed(connection):
 )
 def test_a_connection_that_falls_silent_is_ended(impatient, sent):
     with connect(impatient, sent) as connection:
-        if sent.endswith(b"a"):  # more of a refused body, which stops uvicorn's own timer
-            connection.recv(4096)
-            connection.sendall(b"b")
         assert b" 200 " not in until_closed(connection)
 
 
