@@ -66,7 +66,7 @@ class DataSummary(Schema):
     rows: int = Field(description="Rows used.")
     skipped: int = Field(description="Rows left out; `notes` names them.")
     filled: int = Field(0, description="Rows used that had a gap.")
-    sha256: str = Field(description="Of the request's body.")
+    sha256: str = Field(description="Of the file that was sent.")
     kept: bool = Field(False, description="Whether the rows are stored, to download or add to.")
 
 

@@ -30,12 +30,12 @@ async def read_body(request: Request, limits: Limits, place: Place) -> Body:
         raise _too_large(limits)
     if declared > IN_MEMORY_BYTES:
         place.require_free()
+    # Most bodies have come with their headers, and a timer would cost a tenth of their answer.
+    message = await request.receive()
     body: Body = b""
-    pace, receive, size, more = _Pace(limits), request.receive, 0, True
+    pace, size = _Pace(limits), 0
     try:
-        while more:
-            # Most bodies have come with their headers, and a timer would cost a tenth of their answer.
-            message = await (pace.timed(receive) if pace.received else receive())
+        while True:
             if message["type"] == "http.disconnect":
                 raise ClientDisconnect
             chunk, more = message.get("body", b""), message.get("more_body", False)
@@ -50,10 +50,12 @@ async def read_body(request: Request, limits: Limits, place: Place) -> Body:
                 if unpacker:
                     await asyncio.sleep(0)
                 body = extended(body, piece)
+            if not more:
+                return body
+            message = await pace.timed(request.receive)
     except BaseException:
         discard(body)
         raise
-    return body
 
 
 def _too_large(limits: Limits) -> TooLarge:

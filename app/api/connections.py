@@ -4,8 +4,12 @@
 """
 
 import asyncio
+import fcntl
 import math
 import resource
+import sys
+import termios
+from contextlib import suppress
 from functools import cache
 from typing import cast
 
@@ -97,6 +101,14 @@ class Connection(HttpToolsProtocol):
     def _is_idle(self) -> bool:
         return (not self.cycle or self.cycle.response_complete) and not self.transport.get_write_buffer_size()
 
+    def _unread(self) -> int:
+        """Of a reply that is held up. The kernel's share counts, since it refills by the megabyte."""
+        if unread := self.transport.get_write_buffer_size():
+            with suppress(OSError):  # only Linux tells
+                descriptor = self.transport.get_extra_info("socket").fileno()
+                unread += int.from_bytes(fcntl.ioctl(descriptor, termios.TIOCOUTQ, bytes(4)), sys.byteorder)
+        return unread
+
     def _look(self) -> None:
         """Ends a connection whose client has kept it waiting for too long."""
         allowed, idle = math.inf, self._is_idle()
@@ -107,7 +119,7 @@ class Connection(HttpToolsProtocol):
             allowed = _patience()
         same_wait = allowed == self._allowed and self.scope is self._last_scope
         self._waited = self._waited + _patience() if same_wait else 0
-        unsent, least = self.transport.get_write_buffer_size(), LEAST_BYTES_PER_SECOND * _patience()
+        unsent, least = self._unread(), LEAST_BYTES_PER_SECOND * _patience()
         if self._waited >= allowed or (unsent and self._unsent and self._unsent - unsent < least):
             self.transport.abort()
             return

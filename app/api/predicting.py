@@ -14,11 +14,11 @@ from app.api.replies import from_file
 from app.api.requests import LargePlace, TableType, TheService, as_given, prefers, unless_client_leaves
 from app.options import EvaluateOptions, FileOptions, PredictOptions
 from app.schema import Schema, omitted_if_none
-from app.service.answers import TableDialect
 from app.service.batching import INLINE_BYTES
 from app.service.evaluating import Assessment
 from app.service.operations import Service
 from app.service.predictor import Answer, Dialect
+from app.service.table_dialect import TableDialect
 from app.service.workers import Place
 from app.tables import Columns, media_type
 

@@ -18,5 +18,8 @@ def from_file(file: IO[bytes], headers: dict[str, str]) -> StreamingResponse:
         while chunk := file.read(CHUNK_BYTES):
             yield chunk
 
+    async def close() -> None:
+        file.close()  # not in a thread, since the event loop looks at the sizes of open files
+
     headers = headers | {"content-length": str(file.seek(0, os.SEEK_END))}
-    return StreamingResponse(chunks(), headers=headers, background=BackgroundTask(file.close))
+    return StreamingResponse(chunks(), headers=headers, background=BackgroundTask(close))

@@ -6,13 +6,13 @@ from app.errors import Conflict, InvalidInput, listing, quote
 from app.options import TrainOptions
 from app.service.versions import Versions
 from app.tables import header_key
+from app.tables.names import split_unit
 from app.version import StoredVersion
 
 
 class Parent(NamedTuple):
     version: StoredVersion
     specimens: bytes
-    notes: list[str]
 
 
 class ParentMoved(Conflict):
@@ -29,12 +29,7 @@ def find_parent(versions: Versions, options: TrainOptions) -> Parent:
             f"Version {parent.version} of '{options.model}' kept no rows to add to: it was trained with "
             "keep_specimens=false, or by a Wingspan that stored none. Train once on all your specimens."
         )
-    notes = []
-    if others := _other_additions(versions, options.model, parent.version):
-        notes.append(
-            f"This version lacks the rows that were added in version {listing(others, len(others))}."
-        )
-    return Parent(parent, specimens, notes)
+    return Parent(parent, specimens)
 
 
 def require_standing(versions: Versions, options: TrainOptions, parent: int) -> None:
@@ -47,6 +42,13 @@ def require_standing(versions: Versions, options: TrainOptions, parent: int) -> 
             f"Version {listing(others, len(others))} holds added rows that the live version {parent} lacks. "
             f"Give add_to={others[0]} to keep them, or add_to={parent} to leave them out."
         )
+
+
+def noting_others(versions: Versions, new: StoredVersion) -> StoredVersion:
+    if not new.parent or not (others := _other_additions(versions, new.model, new.parent)):
+        return new
+    note = f"This version lacks the rows that were added in version {listing(others, len(others))}."
+    return new.model_copy(update={"notes": [note, *new.notes]})
 
 
 def inheriting(options: TrainOptions, parent: StoredVersion) -> TrainOptions:
@@ -70,9 +72,11 @@ def _require_its_columns(options: TrainOptions, parent: StoredVersion) -> None:
     }
     for option, given in options.model_dump(include=set(settled), exclude_unset=True).items():
         names, its = given if isinstance(given, list) else [given], settled[option]
-        if list(map(header_key, names)) != list(map(header_key, its)):
+        pairs = zip(map(split_unit, names), map(split_unit, its), strict=False)
+        other_units = any(named.unit not in (None, own.unit) for named, own in pairs)
+        if other_units or list(map(header_key, names)) != list(map(header_key, its)):
             raise InvalidInput(
                 f"An addition keeps the {option} of version {parent.version}: "
                 f"{listing(map(quote, its), len(its), 5) or 'none'}. Leave out {option}=, or train on all "
-                "the specimens with no add_to."
+                "the specimens with no add_to. A unit in a column's own name is converted."
             )

@@ -56,10 +56,13 @@ def require_same_columns(
 def require_same_classes(live: Incumbent, classes: Sequence[str]) -> None:
     if live.is_demo or not live.stored:
         return
-    keys = set(map(spelling_key, classes))
-    if lost := [label for label in live.stored.classes if spelling_key(label) not in keys]:
+    known = live.stored.classes
+    # Where the live version keeps spellings apart, only the very one will do.
+    key = spelling_key if len(set(map(spelling_key, known))) == len(known) else str
+    keys = set(map(key, classes))
+    if lost := [label for label in known if key(label) not in keys]:
         raise Conflict(
-            f"This table lacks {len(lost):,} of the live version's {len(live.stored.classes):,} classes: "
+            f"This table lacks {len(lost):,} of the live version's {len(known):,} classes: "
             f"{listing(map(quote, lost), len(lost), 15)}. Give add_to=live to add these rows to its "
             "specimens, model=ANOTHER_NAME to keep both, or promote=true to replace it."
         )

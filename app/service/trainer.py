@@ -106,7 +106,9 @@ class Trainer:
 
     def _store(self, trained: Trained, options: TrainOptions, request: Fingerprint | None) -> StoredVersion:
         """Checks again what was checked before the fit, since other versions may have come meanwhile."""
-        versions, new = self._versions, trained.version
+        versions = self._versions
+        versions.store.catch_up(options.model)
+        new = additions.noting_others(versions, trained.version)
 
         def precondition() -> None:
             if request:
@@ -119,7 +121,8 @@ class Trainer:
             return reason_to_hold_back(live, new) if live else None
 
         return versions.add(
-            *trained,
+            new,
+            trained.specimens,
             promote=options.promote is not False,
             request=request,
             precondition=precondition,

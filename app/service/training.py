@@ -57,7 +57,7 @@ def train_on_file(file: IO[bytes], progress: Progress, *, order: Order) -> Train
         layout = Layout.of(parent.version)
         collection = read_collection(upload, layout, limits, may_withdraw=True)
         collection = kept.merge(kept.from_parquet(parent.specimens, layout), collection, limits)
-        collection.notes += [*parent.notes, ROWS_OF_THE_WHOLE]
+        collection.notes.append(ROWS_OF_THE_WHOLE)
     else:
         collection = _read(upload, order)
     del upload  # the fit can use its memory

@@ -66,6 +66,7 @@ class Log:
         self.deleted: set[int] = set()
         self.highest = 0
         self.ended: Entry | None = None  # the model's latest deletion
+        self.abandoned: set[int] = set()  # this process wrote their files, and then lost the bucket
         self.requests: dict[str, Entry] = {}  # by their keys
         self.held: dict[int, bytes] = {}  # on a bucket, the files of the last two live versions
         self._head_check_due = 0.0

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from app.errors import Conflict, NotFound, StorageFailed, WingspanError
 from app.store import layout
+from app.store.files import Away
 from app.store.layout import Document
 from app.store.log import Entry, Log, Tip
 
@@ -30,6 +31,10 @@ def publish(
         decided = decide(tip, number, content["created_at"])
         return replace(decided, version_sha256=checksum, specimens_sha256=rows_checksum)
 
+    while log.abandoned:
+        earlier = log.abandoned.pop()  # only once, since its number is free when its files are gone
+        files.remove(layout.specimens_path(log.name, earlier))
+        files.remove(layout.version_path(log.name, earlier))
     try:
         if not files.create(path, data):
             return False
@@ -44,6 +49,8 @@ def publish(
                 if number not in log.versions and (log.is_gone(number) or files.read(path) == data):
                     files.remove(rows_path)
                     files.remove(path)
+        elif isinstance(error, Away):
+            log.abandoned.add(number)
         if isinstance(error, _NumberUsed):
             return False
         raise

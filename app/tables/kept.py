@@ -1,6 +1,7 @@
 """A version's own rows: stored as Parquet, added to, and handed back as CSV."""
 
 import io
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -46,7 +47,7 @@ def merge(earlier: Collection, new: Collection, limits: Limits) -> Collection:
             f"No row has a label, and there is no specimen {named} to withdraw. Check the ids."
         )
     unnamed = new_ids.is_null().to_numpy()
-    again = int(np.count_nonzero(_alike(new, earlier) & unnamed)) if unnamed.any() else 0
+    again = int(np.count_nonzero(_alike(new, earlier, new.layout.group) & unnamed)) if unnamed.any() else 0
     if again == len(new.values) and not withdrawn.any():
         raise Conflict(
             "Every one of these rows is among the version's specimens already, so nothing was added. "
@@ -76,14 +77,15 @@ def found_in(rows: Collection, earlier: Collection) -> Mask:
     return by_id if comparable.all() else by_id | (_alike(rows, earlier) & ~comparable)
 
 
-def _alike(rows: Collection, earlier: Collection) -> Mask:
+def _alike(rows: Collection, earlier: Collection, group: str | None = None) -> Mask:
     def keys(collection: Collection) -> pl.Series:
         # In 32 bits, which the rounding of a converted unit does not reach.
         with np.errstate(over="ignore"):
             numbers = collection.values[:, : len(collection.layout.features)].astype(np.float32)
-        labels = collection.labels
-        spelled = pl.Series(list(map(spelling_key, labels.spellings)), dtype=pl.String).gather(labels.codes)
-        return pl.DataFrame(numbers, orient="row").with_columns(label=spelled).hash_rows()
+        layout = collection.layout
+        texts = (collection.texts[name] for name in (layout.label, *layout.categories, group) if name)
+        spelled = {f"text {at}": _cells(each, spelling_key) for at, each in enumerate(texts)}
+        return pl.DataFrame(numbers, orient="row").with_columns(**spelled).hash_rows()
 
     return keys(rows).is_in(keys(earlier).implode()).to_numpy()
 
@@ -91,12 +93,15 @@ def _alike(rows: Collection, earlier: Collection) -> Mask:
 def _ids(collection: Collection) -> pl.Series:
     if collection.layout.id is None:
         return pl.repeat(None, len(collection.values), dtype=pl.String, eager=True)
-    ids = collection.texts[collection.layout.id]
-    return _cells(replace(ids, spellings=list(map(tidy, ids.spellings))))
+    return _cells(collection.texts[collection.layout.id], tidy)
 
 
-def _cells(labels: Labels) -> pl.Series:
-    return pl.Series(labels.spellings, dtype=pl.String).scatter(labels.missing, None).gather(labels.codes)
+def _cells(labels: Labels, spelt: Callable[[str], str] = str) -> pl.Series:
+    return (
+        pl.Series(list(map(spelt, labels.spellings)), dtype=pl.String)
+        .scatter(labels.missing, None)
+        .gather(labels.codes)
+    )
 
 
 def _frame(collection: Collection) -> pl.DataFrame:

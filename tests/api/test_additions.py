@@ -57,7 +57,13 @@ def test_an_addition_converts_units_and_inherits_options_and_categories(server, 
     assert np.allclose(grown["theta"], whole["theta"], atol=1e-4)
     entry = server.http.get(f"/models/{model}/versions").json()["versions"][0]
     assert (entry["label"], entry["parent"], entry["comment"]) == ("kind", 1, "week 2")
-    for other in ({"label": "sex"}, {"features": "w"}, {"id": "sex"}, {"missing": "skip"}):
+    for other in (
+        {"label": "sex"},
+        {"features": "w"},
+        {"features": ["w [mm]", "m"]},
+        {"id": "sex"},
+        {"missing": "skip"},
+    ):
         reply = server.post("/train", as_csv(week), model=model, add_to="live", **other)
         assert f"Leave out {next(iter(other))}=" in refusal(reply, 422)
 
@@ -85,6 +91,12 @@ def test_ids_replace_and_withdraw_all_their_rows_and_blank_ones_name_nothing(ser
     assert "Earlier rows replaced: 2, of 't0'." in version["notes"]
     unknown = server.post("/train", [rows[4] | {"label": ""}], model=model, add_to="live")
     assert "no specimen 't4'" in refusal(unknown, 422)
+
+
+def test_a_row_that_differs_only_in_its_category_is_new(server, model):
+    rows = [row | {"sex": "fm"[at % 2]} for at, row in enumerate(samples())]
+    server.train(rows, model=model, categories="sex", folds=0)
+    assert server.train([rows[0] | {"sex": "m"}], model=model, add_to="live")["data"]["rows"] == 91
 
 
 def test_with_no_id_the_same_rows_are_not_added_twice(server, model):

@@ -55,3 +55,11 @@ def test_the_example_of_the_docs_page_displaces_nothing(tmp_path):
         example = server.train(EXAMPLE)
         assert example["synthetic"] and not example["live"]
         assert server.train(demo_csv())["live"]
+
+
+def test_a_literal_class_is_not_stood_in_for_by_its_like(server, model):
+    genotypes = {"Beetle": "BB", "Butterfly": "Bb", "Grasshopper": "bb"}
+    rows = [row | {"label": genotypes[row["label"]]} for row in samples()]
+    server.train(rows, model=model, literal_labels=True, folds=0)
+    fewer = [row for row in rows if row["label"] != "bb"]
+    assert "'bb'" in refusal(server.post("/train", fewer, model=model, literal_labels=True), 409)

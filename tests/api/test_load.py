@@ -77,6 +77,14 @@ def test_a_client_that_stops_reading_gives_its_file_back(impatient):
         assert not until_closed(connection).endswith(b"]}")
 
 
+def test_a_client_that_reads_slowly_gets_all(impatient):
+    with connect(impatient, head(len(LARGE), more="Connection: close\r\n") + LARGE) as connection:
+        for _ in range(60):
+            assert connection.recv(40_000)
+            time.sleep(0.04)
+        assert until_closed(connection).endswith(b"]}")
+
+
 def test_a_refusal_before_100_continue_ends_the_connection(server):
     with connect(server, head(100, "/predict?model=absent", "Expect: 100-continue\r\n")) as connection:
         assert b"connection: close" in until_closed(connection)

@@ -8,9 +8,9 @@ import pytest
 from app.api.v2.tensors import TensorDialect
 from app.errors import InvalidInput
 from app.options import PredictOptions
-from app.service.answers import TableDialect
 from app.service.batching import FULL_BATCH_CELLS, Batcher
 from app.service.predictor import Predictor
+from app.service.table_dialect import TableDialect
 from app.service.versions import Versions
 from app.settings import Limits
 from app.store import open_store

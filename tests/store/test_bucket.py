@@ -8,7 +8,7 @@ from obstore.exceptions import AlreadyExistsError, GenericError
 from obstore.store import S3Store
 
 from app.errors import Unavailable
-from app.store import check_store, open_store
+from app.store import Away, check_store, open_store
 from tests.s3 import READ_ONLY_KEY
 from tests.store.helpers import MODEL, add, eventually, listed
 
@@ -132,3 +132,16 @@ def test_only_a_bucket_needs_the_extra(tmp_path):
     result = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True, text=True)
     assert result.stdout == "folder opened\n"
     assert "s3 extra" in result.stderr
+
+
+def test_a_training_that_lost_the_bucket_leaves_no_rows_once_it_is_stored(store, location, monkeypatch):
+    def lose_it():
+        if store.files.exists("insects/specimens/000001.parquet") and not lost:
+            lost.append(True)
+            raise Away("synthetic")
+
+    lost = []
+    with pytest.raises(Away):
+        add(store, specimens=b"rows", precondition=lose_it)
+    add(store, specimens=b"rows")
+    assert check_store(location).notes == []

@@ -13,11 +13,12 @@ from app.tables.table import Table, Wanted, check_rows
 
 def open_upload(body: bytes, content_type: str, options: FileOptions) -> Upload:
     """The table that a body holds, in a format that has a reader."""
-    if media_type(content_type) == FORM:
+    if (kind := media_type(content_type)) == FORM:
         from app.tables.readers.form import file_of
 
         body, content_type = file_of(body, content_type)
-    if media_type(content_type) == JSON_LINES and body:
+        kind = media_type(content_type)
+    if kind == JSON_LINES and body:
         # The commas go before the line ends, so that an error's line number holds.
         lines = re.sub(rb"(?<=\S)(?=[ \t\r]*\n)", b",", body.removeprefix(BOM_UTF8).rstrip())
         body, content_type = b"[%b]" % lines, JSON
