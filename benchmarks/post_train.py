@@ -20,7 +20,7 @@ from tests.samples import as_csv, samples
 from tests.server import Server
 
 PEER_REPEATED_ROWS = 1_000_000  # past this the peer is timed once
-SETTINGS = {"folds=0": {"folds": 0}, "defaults": {}}
+SETTINGS = {"folds=0": {"folds": 0}, "defaults": {}, "none kept": {"keep_specimens": False}}
 
 
 def clusters(rows):
