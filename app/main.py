@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import warnings
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
@@ -9,6 +10,7 @@ from functools import partial
 
 from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
@@ -31,6 +33,9 @@ DESCRIPTION = (
     "Tells insects apart by their measurements. The body holds the data and the query string holds the "
     "options. To send a spreadsheet, pick its type under *Request body*. The examples are synthetic."
 )
+
+# It is about FastAPI's own parameters. FastAPI silences it, but not for a schema that is built late.
+warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
 
 settings = Settings()
 access = Access(settings)

@@ -24,6 +24,8 @@ from app.service.events import REQUEST_ID, log_event
 PROBLEM_JSON = "application/problem+json"
 MAX_PROBLEM_BYTES = 4000
 MAX_DETAIL_BYTES = 1500
+# In place of their patterns.
+RULES = {"model": MODEL_NAME_RULE, "name": MODEL_NAME_RULE, "add_to": "give live, or a version's number"}
 HEADERS: dict[type, dict[str, str]] = {
     Unauthorized: {"WWW-Authenticate": "Bearer"},
     Busy: {"Retry-After": "5"},
@@ -136,16 +138,17 @@ def _lacks_descriptors(error: BaseException | None) -> bool:
 def _allowed_methods(scope: Scope) -> str:
     """Starlette names only those of the first route that has the path."""
     routes = scope["app"].router.routes
-    return ", ".join(
+    allowed = [
         method
-        for method in ("GET", "HEAD", "POST", "PUT", "DELETE")
+        for method in ("GET", "POST", "PUT", "DELETE")
         if any(route.matches({**scope, "method": method})[0] == Match.FULL for route in routes)
-    )
+    ]
+    return ", ".join(allowed).replace("GET", "GET, HEAD")
 
 
 def _bad_parameter(fault: dict[str, Any]) -> WingspanError:
     place, name, *_ = fault["loc"]
-    reason, given = MODEL_NAME_RULE if name in ("model", "name") else fault["msg"], quote(fault["input"])
+    reason, given = RULES.get(name, fault["msg"]), quote(fault["input"])
     if place != "path":
         return InvalidInput(
             f"{'Option' if place == 'query' else 'Header'} {quote(name)} cannot be {given}: {reason}."

@@ -64,7 +64,7 @@ def serve(
         proxy_headers=False,  # nothing depends on a forwarded address
         timeout_graceful_shutdown=GRACE_SECONDS,
         timeout_keep_alive=settings.keep_alive_seconds,
-        http="app.api.connections:Connection",
+        http="app.connections:Connection",
     )
     with ExitStack() as stack:
         listener = stack.enter_context(_bound(settings.host, settings.port))

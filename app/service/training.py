@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from app import svm
-from app.errors import InvalidInput, NoSuchColumn
+from app.errors import InvalidInput, NoSuchColumn, listing, quote
 from app.options import INHERITED, TrainOptions
 from app.service.additions import Parent
 from app.service.demo import is_made_up
@@ -54,10 +54,7 @@ def train_on_file(file: IO[bytes], progress: Progress, *, order: Order) -> Train
     upload = open_upload(file.read(), order.content_type, options)
     sha256 = hashlib.sha256(upload.body).hexdigest()
     if parent:
-        layout = Layout.of(parent.version)
-        collection = read_collection(upload, layout, limits, may_withdraw=True)
-        collection = kept.merge(kept.from_parquet(parent.specimens, layout), collection, limits)
-        collection.notes.append(ROWS_OF_THE_WHOLE)
+        collection = _add(upload, parent, limits)
     else:
         collection = _read(upload, order)
     del upload  # the fit can use its memory
@@ -78,6 +75,24 @@ def train_on_file(file: IO[bytes], progress: Progress, *, order: Order) -> Train
     }
     version = fit(specimens, sha256, options, limits, fit_progress).model_copy(update=lineage)
     return Trained(version, kept.to_parquet(collection) if options.keep_specimens else None)
+
+
+def _add(upload: Upload, parent: Parent, limits: Limits) -> Collection:
+    from app.tables import kept
+
+    layout = Layout.of(parent.version)
+    try:
+        new = read_collection(upload, layout, limits, may_withdraw=True)
+    except NoSuchColumn as error:  # whose advice is to name other columns
+        texts = dict.fromkeys(filter(None, (*layout.categories, layout.label, layout.id, layout.group)))
+        needed = [*map(quote, layout.features), *map(quote, texts)]
+        raise InvalidInput(
+            f"{str(error).partition(' The columns found')[0]} An addition needs every column of version "
+            f"{parent.version.version}, even where it is empty: {listing(needed, len(needed), 12)}."
+        ) from None
+    collection = kept.merge(kept.from_parquet(parent.specimens, layout), new, limits)
+    collection.notes.append(ROWS_OF_THE_WHOLE)
+    return collection
 
 
 def _read(upload: Upload, order: Order) -> Collection:

@@ -57,6 +57,8 @@ def test_an_addition_converts_units_and_inherits_options_and_categories(server, 
     assert np.allclose(grown["theta"], whole["theta"], atol=1e-4)
     entry = server.http.get(f"/models/{model}/versions").json()["versions"][0]
     assert (entry["label"], entry["parent"], entry["comment"]) == ("kind", 1, "week 2")
+    lacking = server.post("/train", "w,m,kind\n9,1,Beetle", model=model, add_to="live")
+    assert "no column 'sex'. An addition needs every column" in refusal(lacking, 422)
     for other in (
         {"label": "sex"},
         {"features": "w"},

@@ -171,7 +171,9 @@ def test_a_request_has_an_id_in_its_reply_its_error_and_the_log(tmp_path):
         ids = [reply.json()["request_id"] for reply in unfit]
         assert ids == [reply.headers["x-request-id"] for reply in unfit] and len({*ids, "a b"}) == 3
         wait_until(lambda: ids[1] in server.log)
-        lines = [json.loads(line) for line in server.log.splitlines() if line.startswith("{")]
+        everything = server.log.splitlines()
+        lines = [json.loads(line) for line in everything if line.startswith("{")]
+    assert len(lines) == len(everything) - 1  # all but the line that says where it serves
     logged = [(line["event"], line.get("status"), line["request_id"]) for line in lines]
     assert logged[:3] == [("trained", None, "mine-1"), ("request", 201, "mine-1"), ("request", 404, ids[0])]
 
@@ -179,4 +181,5 @@ def test_a_request_has_an_id_in_its_reply_its_error_and_the_log(tmp_path):
 def test_problems_have_a_type_and_405_names_every_method(server):
     assert server.post("/predict", {}).json()["type"] == "urn:wingspan:problem:invalid-input"
     reply = server.http.post("/models/insects/live")
-    assert (reply.json()["type"], reply.headers["allow"]) == ("about:blank", "GET, PUT")
+    assert (reply.json()["type"], reply.headers["allow"]) == ("about:blank", "GET, HEAD, PUT")
+    assert server.http.head("/models/insects/live").status_code == 200

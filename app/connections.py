@@ -1,6 +1,6 @@
 """uvicorn's HTTP protocol, mended for ordinary clients and bounded for idle ones.
 
-`wingspan serve` uses it, and so does `uvicorn app.main:app --http app.api.connections:Connection`.
+`wingspan serve` uses it, and so does `uvicorn app.main:app --http app.connections:Connection`.
 """
 
 import asyncio
