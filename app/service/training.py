@@ -53,10 +53,7 @@ def train_on_file(file: IO[bytes], progress: Progress, *, order: Order) -> Train
     options, limits, live, parent = order.options, order.limits, order.live, order.parent
     upload = open_upload(file.read(), order.content_type, options)
     sha256 = hashlib.sha256(upload.body).hexdigest()
-    if parent:
-        collection = _add(upload, parent, limits)
-    else:
-        collection = _read(upload, order)
+    collection = _add(upload, parent, limits) if parent else _read(upload, order)
     del upload  # the fit can use its memory
     specimens = to_specimens(collection, options, limits)
     if live and options.promote is None:  # now, to save the wait
