@@ -26,6 +26,8 @@ STRENGTHS = (1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6)
 SHARPNESSES = (2.0, 0.5)
 NEGLIGIBLE = 0.004  # a gain in Brier score that is not worth a richer design
 CLEAR = 0.5  # standard errors
+FEW_WRONG = 0.9  # an accuracy
+LUCKY_ERRORS = 4  # the Brier score of two rows named wrong, which more terms may save by chance
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,10 @@ class _Search:
 
         def nearly_as_good(trial: Trial) -> bool:
             noise = (trial.errors - leader.errors).std() * len(trial.errors) ** 0.5
-            return bool(trial.brier - leader.brier <= max(NEGLIGIBLE, CLEAR * noise))
+            adds_terms = self._sizing.terms(leader.design.basis) > self._sizing.terms(trial.design.basis)
+            # Where few rows are wrong, the noise is judged from a handful, and may come out far too low.
+            luck = LUCKY_ERRORS / len(trial.errors) if adds_terms and trial.accuracy > FEW_WRONG else 0
+            return bool(trial.brier - leader.brier <= max(NEGLIGIBLE, CLEAR * noise, luck))
 
         def richness(trial: Trial) -> tuple[int, bool, float]:
             basis = trial.design.basis

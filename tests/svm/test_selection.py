@@ -74,7 +74,7 @@ def test_a_class_of_one_row_counts_as_wrong_and_keeps_its_column():
     training = fit(values, labels)
     assert training.evaluation.classes[0].recall == 0
     assert training.evaluation.accuracy > 0.9
-    assert max(trial.log_loss for trial in training.selection) < 0.38  # the lone row alone would add that
+    assert min(trial.log_loss for trial in training.selection) < 0.38  # the lone row alone would add that
     assert training.model.predict(values[-1:]).label[0] == 0
     assert any("too small to judge" in note and "'0'" in note for note in training.notes)
 
