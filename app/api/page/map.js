@@ -59,7 +59,7 @@ function load() {
 function caption() {
   const [shown, all] = [map.specimens.length, version.data.rows];
   return [
-    shown < all ? `A sample of ${counted(shown)} of the ${counted(all)} specimens.` : "",
+    !shown ? "This version kept no specimens." : shown < all ? `A sample of ${counted(shown)} of the ${counted(all)} specimens.` : "",
     "Pale areas are unfamiliar to the model.",
     version.features.length > 2 ? "The other measurements are held at their medians." : "",
     "Press a class to pick it out.",
