@@ -11,13 +11,13 @@ import numpy as np
 from pydantic import Field
 
 from app import svm
-from app.errors import InvalidInput, NoSuchColumn, TooLarge
+from app.errors import InvalidInput, NoSuchColumn
 from app.options import EvaluateOptions
 from app.schema import Schema
 from app.service.predictor import Predictor
 from app.service.workers import Progress
 from app.settings import Limits
-from app.tables import Collection, Layout, against_model, open_upload, read_collection
+from app.tables import Collection, Layout, against_model, check_scores, open_upload, read_collection
 from app.tables.cells import Integers, Mask
 from app.version import Figures, StoredVersion
 
@@ -118,11 +118,7 @@ def _judge(
     reading: _Reading, fresh: Integers, groups: Integers, limits: Limits
 ) -> tuple[VersionFigures, Mask, Counter[str]]:
     version, rows = reading.version, reading.rows.row_numbers.searchsorted(fresh)
-    if len(rows) * len(version.classes) > limits.max_scores:
-        raise TooLarge(
-            f"{len(rows):,} rows × {len(version.classes):,} classes is past {limits.naming('max_scores')}. "
-            "Send fewer rows."
-        )
+    check_scores(len(rows), len(version.classes), "Send fewer rows.", limits)
     queries, classes, truth = against_model(reading.rows, rows, version, limits)
     prediction = Predictor(version).predict(queries)
     confidence = None if prediction.probabilities is None else prediction.probabilities.max(axis=1).mean()

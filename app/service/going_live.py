@@ -8,7 +8,7 @@ from app import svm
 from app.errors import Conflict, Damaged, NotFound, listing, quote
 from app.service.demo import EXAMPLE
 from app.service.versions import Summary, Versions
-from app.tables import header_key, same_features, spelling_key
+from app.tables import header_key, positions_among, same_features, spelling_key
 from app.version import Category, Feature, StoredVersion, Version
 
 HOW_TO_PROMOTE = "Promote it if it is the one that you want."
@@ -57,10 +57,8 @@ def require_same_classes(live: Incumbent, classes: Sequence[str]) -> None:
     if live.is_demo or not live.stored:
         return
     known = live.stored.classes
-    # Where the live version keeps spellings apart, only the very one will do.
-    key = spelling_key if len(set(map(spelling_key, known))) == len(known) else str
-    keys = set(map(key, classes))
-    if lost := [label for label in known if key(label) not in keys]:
+    present = set(positions_among(known, classes))
+    if lost := [label for at, label in enumerate(known) if at not in present]:
         raise Conflict(
             f"This table lacks {len(lost):,} of the live version's {len(known):,} classes: "
             f"{listing(map(quote, lost), len(lost), 15)}. Give add_to=live to add these rows to its "

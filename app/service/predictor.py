@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from app import svm
-from app.errors import InvalidInput, TooLarge
+from app.errors import InvalidInput
 from app.schema import Schema, omitted_if_none
 from app.service.spool import Body, rewrite
 from app.service.workers import Progress
 from app.settings import Limits
-from app.tables import Expected, Queries
+from app.tables import Expected, Queries, check_scores
 from app.version import StoredVersion
 
 
@@ -116,11 +116,7 @@ def answer_in_file(
 ) -> tuple[dict[str, str], Tally]:
     """A worker's job: replaces the request in `file` with the reply."""
     queries = dialect.read(file.read(), predictor, limits)
-    if len(queries.values) * len(predictor.classes) > limits.max_scores:
-        raise TooLarge(
-            f"{len(queries.values):,} rows × {len(predictor.classes):,} classes is past "
-            f"{limits.naming('max_scores')}. Send the rows in several requests."
-        )
+    check_scores(len(queries.values), len(predictor.classes), "Send the rows in several requests.", limits)
     answers = predictor.answer(queries, dialect.wants_probabilities)
     reply = dialect.write(predictor, queries, answers)
     rewrite(file, reply.chunks)

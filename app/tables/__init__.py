@@ -6,6 +6,7 @@ imported on first use, so that a process that only predicts from JSON stays smal
 """
 
 from app.tables.answers import answers_csv
+from app.tables.categories import positions_among
 from app.tables.collection import Collection, Layout, read_collection
 from app.tables.describing import Columns, describe
 from app.tables.formats import FORM, MEDIA_TYPES, Upload, media_type
@@ -14,6 +15,7 @@ from app.tables.names import header_key, match_columns, same_features
 from app.tables.queries import Expected, Queries, against_model, read_queries
 from app.tables.readers import open_upload
 from app.tables.specimens import Specimens, to_specimens
+from app.tables.table import check_scores
 
 __all__ = [
     "FORM",
@@ -27,11 +29,13 @@ __all__ = [
     "Upload",
     "against_model",
     "answers_csv",
+    "check_scores",
     "describe",
     "header_key",
     "match_columns",
     "media_type",
     "open_upload",
+    "positions_among",
     "read_collection",
     "read_queries",
     "same_features",

@@ -37,9 +37,13 @@ def learn_category(
 
 def value_numbers(values: Sequence[str], spelled: Labels) -> Floats:
     """A value that training did not see is a gap."""
+    return np.array(positions_among(values, spelled.spellings), float)[spelled.codes]
+
+
+def positions_among(values: Sequence[str], texts: Sequence[str]) -> list[int | None]:
+    """Which of a version's classes, or of a category's values, each text is."""
     exact = {value: number for number, value in enumerate(values)}
     keys = list(map(spelling_key, values))
     # Where training kept spellings apart, only the very one will do.
     alike = {key: number for number, key in enumerate(keys)} if len(set(keys)) == len(keys) else {}
-    numbers = [exact.get(text, alike.get(spelling_key(text), np.nan)) for text in spelled.spellings]
-    return np.array(numbers, float)[spelled.codes]
+    return [exact.get(text, alike.get(spelling_key(text))) for text in texts]

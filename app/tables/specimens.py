@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.errors import InvalidInput, TooLarge, listing, quote
+from app.errors import InvalidInput, listing, quote
 from app.options import FileOptions
 from app.settings import Limits
 from app.tables.categories import learn_category
@@ -13,6 +13,7 @@ from app.tables.cells import Floats, Integers
 from app.tables.classes import to_classes
 from app.tables.collection import Collection
 from app.tables.labels import Labels, check_class_count, spelling_key, tidy
+from app.tables.table import check_scores
 from app.version import Category, Feature
 
 
@@ -69,11 +70,7 @@ def _check_size(column: str, classes: list[str], rows: int, notes: list[str], li
             f"{quote(classes[0])}. Add another class, or name another column with label=. "
             + " ".join(notes[:2])
         )
-    if rows * len(classes) > limits.max_scores:
-        raise TooLarge(
-            f"{rows:,} rows × {len(classes):,} classes is over {limits.naming('max_scores')}. "
-            "Train on fewer rows or classes."
-        )
+    check_scores(rows, len(classes), "Train on fewer rows or classes.", limits)
 
 
 def _on_zeros(features: Sequence[Feature], values: Floats) -> Iterator[str]:

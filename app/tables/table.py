@@ -57,6 +57,11 @@ def check_rows(rows: int, limits: Limits) -> None:
         raise TooLarge(f"The table has more rows than {limits.naming('max_rows')}. Send fewer at a time.")
 
 
+def check_scores(rows: int, classes: int, advice: str, limits: Limits) -> None:
+    if rows * classes > limits.max_scores:
+        raise TooLarge(f"{rows:,} rows × {classes:,} classes is past {limits.naming('max_scores')}. {advice}")
+
+
 def check_columns(columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise TooLarge(f"A row has {columns:,} cells, and at most {MAX_COLUMNS:,} are read. Remove some.")
