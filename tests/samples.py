@@ -1,7 +1,10 @@
 """Synthetic request bodies, and checks on replies, that the tests of the running service share."""
 
+import re
+
 import numpy as np
 
+from app.tables import answers_csv
 from tests.problems import three_clusters
 
 BUTTERFLY = {"wing_span": -1.0, "weight": -1.2}
@@ -39,3 +42,9 @@ def refusal(response, status):
     assert problem["title"]
     assert "Traceback" not in response.text
     return problem["detail"]
+
+
+def own_cells(queries):
+    """The caller's part of a CSV of answers."""
+    blank = {"added": [None] * len(queries.values)}
+    return re.sub(rb"[,;](added)?\r\n", b"\r\n", b"".join(answers_csv(queries, [blank])))

@@ -44,8 +44,8 @@ class Predictions(Schema):
 async def predict(request: Request, options: Annotated[PredictOptions, Query()]) -> Response:
     """Name each specimen. `Accept: text/csv` gives your own rows back with the answers added."""
     headers = dict(request.scope["headers"])
-    content_type, as_csv, light = _formats(headers.get(b"content-type", b""), headers.get(b"accept", b""))
-    dialect = TableDialect(content_type, options, as_csv, light)
+    content_type, as_csv = _formats(headers.get(b"content-type", b""), headers.get(b"accept", b""))
+    dialect = TableDialect(content_type, options, as_csv)
     return await answer(request, options.model, options.version, dialect)
 
 
@@ -83,7 +83,7 @@ async def answer(request: Request, model: str, version: int | None, dialect: Dia
     predictor = await service.versions.predictor(model, version)
     with Place(service.large_work) as place:
         body, outcome = await read_body(request, service.limits, place), None
-        if dialect.light and isinstance(body, bytes) and len(body) <= INLINE_BYTES:
+        if isinstance(body, bytes) and len(body) <= INLINE_BYTES and dialect.is_light(body):
             outcome = await service.predict_at_once(predictor, dialect, body)
         if outcome is None:
             outcome = await unless_client_leaves(
@@ -97,7 +97,8 @@ async def answer(request: Request, model: str, version: int | None, dialect: Dia
 
 
 @lru_cache(maxsize=256)
-def _formats(content_type: bytes, accept: bytes) -> tuple[str, bool, bool]:
+def _formats(content_type: bytes, accept: bytes) -> tuple[str, bool]:
     """Cached, since a client sends the same headers over and over."""
-    sent, as_csv = content_type.decode("latin-1"), prefers(accept.decode("latin-1"), "text/csv")
-    return sent, as_csv, media_type(sent) == "application/json" and not as_csv
+    sent = content_type.decode("latin-1")
+    media_type(sent)  # refuses one that cannot be read, before the body comes
+    return sent, prefers(accept.decode("latin-1"), "text/csv")

@@ -4,14 +4,18 @@ import os
 from collections.abc import Iterator
 from typing import IO
 
-from fastapi.responses import StreamingResponse
+from fastapi.responses import Response, StreamingResponse
 from starlette.background import BackgroundTask
 
 CHUNK_BYTES = 1024 * 1024
 
 
-def from_file(file: IO[bytes], headers: dict[str, str]) -> StreamingResponse:
+def from_file(file: IO[bytes], headers: dict[str, str]) -> Response:
     """It closes the file."""
+    if (size := file.seek(0, os.SEEK_END)) <= CHUNK_BYTES:  # just written, so no disk is waited for
+        with file:
+            file.seek(0)
+            return Response(file.read(), headers=headers)
 
     def chunks() -> Iterator[bytes]:
         file.seek(0)
@@ -21,5 +25,5 @@ def from_file(file: IO[bytes], headers: dict[str, str]) -> StreamingResponse:
     async def close() -> None:
         file.close()  # not in a thread, since the event loop looks at the sizes of open files
 
-    headers = headers | {"content-length": str(file.seek(0, os.SEEK_END))}
+    headers = headers | {"content-length": str(size)}
     return StreamingResponse(chunks(), headers=headers, background=BackgroundTask(close))

@@ -1,5 +1,6 @@
 """The `wingspan` command: arguments in, text out."""
 
+import gc
 import sys
 
 import typer
@@ -37,3 +38,5 @@ def main() -> None:
         commands(prog_name="wingspan")
     except (WingspanError, OSError) as error:
         sys.exit(f"wingspan: {' '.join(str(error).split())}")
+    finally:
+        gc.freeze()  # spares the exit a last collection, which takes a tenth of a short command's time

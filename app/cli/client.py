@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from app.errors import InvalidInput, Unavailable, WingspanError
-from app.tables import MEDIA_TYPES
+from app.media import MEDIA_TYPES
 
 if TYPE_CHECKING:
     import httpx
@@ -49,16 +49,20 @@ class Client:
     def stream(
         self, method: str, path: str, *, options: dict[str, Any] | None = None, **request: Any
     ) -> Iterator["httpx.Response"]:
+        # httpx does without its own command line, whose imports would take a fifth of ours.
+        sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
         import httpx  # here, so that `serve` starts without it
 
         try:
-            local = httpx.URL(self._url).host in ("localhost", "127.0.0.1", "::1")  # out of a proxy's reach
+            url = httpx.URL(self._url)
             with (
                 httpx.Client(
                     base_url=self._url,
                     headers=self._headers,
                     timeout=httpx.Timeout(None, connect=10),
-                    trust_env=not local,
+                    trust_env=url.host not in ("localhost", "127.0.0.1", "::1"),  # out of a proxy's reach
+                    verify=url.scheme
+                    != "http",  # which has no use for certificates, and they are slow to load
                 ) as http,
                 http.stream(method, path, params=options, **request) as response,
             ):

@@ -12,13 +12,13 @@ from app.cli.client import Client, file_request
 from app.cli.common import DEFAULT_URL, AsJson, Format, Key, Url, show_reply
 from app.cli.flags import Query, with_flags
 from app.errors import InvalidInput
+from app.media import MEDIA_TYPES
 from app.options import (
     EvaluateOptions,
     PredictOptions,
     TrainOptions,
     VersionOptions,
 )
-from app.tables import MEDIA_TYPES
 
 
 @with_flags

@@ -1,4 +1,7 @@
-"""The commands that work on the store itself: `serve` and `check`."""
+"""The commands that work on the store itself: `serve` and `check`.
+
+They import the server's parts as they run, so that the other commands start without those.
+"""
 
 import os
 import socket
@@ -7,14 +10,15 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from pydantic import ValidationError
 
 from app.errors import Damaged, InvalidInput, Unavailable
-from app.settings import Settings
-from app.store import check_store, open_store
+
+if TYPE_CHECKING:
+    from app.settings import Settings
 
 # How long requests under way may go on after a stop signal. Docker kills after 10 s.
 GRACE_SECONDS = 5
@@ -38,11 +42,11 @@ def serve(
             "The server needs Linux or macOS. Run it in WSL or with `docker compose up`; "
             "the other commands can then reach it from here."
         )
-    # Imported here so that the other commands start without the server's libraries.
     import uvicorn
 
     from app.api.access import HOW_TO_OPEN, Access, is_loopback
     from app.cli.supervisor import Supervisor
+    from app.store import open_store
 
     settings = _settings(host=host, port=port, store=store, workers=workers, demo=demo, root_path=root_path)
     if Access(settings).local_only and not is_loopback(settings.host):
@@ -84,6 +88,8 @@ def serve(
 
 def check(store: Store = None) -> None:
     """Verify every version in a store, and name what is damaged. Changes nothing."""
+    from app.store import check_store
+
     report = check_store(_settings(store=store).store)
     for line in (*report.problems, *report.notes):
         print(line)
@@ -92,8 +98,10 @@ def check(store: Store = None) -> None:
     print(f"Checked {report.versions} versions: the store is sound.")
 
 
-def _settings(**flags: object) -> Settings:
+def _settings(**flags: object) -> "Settings":
     """Flags go through the environment, which is how they reach every worker."""
+    from app.settings import Settings
+
     for name, flag in flags.items():
         if flag is not None:
             os.environ[f"WINGSPAN_{name.upper()}"] = str(flag)
@@ -125,7 +133,7 @@ def _bound(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _announce(address: tuple[str, int], settings: Settings) -> None:
+def _announce(address: tuple[str, int], settings: "Settings") -> None:
     """Prints where to go, once the server takes connections."""
     host, port = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address[0], address[0]), address[1]
     while True:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from app.service.predictor import Dialect, Outcome, Predictor, part_of, tally
+from app.service.predictor import Dialect, Outcome, Predictor, joined, part_of, tally
 from app.settings import Limits
 from app.tables import Queries
 
@@ -32,7 +32,7 @@ class _Batch:
         predictor = self.predictor
         try:
             values = np.concatenate([queries.values for _, queries, _ in self.requests])
-            whole = predictor.answer(Queries(values, {}, range(len(values))), self.with_probabilities)
+            whole = joined(predictor.answer(Queries(values, {}, range(len(values))), self.with_probabilities))
         except Exception:  # the request at fault meets it again, alone
             whole = None
         stop = 0
@@ -40,11 +40,11 @@ class _Batch:
             start, stop = stop, stop + len(queries.values)
             try:
                 if whole is None:
-                    answers = predictor.answer(queries, dialect.wants_probabilities)
+                    answers = joined(predictor.answer(queries, dialect.wants_probabilities))
                 else:
                     answers = part_of(whole, start, stop)
-                headers, chunks = dialect.write(predictor, queries, answers)
-                promise.set_result((headers, b"".join(chunks), tally(queries, answers)))
+                headers, chunks = dialect.write(predictor, queries, [answers])
+                promise.set_result((headers, b"".join(chunks), tally(queries, answers["unfamiliar"])))
             except Exception as error:
                 promise.set_exception(error)
 

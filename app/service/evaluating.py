@@ -19,6 +19,7 @@ from app.service.workers import Progress
 from app.settings import Limits
 from app.tables import Collection, Layout, against_model, check_scores, open_upload, read_collection
 from app.tables.cells import Integers, Mask
+from app.tables.labels import tidy
 from app.version import Figures, StoredVersion
 
 Contender = tuple[StoredVersion, bytes | None]  # with its specimens, if it kept them
@@ -65,8 +66,8 @@ def evaluate_file(
     body = file.read()
     readings = [_read(body, content_type, options, each, limits) for each in contenders]
     numbers = [each.rows.row_numbers for each in readings]
-    usable = reduce(np.intersect1d, numbers)
-    fresh = np.setdiff1d(usable, np.concatenate([each.seen for each in readings]))
+    usable = reduce(lambda some, others: some[np.isin(some, others)], numbers)
+    fresh = usable[~np.isin(usable, np.concatenate([each.seen for each in readings]))]
     if not len(fresh):
         raise InvalidInput(
             f"No row is left to judge by: {len(usable):,} of the {max(map(len, numbers)):,} labelled rows "
@@ -75,7 +76,7 @@ def evaluate_file(
     first = readings[0].rows
     groups: Integers = np.arange(len(fresh))
     if first.layout.id:
-        groups = first.texts[first.layout.id].numbered(str.strip)[first.row_numbers.searchsorted(fresh)]
+        groups = first.texts[first.layout.id].numbered(tidy)[first.row_numbers.searchsorted(fresh)]
     judged, right, unknown = zip(*(_judge(each, fresh, groups, limits) for each in readings), strict=True)
     notes = [note for each in readings for note in each.rows.notes]
     notes += [
@@ -120,12 +121,16 @@ def _judge(
     version, rows = reading.version, reading.rows.row_numbers.searchsorted(fresh)
     check_scores(len(rows), len(version.classes), "Send fewer rows.", limits)
     queries, classes, truth = against_model(reading.rows, rows, version, limits)
-    prediction = Predictor(version).predict(queries)
-    confidence = None if prediction.probabilities is None else prediction.probabilities.max(axis=1).mean()
-    figures = svm.evaluate(truth.astype(np.intp), prediction.label, classes, groups.astype(np.intp))
+    labels, confidence = [], 0.0
+    for block in Predictor(version).predict(queries):
+        labels.append(block.label)
+        if block.probabilities is not None:
+            confidence += block.probabilities[np.arange(len(block.label)), block.label].sum() / len(rows)
+    named = np.concatenate(labels)
+    figures = svm.evaluate(truth.astype(np.intp), named, classes, groups.astype(np.intp))
     unknown = Counter({each.label: each.count for each in figures.classes[len(version.classes) :]})
-    judged = VersionFigures(**dict(figures), version=version.version, mean_confidence=confidence)
-    return judged, prediction.label == truth, unknown
+    judged = VersionFigures(**dict(figures), version=version.version, mean_confidence=confidence or None)
+    return judged, named == truth, unknown
 
 
 def _compare(judged: Sequence[VersionFigures], right: Sequence[Mask], groups: Integers) -> Comparison:

@@ -1,6 +1,6 @@
 """A stored version, ready to answer, and what an answer holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -15,6 +15,9 @@ from app.service.workers import Progress
 from app.settings import Limits
 from app.tables import Expected, Queries, check_scores
 from app.version import StoredVersion
+
+BLOCK_CELLS = 250_000  # inputs and scores
+FEW_CLASSES = 20
 
 
 class Answer(Schema):
@@ -48,30 +51,55 @@ class Predictor:
         self._model = svm.Model.load(stored)
         self._names = np.array(self.classes, dtype=object)
         self.cells_per_row = sum(self._model.theta.shape)
-        empty = self.answer(Queries(np.empty((0, len(self.expected.names))), {}, range(0)))
+        inputs = len(stored.features) + sum(len(category.values) for category in stored.categories)
+        self._block_rows = max(1, BLOCK_CELLS // (inputs + len(self.classes)))
+        empty = self._named(self._model.predict(np.empty((0, len(self.expected.names)))))
         # The fields that this version gives, as arrays of no rows.
         self.fields: dict[str, NDArray[Any]] = {name: v for name, v in empty.items() if v is not None}
 
-    def predict(self, queries: Queries, with_probabilities: bool = True) -> svm.Prediction:
-        prediction = self._model.predict(queries.values, with_probabilities)
-        if not np.isfinite(prediction.scores).all():
-            first = np.isfinite(prediction.scores).all(axis=1).argmin()
-            raise InvalidInput(f"Row {queries.row_numbers[first]} holds a value too large to score.")
-        return prediction
+    def predict(self, queries: Queries, with_probabilities: bool = True) -> Iterator[svm.Prediction]:
+        """In blocks of rows, so that a long table's scores are never all in memory."""
+        for start in range(0, len(queries.values), self._block_rows):
+            prediction = self._model.predict(
+                queries.values[start : start + self._block_rows], with_probabilities
+            )
+            if not np.isfinite(prediction.scores).all():
+                first = start + np.isfinite(prediction.scores).all(axis=1).argmin()
+                raise InvalidInput(f"Row {queries.row_numbers[first]} holds a value too large to score.")
+            yield prediction
 
-    def answer(self, queries: Queries, with_probabilities: bool = True) -> Answers:
-        prediction = self.predict(queries, with_probabilities)
+    def answer(self, queries: Queries, with_probabilities: bool = True) -> Iterator[Answers]:
+        return map(self._named, self.predict(queries, with_probabilities))
+
+    def _named(self, prediction: svm.Prediction) -> Answers:
         answers = {name: getattr(prediction, name) for name in COMPUTED_FIELDS}
         return answers | {"label": self._names.take(prediction.label)}
+
+
+def joined(blocks: Iterable[Answers]) -> Answers:
+    first, *others = blocks
+    if not others:
+        return first
+    return {
+        name: None if values is None else np.concatenate([values, *(block[name] for block in others)])
+        for name, values in first.items()
+    }
 
 
 def part_of(answers: Answers, start: int, stop: int) -> Answers:
     return {name: None if values is None else values[start:stop] for name, values in answers.items()}
 
 
-def best_classes(scores: NDArray[Any], count: int | None) -> NDArray[np.intp]:
+def best_classes(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
     """(rows, count), best first. A tie goes to the first class, as it does for the label."""
-    return np.argsort(-scores, axis=1, kind="stable")[:, :count]
+    if count > FEW_CLASSES or scores.shape[1] <= FEW_CLASSES:
+        return np.argsort(-scores, axis=1, kind="stable")[:, :count]
+    left, rows = scores.copy(), np.arange(len(scores))
+    best = np.empty((len(scores), count), np.intp)
+    for ranked in best.T:  # far quicker than sorting them all
+        ranked[:] = left.argmax(axis=1)
+        left[rows, ranked] = -np.inf
+    return best
 
 
 class Reply(NamedTuple):
@@ -82,9 +110,8 @@ class Reply(NamedTuple):
 class Dialect(Protocol):
     """How one kind of request is read and answered. It is pickled on its way to a worker."""
 
-    @property
-    def light(self) -> bool:
-        """Whether it does without the file libraries, which the serving process never loads."""
+    def is_light(self, body: bytes) -> bool:
+        """Whether it does without polars and the like, which the serving process never loads."""
 
     @property
     def wants_probabilities(self) -> bool:
@@ -92,7 +119,7 @@ class Dialect(Protocol):
 
     def read(self, body: bytes, predictor: Predictor, limits: Limits) -> Queries: ...
 
-    def write(self, predictor: Predictor, queries: Queries, answers: Answers) -> Reply: ...
+    def write(self, predictor: Predictor, queries: Queries, blocks: Iterable[Answers]) -> Reply: ...
 
 
 class Tally(NamedTuple):
@@ -103,12 +130,11 @@ class Tally(NamedTuple):
 Outcome = tuple[dict[str, str], Body, Tally]  # the headers, the content and its count
 
 
-def tally(queries: Queries, answers: Answers) -> Tally:
+def tally(queries: Queries, unfamiliar: NDArray[np.bool_]) -> Tally:
     """Of the rows that got an answer."""
-    flags = answers["unfamiliar"]
     if queries.errors:
-        flags = np.delete(flags, list(queries.errors))
-    return Tally(len(flags), int(np.count_nonzero(flags)))
+        unfamiliar = np.delete(unfamiliar, list(queries.errors))
+    return Tally(len(unfamiliar), int(np.count_nonzero(unfamiliar)))
 
 
 def answer_in_file(
@@ -117,7 +143,13 @@ def answer_in_file(
     """A worker's job: replaces the request in `file` with the reply."""
     queries = dialect.read(file.read(), predictor, limits)
     check_scores(len(queries.values), len(predictor.classes), "Send the rows in several requests.", limits)
-    answers = predictor.answer(queries, dialect.wants_probabilities)
-    reply = dialect.write(predictor, queries, answers)
+    unfamiliar = []
+
+    def blocks() -> Iterator[Answers]:
+        for answers in predictor.answer(queries, dialect.wants_probabilities):
+            unfamiliar.append(answers["unfamiliar"])
+            yield answers
+
+    reply = dialect.write(predictor, queries, blocks())
     rewrite(file, reply.chunks)
-    return reply.headers, tally(queries, answers)
+    return reply.headers, tally(queries, np.concatenate(unfamiliar))

@@ -39,11 +39,10 @@ def evaluate(truth: Ints, predicted: Ints, classes: Sequence[str], groups: Ints)
 
 def independent_rows(outcomes: Bools | Floats, groups: Ints) -> float:
     """How many unrelated rows would give a mean as certain as that of these, whose groups fare alike."""
-    _, which = np.unique(groups, return_inverse=True)
     deviations = outcomes - outcomes.mean()
-    by_row, by_group = np.square(deviations).sum(), np.square(np.bincount(which, deviations)).sum()
+    by_row, by_group = np.square(deviations).sum(), np.square(np.bincount(groups, deviations)).sum()
     if not by_row:
-        return float(which.max() + 1)
+        return float(np.count_nonzero(np.bincount(groups)))
     return round(float(len(outcomes) * by_row / max(by_row, by_group)), 1)
 
 

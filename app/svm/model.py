@@ -32,19 +32,13 @@ class Model:
     @np.errstate(all="ignore")
     def predict(self, values: Floats, with_probabilities: bool = True) -> Prediction:
         """Score (rows, columns), as `Inputs` describes them. Values that overflow give scores not finite."""
+        columns = values.T
+        complete, by_class = self.inputs.complete(columns), np.empty((self.theta.shape[1], len(values)))
         step = max(64, CACHED_CELLS // sum(self.theta.shape))
-        if len(values) <= step:
-            return self._predict(values.T, with_probabilities)
-        # In blocks, or the terms of many rows would take far more memory than the answers.
-        parts = (
-            self._predict(values[at : at + step].T, with_probabilities) for at in range(0, len(values), step)
-        )
-        fields = zip(*parts, strict=True)
-        return Prediction._make(None if blocks[0] is None else np.concatenate(blocks) for blocks in fields)
-
-    def _predict(self, columns: Floats, with_probabilities: bool) -> Prediction:
-        # Not a matrix product: BLAS rounds by batch size and by column, which would break ties at random.
-        by_class = np.einsum("tc,tr->cr", self.theta, self.basis.terms(self.inputs.complete(columns)))
+        for at in range(0, len(values), step):
+            # Not a matrix product: BLAS rounds by batch size and by column, which would break ties at random.
+            terms = self.basis.terms(complete[:, at : at + step])
+            np.einsum("tc,tr->cr", self.theta, terms, out=by_class[:, at : at + step])
         scores = np.ascontiguousarray(by_class.T)
         probabilities = None
         if with_probabilities and self.temperature is not None:

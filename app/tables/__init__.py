@@ -2,14 +2,14 @@
 
 One of the `readers` turns bytes into a `Table` of typed cells. `collection` and `queries` turn that into
 arrays, by the rules in `names`, `numbers`, `labels` and `summaries`. `kept` and the libraries for files are
-imported on first use, so that a process that only predicts from JSON stays small.
+imported on first use, so that a process that only predicts from JSON and small CSVs stays small.
 """
 
 from app.tables.answers import answers_csv
 from app.tables.categories import positions_among
 from app.tables.collection import Collection, Layout, read_collection
 from app.tables.describing import Columns, describe
-from app.tables.formats import FORM, MEDIA_TYPES, Upload, media_type
+from app.tables.formats import Upload, is_small_text, media_type
 from app.tables.labels import spelling_key
 from app.tables.names import header_key, match_columns, same_features
 from app.tables.queries import Expected, Queries, against_model, read_queries
@@ -18,8 +18,6 @@ from app.tables.specimens import Specimens, to_specimens
 from app.tables.table import check_scores
 
 __all__ = [
-    "FORM",
-    "MEDIA_TYPES",
     "Collection",
     "Columns",
     "Expected",
@@ -32,6 +30,7 @@ __all__ = [
     "check_scores",
     "describe",
     "header_key",
+    "is_small_text",
     "match_columns",
     "media_type",
     "open_upload",

@@ -1,44 +1,53 @@
 """The caller's rows with the answers beside them, as a CSV."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from app.tables.cells import Integers
+from app.tables.formats import FEW_LINES
 from app.tables.names import name_key
 from app.tables.queries import Queries
+from app.tables.sheets import csv_header, few_rows, many_rows
 
 
-def answers_csv(queries: Queries, added: Mapping[str, Sequence[Any] | NDArray[Any]]) -> bytes:
-    """`queries` must have been read with `keep_cells`. None and NaN in `added` become empty cells."""
-    import polars as pl
-
-    from app.tables.sheets import write_csv
-
+def answers_csv(
+    queries: Queries, blocks: Iterable[Mapping[str, Sequence[Any] | NDArray[Any]]]
+) -> Iterator[bytes]:
+    """`queries` must have been read with `keep_cells`. Each block has the added columns for the next rows,
+    in which None and NaN become empty cells."""
     table = queries.table
     if table is None:
         raise ValueError("The queries were read without keep_cells.")
-    own = (table.column(index).texts() for index in range(len(table.header)))
-    columns = [pl.Series(cells, dtype=pl.String) for cells in own]
-    for answers in added.values():
-        is_numeric = isinstance(answers, np.ndarray) and answers.dtype != object
-        items = answers if is_numeric else [None if item != item else item for item in answers]
-        columns.append(pl.Series(items, nan_to_null=True, strict=False))
-
-    numbers = table.row_numbers
-    if table.header_row and (first := table.header_row + len(table.headings)) + len(numbers) <= numbers[-1]:
-        # Empty rows keep their places, so that the answers line up beside the caller's own sheet.
-        places = pl.repeat(None, int(numbers[-1]) - first + 1, dtype=pl.UInt32, eager=True)
-        places.scatter(numbers - first, np.arange(len(numbers)))
-        columns = [column.gather(places) for column in columns]
-
+    own: list[Any] = [table.column(index).texts() for index in range(len(table.header))]
     # Excel splits on semicolons wherever it expects decimal commas.
     decimal_comma = queries.decimal_mark == ","
     separator = ";" if decimal_comma or table.separator == ";" else ","
-    return write_csv(
-        [*table.header, *_free_names(list(added), table.header)], columns, separator, decimal_comma
-    )
+    write = few_rows if len(table.row_numbers) <= FEW_LINES else many_rows
+    start, next_number = 0, (table.header_row or 0) + len(table.headings)
+    for added in blocks:
+        if not start:
+            yield csv_header([*table.header, *_free_names(list(added), table.header)], separator)
+        columns = [
+            cells.tolist() if isinstance(cells, np.ndarray) and cells.dtype.kind != "f" else cells
+            for cells in added.values()
+        ]
+        numbers = table.row_numbers[start : start + len(columns[0])]
+        columns = [*(cells[start : start + len(numbers)] for cells in own), *columns]
+        if table.header_row and next_number + len(numbers) <= numbers[-1]:
+            # Empty rows keep their places, so that the answers line up beside the caller's own sheet.
+            columns = [_spread(cells, numbers - next_number) for cells in columns]
+        yield write(columns, separator, decimal_comma)
+        start, next_number = start + len(numbers), int(numbers[-1]) + 1
+
+
+def _spread(cells: Any, places: Integers) -> Any:
+    is_numeric = isinstance(cells, np.ndarray)
+    spread = np.full(places[-1] + 1, np.nan if is_numeric else None)
+    spread[places] = cells if is_numeric else np.fromiter(cells, object)
+    return spread if is_numeric else spread.tolist()
 
 
 def _free_names(added: list[str], header: list[str]) -> list[str]:

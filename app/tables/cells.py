@@ -2,10 +2,13 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import time
 from decimal import Decimal
-from math import nan
+from functools import cached_property
+from itertools import count
+from types import NoneType
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -16,6 +19,7 @@ Integers = NDArray[np.integer]
 Mask = NDArray[np.bool_]
 
 NUMBER_TYPES = {float, int, Decimal}  # Exact types, since a bool is an int too.
+_is_plain_number = re.compile(r" *[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)? *").fullmatch
 
 
 class Column(Protocol):
@@ -47,24 +51,43 @@ class ListColumn:
     def __init__(self, cells: Sequence[Any]) -> None:
         self.cells = cells
 
+    @cached_property
+    def _types(self) -> set[type]:
+        """Most columns hold one type, and are spared a look at each cell."""
+        return set(map(type, self.cells))
+
     def floats(self, decimal_mark: str = ".") -> Floats:
-        return np.array([cell if type(cell) in NUMBER_TYPES else nan for cell in self.cells], np.float64)
+        cells = self.cells
+        if self._types == {str}:
+            texts = cells if decimal_mark == "." else [cell.replace(",", ".", 1) for cell in cells]
+            cells = [float(text) if _is_plain_number(text) else None for text in texts]
+        elif not self._types <= NUMBER_TYPES | {NoneType}:
+            cells = [cell if type(cell) in NUMBER_TYPES else None for cell in cells]
+        return np.array(cells, np.float64)
 
     def matching(self, pattern: str) -> Mask:
+        if str not in self._types:
+            return np.zeros(len(self.cells), np.bool_)
         search = re.compile(pattern).search
         return np.array([type(cell) is str and bool(search(cell)) for cell in self.cells], np.bool_)
 
     def blank(self) -> Mask:
+        if self._types.isdisjoint({str, NoneType}):
+            return np.zeros(len(self.cells), np.bool_)
         return np.array(
             [cell is None or (type(cell) is str and not cell.strip()) for cell in self.cells], bool
         )
 
-    def texts(self) -> list[str]:
+    def texts(self) -> Sequence[str]:
+        if self._types == {str}:
+            return self.cells
+        if self._types == {NoneType}:
+            return [""] * len(self.cells)
         return [cell if type(cell) is str else _as_text(cell) for cell in self.cells]
 
     def distinct(self) -> tuple[Sequence[str], Integers]:
-        codes: dict[str, int] = {}
-        which = np.array([codes.setdefault(text, len(codes)) for text in self.texts()], np.intp)
+        texts, codes = self.texts(), defaultdict[str, int](count().__next__)
+        which = np.fromiter(map(codes.__getitem__, texts), np.intp, len(texts))
         return list(codes), which
 
     def take(self, rows: slice | Integers) -> Self:

@@ -1,31 +1,14 @@
-"""The formats that can be read, and a body with all that its sender said of it."""
+"""A body with all that its sender said of it."""
 
 from email.message import Message
 from functools import lru_cache
 from typing import NamedTuple
 
 from app.errors import UnsupportedMediaType, quote
+from app.media import FORM, MEDIA_TYPES
 from app.options import FileOptions
 
-JSON = "application/json"
-JSON_LINES = "application/x-ndjson"
-FORM = "multipart/form-data"
-PARQUET = "application/vnd.apache.parquet"
-WORKBOOKS = {
-    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    ".xls": "application/vnd.ms-excel",
-    ".ods": "application/vnd.oasis.opendocument.spreadsheet",
-}
-MEDIA_TYPES = {
-    ".json": JSON,
-    ".jsonl": JSON_LINES,
-    ".ndjson": JSON_LINES,
-    ".csv": "text/csv",
-    ".tsv": "text/tab-separated-values",
-    ".txt": "text/plain",
-    **WORKBOOKS,
-    ".parquet": PARQUET,
-}
+FEW_LINES, SMALL_AREA = 1000, 32_768
 
 
 class Upload(NamedTuple):
@@ -36,6 +19,14 @@ class Upload(NamedTuple):
     @property
     def charset(self) -> str | None:
         return _parsed(self.content_type).get_content_charset()
+
+
+def is_small_text(text: bytes) -> bool:
+    """Whether Python is done with it before polars would start. Short rows are padded, so area counts."""
+    if len(text) > SMALL_AREA:
+        return False
+    lines = text.splitlines()
+    return len(lines) <= FEW_LINES and len(lines) * max(map(len, lines), default=0) <= SMALL_AREA
 
 
 def boundary_of(content_type: str) -> bytes:

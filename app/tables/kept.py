@@ -13,7 +13,7 @@ from app.tables.cells import Mask
 from app.tables.collection import Collection, Layout
 from app.tables.labels import Labels, spelling_key, tidy
 from app.tables.readers.series import SeriesColumn
-from app.tables.sheets import write_csv
+from app.tables.sheets import csv_header, many_rows
 from app.tables.table import check_rows
 
 FIRST_ROW = 2  # of the CSV, below its header
@@ -33,7 +33,7 @@ def from_parquet(stored: bytes, layout: Layout) -> Collection:
 
 def as_csv(stored: bytes) -> bytes:
     frame = pl.read_parquet(stored)
-    return write_csv(frame.columns, frame.get_columns())
+    return csv_header(frame.columns) + many_rows(frame.get_columns())
 
 
 def merge(earlier: Collection, new: Collection, limits: Limits) -> Collection:

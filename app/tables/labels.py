@@ -60,7 +60,9 @@ class Labels:
 def tidy(text: str) -> str:
     if text.isascii() and text.isalnum():  # as a million ids may be
         return text
-    text = " ".join(re.sub("[\x00\u200b\ufeff]", "", unicodedata.normalize("NFC", text)).split())
+    if not (text.isascii() and text.isprintable()):
+        text = re.sub("[\x00\u200b\ufeff]", "", unicodedata.normalize("NFC", text))
+    text = " ".join(text.split())
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else text
 

@@ -7,12 +7,13 @@ from itertools import compress
 
 import numpy as np
 
+from app.media import JSON
 from app.settings import Limits
 from app.tables.categories import value_numbers
 from app.tables.cells import Floats, Integers, ListColumn
 from app.tables.classes import to_classes
 from app.tables.collection import Collection
-from app.tables.formats import JSON, Upload, media_type
+from app.tables.formats import Upload, media_type
 from app.tables.labels import check_class_count, read_spellings
 from app.tables.measuring import Measurements
 from app.tables.names import find_named, header_key

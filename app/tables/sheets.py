@@ -1,33 +1,52 @@
-"""Writing a CSV that Excel opens correctly, and in which text stays text."""
+"""Writing a CSV that Excel opens correctly, and in which text stays text.
 
+A column is an array of floats, in which NaN is an empty cell, or a list, in which None is.
+"""
+
+import csv
 import io
+import re
 from codecs import BOM_UTF8
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-import polars as pl
+import numpy as np
+import orjson
 
 from app.tables.labels import FORMULA
 from app.tables.numbers import ANY_NUMBER
 
+_needs_guard = re.compile(f"(?={FORMULA})(?!{ANY_NUMBER})").match
+_NOT_TEXT = {None: "", True: "true", False: "false"}
 
-def write_csv(
-    header: Sequence[str], columns: Sequence[pl.Series], separator: str = ",", decimal_comma: bool = False
-) -> bytes:
-    output = io.BytesIO()
-    output.write(BOM_UTF8)  # Without it Excel reads the text as Windows-1252.
-    for part in ([pl.Series([name]) for name in header], columns):
-        pl.DataFrame({str(index): _guarded(cells) for index, cells in enumerate(part)}).write_csv(
-            output,
-            include_header=False,
-            separator=separator,
-            line_terminator="\r\n",
-            decimal_comma=decimal_comma,
-        )
+
+def csv_header(names: Sequence[str], separator: str = ",") -> bytes:
+    """With the mark without which Excel reads the text as Windows-1252."""
+    return BOM_UTF8 + few_rows([[name] for name in names], separator)
+
+
+def few_rows(columns: Sequence[Any], separator: str = ",", decimal_comma: bool = False) -> bytes:
+    def texts(cells: Any) -> list[str]:
+        if isinstance(cells, np.ndarray):
+            numbers = orjson.dumps(cells.tolist()).decode()[1:-1].replace("null", "").replace(",", " ")
+            return (numbers.replace(".", ",") if decimal_comma else numbers).split(" ")
+        plain: Iterable[Any] = map(_NOT_TEXT.get, cells, cells)
+        return [f"'{text}" if _needs_guard(text) else text for text in plain]
+
+    output = io.StringIO()
+    csv.writer(output, delimiter=separator).writerows(zip(*map(texts, columns), strict=True))
+    return output.getvalue().encode()
+
+
+def many_rows(columns: Sequence[Any], separator: str = ",", decimal_comma: bool = False) -> bytes:
+    """The same bytes, from polars: several times as quick for each cell, and slow to start."""
+    import polars as pl
+
+    frame = pl.DataFrame({str(at): pl.Series(cells, nan_to_null=True) for at, cells in enumerate(columns)})
+    text, output = pl.col(pl.String), io.BytesIO()
+    is_formula = text.str.contains(f"^{FORMULA}") & ~text.str.contains(ANY_NUMBER)
+    guarded = pl.when(is_formula).then("'" + text).when(text != "").then(text)  # "" would get quotes
+    frame.with_columns(guarded.name.keep()).write_csv(
+        output, include_header=False, separator=separator, line_terminator="\r\n", decimal_comma=decimal_comma
+    )
     return output.getvalue()
-
-
-def _guarded(cells: pl.Series) -> pl.Series:
-    if cells.dtype != pl.String:
-        return cells
-    is_formula = cells.str.contains(f"^{FORMULA}") & ~cells.str.contains(ANY_NUMBER)
-    return pl.select(pl.when(is_formula).then("'" + cells).otherwise(cells).replace("", None)).to_series()

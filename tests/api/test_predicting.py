@@ -10,6 +10,7 @@ from app.api.requests import prefers
 from app.service.versions import Versions
 from app.store import open_store
 from app.svm import Model
+from tests.problems import allometric
 from tests.samples import BUTTERFLY, as_csv, refusal, samples, scores_of
 from tests.server import Server
 
@@ -207,3 +208,30 @@ def test_columns_describes_a_file(server):
     reply = server.post("/columns", "Field notes\n\nSpecies,Wing (mm)\nA,1.5\nB,2\nA,3\n").json()
     described = [(column["name"], column["numeric"], column["distinct"]) for column in reply["columns"]]
     assert (reply["rows"], described) == (3, [("Species", False, 2), ("Wing (mm)", True, 3)])
+
+
+@pytest.mark.parametrize("top", [None, 3, 25])
+def test_a_table_of_several_blocks_is_answered_as_its_rows_are_alone(server, top):
+    values, labels = allometric(30, 9000)
+    classes = [f'{number}%b, "]%s[' for number in range(30)]
+    rows = [{"wing_span": a, "weight": b} for a, b in values.tolist()]
+    labelled = [row | {"label": classes[label]} for row, label in zip(rows, labels, strict=True)]
+    options = {"model": f"blocks-{top}".lower()}
+    server.train(labelled[::15], basis="log", regularization=0.01, **options)
+    options |= {"top": top} if top else {}
+    rows[8500]["weight"] = rows[8600]["weight"] = rows[8600]["wing_span"] = None
+    answers = server.predict(rows, **options)["predictions"]
+    reply = server.post("/predict", rows, {"Accept": "text/csv"}, **options)
+    sheet = list(csv.DictReader(reply.content.decode("utf-8-sig").splitlines()))
+    assert len(answers) == len(sheet) == 9000
+    assert answers[8600]["error"] == sheet[8600]["error"] and not sheet[8600]["label"]
+    assert answers[8500]["filled"] == [sheet[8500]["filled"]] == ["weight"]
+    for at in (0, 333, 7811, 7812, 8500, 8999):
+        (whole,) = server.predict([rows[at]], model=options["model"])["predictions"]
+        kept = (
+            sorted(whole["scores"], key=whole["scores"].get, reverse=True)[:top] if top else whole["scores"]
+        )
+        cut = {field: {name: whole[field][name] for name in kept} for field in ("scores", "probabilities")}
+        assert answers[at] == whole | cut and list(answers[at]["scores"]) == list(kept)
+        assert sheet[at]["label"] == whole["label"]
+        assert float(sheet[at]["probability"]) == max(whole["probabilities"].values())

@@ -39,9 +39,7 @@ def batch_sizes(predictor, monkeypatch):
 
 def named(values):
     rows = [{"wing_span": wing_span, "weight": weight} for wing_span, weight in values]
-    return TableDialect("application/json", PredictOptions(), as_csv=False, light=True), json.dumps(
-        rows
-    ).encode()
+    return TableDialect("application/json", PredictOptions(), as_csv=False), json.dumps(rows).encode()
 
 
 def tensor(values, output):

@@ -4,10 +4,10 @@ import subprocess
 import pytest
 import xlsxwriter
 
+from app.media import MEDIA_TYPES
 from app.options import FileOptions, TrainOptions
 from app.settings import Limits
 from app.tables import (
-    MEDIA_TYPES,
     Expected,
     Layout,
     Upload,
@@ -18,6 +18,14 @@ from app.tables import (
 )
 from app.version import Feature
 from tests.needs import need_program
+
+
+@pytest.fixture(params=["as small", "as large"])
+def either_size(request, monkeypatch):
+    """Small CSVs are split and written by the csv module, and large ones by polars."""
+    if request.param == "as large":
+        monkeypatch.setattr("app.tables.formats.SMALL_AREA", 0)
+        monkeypatch.setattr("app.tables.answers.FEW_LINES", 0)
 
 
 def _upload(body, suffix=".csv", sheet=None, charset=None, **options):
@@ -39,7 +47,7 @@ def _upload_and_limits(body, suffix, given):
 
 
 @pytest.fixture
-def train():
+def train(either_size):
     """Keywords are options or limits. Rows with gaps are left out unless `missing="fill"`."""
 
     def read(
@@ -54,7 +62,7 @@ def train():
 
 
 @pytest.fixture
-def ask():
+def ask(either_size):
     """For a model that was trained on values from 0.1 to 20."""
 
     def read(
@@ -76,7 +84,7 @@ def ask():
 
 
 @pytest.fixture
-def columns():
+def columns(either_size):
     def read(body, suffix=".csv", **given):
         return describe(*_upload_and_limits(body, suffix, given))
 

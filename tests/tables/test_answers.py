@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from app.tables import answers_csv
+from app.tables.sheets import few_rows, many_rows
 
 
 @pytest.fixture
 def answer(ask):
     def lines(body, added, suffix=".csv"):
-        output = answers_csv(ask(body, suffix, keep_cells=True), added)
+        output = b"".join(answers_csv(ask(body, suffix, keep_cells=True), [added]))
         assert output.startswith(b"\xef\xbb\xbf")
         return output.decode("utf-8-sig").split("\r\n")[:-1]
 
@@ -19,7 +20,7 @@ def test_rows_come_back_as_typed_with_the_answers(answer):
         "label": ["Käfer", None],
         "score": np.array([-0.5, np.nan]),
         "odd": [False, None],
-        "p": [np.nan, 0.25],
+        "p": np.array([np.nan, 0.25]),
     }
     assert answer('Title\nid,span,weight\n007,1.50,-2\n"a, b",NA,3\n', added) == [
         "id,span,weight,label,score,odd,p",
@@ -61,3 +62,21 @@ def test_json_samples_become_rows(answer):
         '1.5,2,"[""a""]",,Bee',
         ",-3,,true,",
     ]
+
+
+def test_empty_rows_keep_their_places_within_and_between_blocks(ask):
+    queries = ask("span,weight\n\n1,2\n\n3,4\n\n\n5,6\n7,8\n", keep_cells=True)
+    blocks = [{"n": np.array(part)} for part in ([1.5, 2.5], [3.5], [4.5])]
+    lines = b"".join(answers_csv(queries, blocks)).decode("utf-8-sig").split()
+    assert lines == ["span,weight,n", ",,", "1,2,1.5", ",,", "3,4,2.5", ",,", ",,", "5,6,3.5", "7,8,4.5"]
+
+
+@pytest.mark.parametrize("style", [(",", False), (";", False), (";", True)])
+def test_both_writers_give_the_same_bytes(style):
+    random = np.random.default_rng(0)
+    numbers = random.normal(size=2000) * 10.0 ** random.integers(-30, 30, 2000)
+    numbers[:5] = np.nan, 0, -0.0, 3, 1e15
+    letters = [*'=+-@ \t\r\n",;.1e5é＝a']
+    texts = ["".join(random.choice(letters, size)) for size in random.integers(0, 5, 2000)]
+    columns = [numbers, texts, random.choice([True, False, None], 2000).tolist(), [None] * 2000]
+    assert few_rows(columns, *style).split(b"\r\n") == many_rows(columns, *style).split(b"\r\n")

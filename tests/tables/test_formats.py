@@ -17,7 +17,8 @@ import pytest
 
 from app.errors import InvalidInput, TooLarge, UnsupportedMediaType
 from app.settings import Limits
-from app.tables import answers_csv, describe, media_type
+from app.tables import describe, media_type
+from tests.samples import own_cells
 
 
 def parquet(frame):
@@ -64,7 +65,7 @@ def test_damaged_bodies_are_read_or_refused(train, ask, upload, every_format):
             with suppress(InvalidInput, TooLarge):
                 assert np.isfinite(train(body, suffix).values).all()
             with suppress(InvalidInput, TooLarge):
-                assert answers_csv(ask(body, suffix, keep_cells=True), {})
+                assert own_cells(ask(body, suffix, keep_cells=True))
             with suppress(InvalidInput, TooLarge):
                 assert describe(upload(body, suffix), Limits()).columns
 
@@ -125,7 +126,7 @@ def test_parquet_columns_come_back_as_their_owner_sees_them(train, ask):
     pq.write_table(table, output)
     queries = ask(output.getvalue(), ".parquet", keep_cells=True)
     assert queries.values.tolist() == [[1.125, 0.4]]
-    assert answers_csv(queries, {}).decode("utf-8-sig").splitlines() == [
+    assert own_cells(queries).decode("utf-8-sig").splitlines() == [
         "span;weight;;at;cost;tag",
         f"1.125;0,4;a;2024-05-01 12:00:00+05:30;1.50;{UUID(int=31)}",
     ]

@@ -6,7 +6,7 @@ from datetime import date, time
 import pytest
 
 from app.errors import InvalidInput, TooLarge
-from app.tables import answers_csv
+from tests.samples import own_cells
 
 HEADER = ["span", "weight", "label"]
 ROWS = [HEADER, [1.5, 2, "Bee"], [3, 4, "Moth"]]
@@ -107,10 +107,11 @@ def test_several_such_sheets_need_a_choice(train, workbook):
     assert train(body, ".xlsx", sheet="june").classes == ["Ant", "Bee", "Moth"]
 
 
-def test_a_far_cell_is_refused_whatever_the_sheet_declares(train, workbook):
+@pytest.mark.parametrize("declared", [b"A1:C3", b"A1:XFD3", b"A1:C1048576", b"A1:XFD1048576"])
+def test_a_far_cell_is_refused_whatever_the_sheet_declares(train, workbook, declared):
     body = workbook(lambda book, sheet: sheet.write("XFD1048576", 1), Data=ROWS)
     with pytest.raises(TooLarge, match=r"row 1,048,576.*WINGSPAN_MAX_UNPACKED_BYTES"):
-        train(rewritten(body, lambda xml: xml.replace(b"A1:XFD1048576", b"A1:C3")), ".xlsx")
+        train(rewritten(body, lambda xml: xml.replace(b"A1:XFD1048576", declared)), ".xlsx")
 
 
 def test_a_far_format_is_harmless(train, workbook):
@@ -177,7 +178,7 @@ def test_what_libreoffice_saves(train, ask, workbook, resaved, suffix):
     specimens = train(body, suffix, na=["#DIV/0!"])
     assert specimens.values[:3].tolist() == [[1.5, 2], [1.5, 1.5], [0.1, 4]]
     assert [specimens.classes[label] for label in specimens.labels[:3]] == ["Bee", "Bee", "Käfer"]
-    answered = answers_csv(ask(body, suffix, keep_cells=True, na=["#DIV/0!"]), {}).decode("utf-8-sig")
+    answered = own_cells(ask(body, suffix, keep_cells=True, na=["#DIV/0!"])).decode("utf-8-sig")
     assert answered.splitlines()[1] == "007,1.5,2,Bee,09:30,2024-05-01"
 
 

@@ -1,5 +1,6 @@
 """The dialect of /v2 inference: tensors in and out, as JSON or as bytes that follow the JSON."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from pydantic import ValidationError
 from app.api.v2.inputs import to_queries, with_binary_data
 from app.api.v2.schemas import InferenceRequest
 from app.errors import BadRequest, quote
-from app.service.predictor import Answers, Predictor, Reply, best_classes
+from app.service.predictor import Answers, Predictor, Reply, best_classes, joined
 from app.settings import Limits
 from app.tables import Queries
 from app.tables.readers.json_text import check_depth, load_json, may_be_too_deep
@@ -27,11 +28,13 @@ def describe_output(name: str, values: NDArray[Any], rows: int) -> dict[str, Any
 class TensorDialect:
     """For one request: `read` notes what `write` must answer."""
 
-    light = True
     wants_probabilities = True
 
     def __init__(self, json_length: int) -> None:
         self._json_length = json_length
+
+    def is_light(self, body: bytes) -> bool:
+        return True
 
     def read(self, body: bytes, predictor: Predictor, limits: Limits) -> Queries:
         end = self._json_length or len(body)
@@ -47,12 +50,8 @@ class TensorDialect:
             self._binary_by_output["filled"] = self._binary_by_output["label"]
         return queries
 
-    def write(self, predictor: Predictor, queries: Queries, answers: Answers) -> Reply:
-        for asked in self._outputs:
-            if asked.parameters and (count := asked.parameters.classification):
-                answers = answers | {
-                    asked.name: _classification(answers[asked.name], count, predictor.classes)
-                }
+    def write(self, predictor: Predictor, queries: Queries, blocks: Iterable[Answers]) -> Reply:
+        answers = joined(self._asked_of(block, predictor.classes) for block in blocks)
         outputs, appended = [], []
         for name, binary in self._binary_by_output.items():
             values = np.isnan(queries.values, order="C") if name == "filled" else answers[name]
@@ -76,6 +75,13 @@ class TensorDialect:
             return Reply({"content-type": "application/json"}, [text])
         headers = {"content-type": "application/octet-stream", HEADER_LENGTH: str(len(text))}
         return Reply(headers, [text, *appended])
+
+    def _asked_of(self, block: Answers, classes: list[str]) -> Answers:
+        answers = {name: block.get(name) for name in self._binary_by_output}
+        for asked in self._outputs:
+            if asked.parameters and (count := asked.parameters.classification):
+                answers[asked.name] = _classification(block[asked.name], count, classes)
+        return answers
 
 
 def _parse(text: bytes, limits: Limits) -> InferenceRequest:

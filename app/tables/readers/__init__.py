@@ -4,9 +4,10 @@ import re
 from codecs import BOM_UTF8
 
 from app.errors import InvalidInput
+from app.media import FORM, JSON, JSON_LINES, PARQUET, WORKBOOKS
 from app.options import FileOptions
 from app.settings import Limits
-from app.tables.formats import FORM, JSON, JSON_LINES, PARQUET, WORKBOOKS, Upload, media_type
+from app.tables.formats import Upload, media_type
 from app.tables.readers.samples import read_samples
 from app.tables.table import Table, Wanted, check_rows
 
@@ -19,9 +20,9 @@ def open_upload(body: bytes, content_type: str, options: FileOptions) -> Upload:
         body, content_type = file_of(body, content_type)
         kind = media_type(content_type)
     if kind == JSON_LINES and body:
-        # The commas go before the line ends, so that an error's line number holds.
-        lines = re.sub(rb"(?<=\S)(?=[ \t\r]*\n)", b",", body.removeprefix(BOM_UTF8).rstrip())
-        body, content_type = b"[%b]" % lines, JSON
+        # Each line that is not blank gets a comma before its end, so that an error's line number holds.
+        lines = b"\n" + body.removeprefix(BOM_UTF8).rstrip().replace(b"\n", b",\n")
+        body, content_type = b"[%b]" % re.sub(rb"\n[ \t\r]*,(?=\n)", b"\n", lines)[1:], JSON
     return Upload(body, content_type, options)
 
 

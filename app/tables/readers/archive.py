@@ -17,6 +17,7 @@ _BYTES_PER_CELL = 64  # calamine's copy and Python's.
 # An xlsx cell with content. Cells that only carry a format close themselves, and take no memory.
 _CELL = re.compile(rb"""<(?:\w+:)?c(?:\s(?:[^<>]*?\br\s*=\s*["']([A-Za-z]+)(\d+))?[^<>]*)?(?<!/)>""")
 _ROW = re.compile(rb"""<(?:\w+:)?row\b(?:[^<>]*?\br\s*=\s*["'](\d+))?""")
+_DECLARED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})([1-9][0-9]{0,6})"')
 _TEXT_COUNT = re.compile(rb"(sst\s[^<>]*)uniqueCount")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
@@ -36,7 +37,7 @@ def inspect(body: bytes, limits: Limits) -> tuple[bytes, dict[str, list[Merge]] 
                 xml = stream.read(part.file_size)  # No more than it declared.
             if name == "content.xml":
                 merges = _inspect_ods(xml, limits)
-            elif b"sheetData" in xml:
+            elif b"sheetData" in xml and not _plainly_fits(xml, limits):
                 check_extent(*_xlsx_extent(xml), limits)
             # calamine reserves room for as many texts as the file claims, and aborts if it cannot.
             copy.writestr(name, _TEXT_COUNT.sub(rb"\1claimed", xml) if b"uniqueCount" in xml else xml)
@@ -46,6 +47,27 @@ def inspect(body: bytes, limits: Limits) -> tuple[bytes, dict[str, list[Merge]] 
 def check_extent(rows: int, columns: int, limits: Limits) -> None:
     what = f"A sheet that reaches row {rows:,} and column {columns:,}"
     check_unpacked(rows * columns * _BYTES_PER_CELL, what, limits)
+
+
+def _plainly_fits(xml: bytes, limits: Limits) -> bool:
+    """Whether the sheet declares a corner within the limit, and no cell may lie far past it.
+
+    One search for such a cell takes a tenth of the time of reading every address.
+    """
+    if not (declared := _DECLARED_CORNER.search(xml, 0, 4096)):
+        return False
+    letters, last_column = _up_to(declared[1], b"A", b"Z")
+    digits, last_row = _up_to(declared[2], b"0", b"9")
+    if int(last_row) * _column_number(last_column) * _BYTES_PER_CELL > limits.max_unpacked_bytes:
+        return False
+    return not re.search(rb'c(?! r="(?=[A-Z])%b%b(?<=[0-9])")(?<=[<:]c)[\s>]' % (letters, digits), xml)
+
+
+def _up_to(last: bytes, lowest: bytes, highest: bytes) -> tuple[bytes, bytes]:
+    """A pattern for the numerals up to `last`, rounded up after its first place; and that rounding."""
+    rest, any_one = len(last) - 1, b"[%b-%b]" % (lowest, highest)
+    pattern = b"[%b-%b]?%b{0,%d}" % (lowest, last[:1], any_one, rest)
+    return pattern, last[:1] + highest * rest
 
 
 def _xlsx_extent(xml: bytes) -> tuple[int, int]:

@@ -1,22 +1,20 @@
-"""CSV, TSV and columns set apart by spaces. polars splits the cells, once the text can be trusted to it."""
+"""CSV, TSV and columns set apart by spaces. A library splits the cells, once the text is fit for it."""
 
 import csv
 import io
 import re
 from codecs import BOM_UTF8
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
-import polars as pl
 
 from app.errors import InvalidInput
 from app.settings import Limits
-from app.tables.cells import Integers
-from app.tables.formats import Upload
+from app.tables.cells import Column, Integers, ListColumn
+from app.tables.formats import Upload, is_small_text
 from app.tables.header import TOP_ROWS, Header, find_header, to_table
 from app.tables.numbers import is_number
-from app.tables.readers.series import SeriesColumn
 from app.tables.readers.shifts import check_widths, has_row_names
 from app.tables.readers.text import to_utf8
 from app.tables.table import Table, Wanted, check_area, check_columns, check_rows, refusing_damage
@@ -44,6 +42,25 @@ def read_delimited(upload: Upload, wanted: Wanted, limits: Limits) -> Table:
     width = int(widths.max())
     check_columns(width)
     check_area(len(widths), width, limits)
+    columns = (_split_small if is_small_text(upload.body) else _split_large)(text, separator, width)
+    if has_row_names(columns, widths, header, wanted, separator):
+        header = header._replace(names=["", *header.names])
+    table = to_table(columns, len(widths), header._replace(names=header.names[:width]), wanted, widths)
+    table.separator, table.notes = separator, notes + table.notes
+    check_widths(table, widths[table.row_numbers - 1], len(table.header))
+    return table
+
+
+def _split_small(text: bytes, separator: str, width: int) -> list[Column]:
+    rows = csv.reader(io.StringIO(text.decode()), delimiter=separator)
+    return [ListColumn(cells[1:]) for cells in zip_longest([""] * width, *rows, fillvalue="")]
+
+
+def _split_large(text: bytes, separator: str, width: int) -> list[Column]:
+    import polars as pl
+
+    from app.tables.readers.series import SeriesColumn
+
     frame = pl.read_csv(
         BOM_UTF8 + text if text.startswith(_LIKE_ZLIB) else text,  # Or polars would try to inflate it.
         has_header=False,
@@ -51,13 +68,7 @@ def read_delimited(upload: Upload, wanted: Wanted, limits: Limits) -> Table:
         schema={str(index): pl.String for index in range(width)},
         missing_columns="insert",
     )
-    columns = [SeriesColumn(cells) for cells in frame]
-    if has_row_names(columns, widths, header, wanted, separator):
-        header = header._replace(names=["", *header.names])
-    table = to_table(columns, frame.height, header._replace(names=header.names[:width]), wanted, widths)
-    table.separator, table.notes = separator, notes + table.notes
-    check_widths(table, widths[table.row_numbers - 1], len(table.header))
-    return table
+    return [SeriesColumn(cells) for cells in frame]
 
 
 def _find_separator(text: bytes, wanted: Wanted, header_row: int | None) -> tuple[str, Header]:

@@ -7,7 +7,8 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 
 from app.errors import InvalidInput, UnsupportedMediaType, quote
-from app.tables.formats import MEDIA_TYPES, boundary_of
+from app.media import MEDIA_TYPES
+from app.tables.formats import boundary_of
 
 _SHAPE = "Send one file in the field 'file', as curl -F file=@specimens.csv does."
 

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import chain, repeat
 from operator import itemgetter
 from typing import Any
 
@@ -92,7 +93,7 @@ def _plan(keys: tuple[str, ...], features: tuple[Feature, ...]) -> tuple[list[An
 
 
 def to_table(samples: list[Sample], wanted: Wanted) -> Table:
-    header = list(dict.fromkeys(key for sample in samples for key in sample))
+    header = list(dict.fromkeys(chain.from_iterable(samples)))
     needed = set().union(*wanted.keys)
     spellings: dict[str, list[str]] = {}
     for key in header:
@@ -102,8 +103,9 @@ def to_table(samples: list[Sample], wanted: Wanted) -> Table:
             dropped = set(keys[1:])
             header = [key for key in header if key not in dropped]
 
+    @cache
     def column(index: int) -> ListColumn:
-        return ListColumn([sample.get(header[index]) for sample in samples])
+        return ListColumn(list(map(dict.get, samples, repeat(header[index]))))
 
     if wanted.label_choices:
         find_columns(header, wanted.features)  # As in a file, an absent feature is reported first.
@@ -113,7 +115,8 @@ def to_table(samples: list[Sample], wanted: Wanted) -> Table:
 
 
 def _check_labels(name: str, cells: Sequence[Any]) -> None:
-    if rows := [row for row, cell in enumerate(cells, 1) if type(cell) in (bool, list, dict)]:
+    if unfit := {bool, list, dict} & set(map(type, cells)):
+        rows = [row for row, cell in enumerate(cells, 1) if type(cell) in unfit]
         message = "A label is text or a number. Put it in quotes."
         raise bad_cells([BadCell(row, name, message) for row in rows[:MAX_LISTED_CELLS]], len(rows))
 

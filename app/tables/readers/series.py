@@ -31,21 +31,19 @@ class SeriesColumn:
     def matching(self, pattern: str) -> Mask:
         if not self._is_text:
             return np.zeros(len(self.cells), np.bool_)
-        return self.cells.str.contains(pattern).fill_null(False).to_numpy(writable=True)
+        found = self.cells.str.contains(pattern)
+        return (found.fill_null(False) if found.has_nulls() else found).to_numpy(writable=True)
 
     def blank(self) -> Mask:
-        cells = self.texts()
-        # Most cells start with a visible letter, which is far quicker to see than stripping them.
-        blank = (~cells.is_between(pl.lit("!"), pl.lit("~"))).fill_null(True).to_numpy(writable=True)
-        blank[blank] = (cells.filter(blank).str.strip_chars().fill_null("") == "").to_numpy()
-        return blank
+        return ~self.matching(r"\S") if self._is_text else self.cells.is_null().to_numpy(writable=True)
 
     def texts(self) -> pl.Series:
         return self.cells if self._is_text else self.cells.cast(pl.String)
 
     def distinct(self) -> tuple[Sequence[str], Integers]:
         categories = pl.Categories.random()
-        which = self.texts().fill_null("").cast(pl.Categorical(categories))
+        texts = self.texts()
+        which = (texts.fill_null("") if texts.has_nulls() else texts).cast(pl.Categorical(categories))
         return categories.to_series().to_list(), which.to_physical().to_numpy()
 
     def take(self, rows: slice | Integers) -> Self:

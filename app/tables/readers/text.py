@@ -10,7 +10,7 @@ _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _CODE_PAGES = ["cp1252", "mac-roman", "cp1251", "cp1253", "cp932", "cp949", "gb18030"]
 # A table has few words to judge by, so the commonest code page wins the close calls.
 _PRIOR = {"cp1252": 1.25}
-_STEP = 2**16
+_STEP, _GLANCE = 2**16, 512
 
 
 def to_utf8(body: bytes, charset: str | None) -> tuple[bytes, list[str]]:
@@ -38,9 +38,9 @@ def to_utf8(body: bytes, charset: str | None) -> tuple[bytes, list[str]]:
 
 def _likeliest_encoding(body: bytes) -> str:
     # Only the bytes beyond ASCII tell encodings apart, and the first may come late in a long table.
-    start = next((at for at in range(0, len(body), _STEP) if not body[at : at + _STEP].isascii()), 0)
+    start = next((at for at in range(0, len(body), _STEP) if not body[at : at + _STEP].isascii()), None)
     guesses = chardet.detect_all(
-        body[start : start + 2 * _STEP],
+        body[:_GLANCE] if start is None else body[start : start + 2 * _STEP],
         ignore_threshold=True,
         compat_names=False,
         include_encodings=_UNICODE + _CODE_PAGES,

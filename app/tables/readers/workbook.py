@@ -81,8 +81,12 @@ def _columns(cells: Any, height: int | None) -> list[ListColumn]:
     rows = cells.to_python(skip_empty_area=False, nrows=height, preserve_errors=True, empty_as_none=True)
     columns = list(zip(*rows, strict=True))[cells.start[1] :] if rows else []
     return [
-        ListColumn([cell.value if type(cell) is CellError else cell for cell in each]) for each in columns
+        ListColumn(list(map(_shown, each)) if CellError in set(map(type, each)) else each) for each in columns
     ]
+
+
+def _shown(cell: object) -> object:
+    return cell.value if type(cell) is CellError else cell
 
 
 def _by_column(merges: list[Merge], margin: int) -> dict[int, Integers]:
