@@ -6,7 +6,7 @@ import warnings
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
-from functools import partial
+from typing import Any
 
 from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -14,6 +14,7 @@ from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp
 
 from app import __version__
 from app.api import models, pages, predicting, status, training
@@ -66,7 +67,19 @@ def _settle_memory() -> None:
     bytes(4 * MIB)
 
 
-app = FastAPI(
+class Application(FastAPI):
+    def build_middleware_stack(self) -> ASGIApp:
+        """Without FastAPI's layers outside ours, whose jobs `AnswerErrors` and `read_body` do."""
+        stack: Any = super().build_middleware_stack()
+        while not isinstance(stack, ObserveRequests):
+            stack = stack.app
+        return stack
+
+    def openapi(self) -> dict[str, Any]:
+        return document_of(self)
+
+
+app = Application(
     title="Wingspan",
     version=__version__,
     description=DESCRIPTION,
@@ -89,4 +102,3 @@ app = FastAPI(
 for resource in (training, predicting, models, status, v2, pages):
     app.include_router(resource.router)
 app.mount("/static", pages.files)
-app.openapi = partial(document_of, app)  # type: ignore[method-assign]

@@ -18,7 +18,7 @@ from tests.server import ROOT, clean_environment
 SERVER_CORE = 0
 PEERS = Path(__file__).with_name("peers")
 REQUIREMENTS = {
-    "mlserver": ["mlserver==1.7.1", "uvloop==0.21.0", "httptools", "orjson"],
+    "mlserver": ["mlserver==1.7.1", "uvloop==0.21.0", "httptools", "orjson", "scikit-learn"],
     "handwritten": ["fastapi", "uvicorn[standard]", "scikit-learn"],
 }
 NO_TELEMETRY = {"OTEL_SDK_DISABLED": "true", "DO_NOT_TRACK": "1"}
@@ -32,13 +32,14 @@ class Running(NamedTuple):
 
 def peer_programs(name):
     folder = ROOT / f".venv-{name}"
-    if not (folder / "installed").exists():
+    installed, wanted = folder / "installed", " ".join(REQUIREMENTS[name])
+    if not installed.exists() or installed.read_text() != wanted:
         subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
         subprocess.run([folder / "bin/pip", "install", "--quiet", "uv"], check=True)
         # Older pips give up on MLServer's dependencies.
         install = [folder / "bin/uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", folder]
         subprocess.run([*install, *REQUIREMENTS[name]], check=True)
-        (folder / "installed").touch()
+        installed.write_text(wanted)
     return folder / "bin"
 
 
@@ -48,7 +49,7 @@ def free_port():
 
 
 def command_for(name, folder, port):
-    """`folder` holds Wingspan's store, and its live version as version.json for the peers."""
+    """`folder` holds Wingspan's store, and the peers' model as version.json or svc.json."""
     address = ["--host", "127.0.0.1", "--port", str(port)]
     quiet = ["--app-dir", PEERS, "--no-access-log", "--no-server-header", "--log-level", "warning"]
     if name == "Wingspan":
@@ -67,7 +68,7 @@ def command_for(name, folder, port):
         model |= {"max_batch_size": 32, "max_batch_time": 0.005}
     repository = folder / f"mlserver-{port}"
     repository.mkdir()
-    shutil.copy(PEERS / "runtime.py", repository)
+    shutil.copy(PEERS / ("svc.py" if name == "MLServer, SVC" else "runtime.py"), repository / "runtime.py")
     (repository / "settings.json").write_text(json.dumps(settings))
     (repository / "model-settings.json").write_text(json.dumps(model))
     return [peer_programs("mlserver") / "mlserver", "start", repository]

@@ -18,6 +18,7 @@ from statistics import median
 import httpx
 import numpy as np
 
+from benchmarks import tables
 from benchmarks.contenders import SERVER_CORE, running
 from benchmarks.post_train import clusters_csv
 from tests.problems import three_clusters
@@ -33,20 +34,20 @@ def named(count):
     return "/predict", {"samples": [{"wing_span": a, "weight": b} for a, b in VALUES[:count].tolist()]}
 
 
-def tensor(count, **extra):
-    given = {"name": "x", "shape": [count, 2], "datatype": "FP64", "data": VALUES[:count].ravel().tolist()}
-    return INFER, {**extra, "inputs": [given], "outputs": [{"name": "label"}, {"name": "scores"}]}
+def tensor(values, outputs=("label", "scores"), **extra):
+    given = {"name": "x", "shape": list(values.shape), "datatype": "FP64", "data": values.ravel().tolist()}
+    return INFER, {**extra, "inputs": [given], "outputs": [{"name": name} for name in outputs]}
 
 
 WORK = {
     "one row": {
         "Wingspan": named(1),
-        "MLServer": tensor(1),
-        "MLServer, batching": tensor(1),
+        "MLServer": tensor(VALUES[:1]),
+        "MLServer, batching": tensor(VALUES[:1]),
         "hand-written": named(1),
         "bare ASGI": named(1),
     },
-    "1,000 rows as a tensor": dict.fromkeys(("Wingspan", "MLServer"), tensor(1000, id="NEW-ID")),
+    "1,000 rows as a tensor": dict.fromkeys(("Wingspan", "MLServer"), tensor(VALUES, id="NEW-ID")),
     "1,000 named rows": {"Wingspan": named(1000), "hand-written": named(1000)},
 }
 
@@ -62,11 +63,21 @@ def check_reply(reply, version):
     assert labels == [version["classes"][best] for best in expected.argmax(axis=1)]
 
 
+def check_labels(reply, folder):
+    """The bees come in the file's order, and either model names most of them right."""
+    labels = [each["label"] for each in reply.get("predictions", [])] or reply["outputs"][0]["data"]
+    names = json.loads((folder / "svc.json").read_text())["names"]
+    assert set(labels) <= set(names)
+    assert len(labels) == 1 or np.mean(np.array(labels) == np.resize(names, len(labels))) > 0.5
+
+
 def load(name, url, request, folder, seconds, core=OTHER_CORE):
     """Requests a second, and the 99th percentile in ms. Every reply must end as a checked one does."""
     path, body = request
     reply = httpx.post(url + path, json=body, trust_env=False).raise_for_status()
-    if name != "bare ASGI":
+    if (folder / "svc.json").exists():
+        check_labels(reply.json(), folder)
+    elif name != "bare ASGI":
         check_reply(reply.json(), json.loads((folder / "version.json").read_text()))
     (folder / "body").write_text(json.dumps(body))
     # A batch rounds the last digit differently from a single row.
@@ -88,8 +99,8 @@ def load(name, url, request, folder, seconds, core=OTHER_CORE):
     return rate, p99
 
 
-def compare_speed(folder, rounds, seconds, peers):
-    for work, everyone in WORK.items():
+def compare_speed(works, folder, rounds, seconds, peers):
+    for work, everyone in works.items():
         requests = {
             name: sent for name, sent in everyone.items() if name in ["Wingspan", *(peers or everyone)]
         }
@@ -107,6 +118,30 @@ def compare_speed(folder, rounds, seconds, peers):
         print(f"\n{work:24} requests/s   p99 ms   Wingspan's ratio")
         for name, (rate, p99) in medians.items():
             print(f"{name:24} {rate:10,.0f} {p99:8.1f} {median(rates['Wingspan'] / rates[name]):10.2f}")
+
+
+def compare_on_bees(data, folder, rounds, seconds):
+    """Wingspan's default model, against the SVC that a grid search picks."""
+    folder.mkdir()
+    task, (values, names, _) = tables.tasks(data)["bees"], tables.read(data, "bees")
+    with Server(folder / "store") as server:
+        version = server.train(
+            (data / task["file"]).read_bytes(), features=task["features"], label=task["label"]
+        )
+    print(f"\nthe bees: {version['options']['basis']} basis, {len(version['terms'])} terms")
+    tuned = {
+        "values": values.tolist(),
+        "names": names.tolist(),
+        "parameters": tables.rbf_parameters(values, names),
+    }
+    (folder / "svc.json").write_text(json.dumps(tuned))
+    one = "/predict", {"samples": [dict(zip(task["features"], values[0].tolist(), strict=True))]}
+    many = tensor(np.resize(values, (1000, 2)), ["label"], id="NEW-ID")
+    works = {
+        "one bee": {"Wingspan": one, "MLServer, SVC": tensor(values[:1], ["label"])},
+        "1,000 bees as a tensor": dict.fromkeys(("Wingspan", "MLServer, SVC"), many),
+    }
+    compare_speed(works, folder, rounds, seconds, None)
 
 
 def compare_start(folder, rounds):
@@ -157,8 +192,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--seconds", type=int, default=3)
-    parser.add_argument("--only", choices=["speed", "start", "training"])
+    parser.add_argument("--only", choices=["speed", "bees", "start", "training"])
     parser.add_argument("--peers", nargs="+", help="compare speed with only these, such as MLServer")
+    parser.add_argument("--data", type=Path, help="the folder of real tables, for the bees")
     arguments = parser.parse_args()
     compileall.compile_dir(ROOT / "app", quiet=1)  # as installing it does, and did for the peers
     os.sched_setaffinity(0, {OTHER_CORE})
@@ -167,7 +203,9 @@ def main():
         with Server(folder / "store") as server:
             (folder / "version.json").write_text(json.dumps(server.train(samples(300))))
         if arguments.only in (None, "speed"):
-            compare_speed(folder, arguments.rounds, arguments.seconds, arguments.peers)
+            compare_speed(WORK, folder, arguments.rounds, arguments.seconds, arguments.peers)
+        if arguments.only in (None, "bees") and arguments.data:
+            compare_on_bees(arguments.data, folder / "bees", arguments.rounds, arguments.seconds)
         if arguments.only in (None, "start"):
             compare_start(folder, arguments.rounds)
         if arguments.only in (None, "training"):

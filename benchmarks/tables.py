@@ -57,12 +57,17 @@ def forest(values, names):
     return RandomForestClassifier(random_state=0).fit(values, names).predict
 
 
-def rbf_search(values, names):
+def rbf_parameters(values, names):
     scale = StandardScaler().fit(values).transform
     some = np.random.default_rng(0).permutation(len(names))[:2000]
     grid = {"C": [1, 10, 100], "gamma": np.array([0.06, 0.6, 2, 6]) / values.shape[1]}
     search = GridSearchCV(SVC(), grid, cv=KFold(5), refit=False).fit(scale(values[some]), names[some])
-    best = SVC(**search.best_params_).fit(scale(values), names)
+    return search.best_params_
+
+
+def rbf_search(values, names):
+    scale = StandardScaler().fit(values).transform
+    best = SVC(**rbf_parameters(values, names)).fit(scale(values), names)
     return lambda others: best.predict(scale(others))
 
 

@@ -10,7 +10,7 @@ from app.api.bodies import read_body
 from app.api.metrics import count_rows
 from app.api.openapi import table_body
 from app.api.problems import PROBLEMS
-from app.api.replies import from_file
+from app.api.replies import Written, from_file
 from app.api.requests import LargePlace, TableType, TheService, as_given, prefers, unless_client_leaves
 from app.options import EvaluateOptions, FileOptions, PredictOptions
 from app.schema import Schema, omitted_if_none
@@ -92,7 +92,7 @@ async def answer(request: Request, model: str, version: int | None, dialect: Dia
     headers, content, tally = outcome
     count_rows(predictor.name, tally)
     if isinstance(content, bytes):
-        return Response(content, headers=headers)
+        return Written(content, headers)
     return from_file(content, headers)
 
 

@@ -1,7 +1,6 @@
 """Answers as the JSON of POST /predict."""
 
 from collections.abc import Iterable, Iterator
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,11 @@ from app.tables import Queries
 
 NO_ANSWER = dict.fromkeys(COMPUTED_FIELDS)
 SCORES_PER_CHUNK = 10_000  # whose text stays in the processor's cache
-FEW_ROWS = 4
 _HOLE, _BY_CLASS = orjson.Fragment(b"%b"), orjson.Fragment(b"\0")  # JSON never holds that byte
 
 
 class JsonWriter:
-    """Few rows are built as dictionaries. Many are several times as quick with no object for each number:
+    """A lone row is built as a dictionary. Many are several times as quick with no object for each number:
     the text of all their numbers becomes a format string, whose holes take the keys and the other fields."""
 
     def __init__(self, predictor: Predictor, numbered: bool, named: bool, top: int | None) -> None:
@@ -50,7 +48,7 @@ class JsonWriter:
             answers = {"id": np.array(queries.ids[start:stop], object)} | answers
         if queries.from_file:
             answers = {"row": np.asarray(queries.row_numbers[start:stop])} | answers
-        rows = self._few(answers) if stop - start <= FEW_ROWS and not self._top else self._many(answers)
+        rows = [self._one(answers)] if stop - start == 1 and not self._top else self._many(answers)
         for row in queries.filled.keys() & range(start, stop) if queries.filled else ():
             rows[row - start] = b'%b,"filled":%b}' % (
                 rows[row - start][:-1],
@@ -61,14 +59,13 @@ class JsonWriter:
             rows[row - start] = orjson.dumps(known | NO_ANSWER | {"error": queries.errors[row]})
         return rows
 
-    def _few(self, answers: Answers) -> list[bytes]:
-        fields: list[Iterable[object]] = []
-        for values in answers.values():
-            if values is None or values.ndim == 1:
-                fields.append(repeat(None) if values is None else values.tolist())
-            else:
-                fields.append(map(dict, map(zip, repeat(self._classes), values.tolist())))
-        return [orjson.dumps(dict(zip(answers, row))) for row in zip(*fields)]  # noqa: B905
+    def _one(self, answers: Answers) -> bytes:
+        row = answers.copy()
+        for name, values in answers.items():
+            if values is not None:
+                (value,) = values.tolist()
+                row[name] = value if values.ndim == 1 else dict(zip(self._classes, value))  # noqa: B905
+        return orjson.dumps(row)
 
     def _many(self, answers: Answers) -> list[bytes]:
         rows, top = len(answers["label"]), self._top

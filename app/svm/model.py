@@ -34,7 +34,7 @@ class Model:
         """Score (rows, columns), as `Inputs` describes them. Values that overflow give scores not finite."""
         columns = values.T
         complete, by_class = self.inputs.complete(columns), np.empty((self.theta.shape[1], len(values)))
-        step = max(64, CACHED_CELLS // sum(self.theta.shape))
+        step = max(64, 2 * CACHED_CELLS // sum(self.theta.shape))
         for at in range(0, len(values), step):
             # Not a matrix product: BLAS rounds by batch size and by column, which would break ties at random.
             terms = self.basis.terms(complete[:, at : at + step])

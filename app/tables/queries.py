@@ -68,7 +68,7 @@ def read_queries(
     if is_plain and upload.body and media_type(upload.content_type) == JSON:
         rows = samples.parse(upload.body, wanted, limits)
         has_id = id_column or (expected.id and _is_among(expected.id, rows[0]))
-        if not has_id and (plain := samples.plain_values(rows, expected.features)) is not None:
+        if not has_id and (plain := samples.plain_values(rows, wanted)) is not None:
             return Queries(plain, {}, range(1, len(rows) + 1))
         table = samples.to_table(samples.with_long_numbers(rows, upload.body, wanted), wanted)
     else:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from app.errors import BadCell, InvalidInput, TooLarge, WingspanError, quote
 from app.settings import Limits
@@ -15,7 +14,8 @@ BYTES_PER_CELL = 16  # What polars spends on a cell of text, even an empty one.
 MAX_COLUMNS = 16_384  # As in Excel.
 
 
-class Wanted(NamedTuple):
+@dataclass(frozen=True, eq=False)  # as a key it is told by identity, which is quick
+class Wanted:
     """The columns that a reader looks for. With none, it has to tell the header by its looks."""
 
     features: Sequence[Feature] = ()

@@ -18,7 +18,6 @@ from app.tables.placeholders import NINES
 from app.tables.readers.json_columns import SPLIT, from_columns
 from app.tables.readers.json_text import as_numbers, check_depth, load_json
 from app.tables.table import Table, Wanted, bad_cells, check_rows
-from app.version import Feature
 
 Sample = dict[str, Any]
 
@@ -62,14 +61,14 @@ def parse(body: bytes, wanted: Wanted, limits: Limits) -> list[Sample]:
     return samples
 
 
-def plain_values(samples: list[Sample], features: Sequence[Feature]) -> Floats | None:
+def plain_values(samples: list[Sample], wanted: Wanted) -> Floats | None:
     """The features of samples that all have the same keys and hold plain numbers. None for anything else."""
     keys = tuple(samples[0])
     if len(samples) > 1 and len(set().union(*samples)) > len(keys):
         return None
     if len("".join(keys)) > _MAX_CACHED_CHARACTERS:
         return None
-    getters, factors = _plan(keys, tuple(features))
+    getters, factors = _plan(keys, wanted)
     cells: list[Any] = []
     try:
         for getter in getters:
@@ -87,8 +86,8 @@ def plain_values(samples: list[Sample], features: Sequence[Feature]) -> Floats |
 
 
 @lru_cache(maxsize=256)
-def _plan(keys: tuple[str, ...], features: tuple[Feature, ...]) -> tuple[list[Any], Floats | None]:
-    indices, factors = zip(*match_columns(keys, features), strict=True)
+def _plan(keys: tuple[str, ...], wanted: Wanted) -> tuple[list[Any], Floats | None]:
+    indices, factors = zip(*match_columns(keys, wanted.features), strict=True)
     return [itemgetter(keys[i]) for i in indices], None if set(factors) == {1} else np.array(factors)
 
 
