@@ -26,6 +26,7 @@ from app.api.requests import each_option_once
 from app.api.shortcut import Shortcut
 from app.api.v2 import routes as v2
 from app.service.operations import Service
+from app.service.workers import keep_freed_memory
 from app.settings import MIB, Settings
 
 # These threads only wait, for a worker or the store; too few would let one slow wait hold up the rest.
@@ -56,15 +57,9 @@ async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
     with closing(Service(settings)) as service:
         if settings.demo:
             await service.trainer.add_demo()
-        _settle_memory()
+        gc.freeze()  # a full collection would otherwise walk every imported object, mid-request
+        keep_freed_memory(8 * MIB)
         yield {"service": service, "access": access}
-
-
-def _settle_memory() -> None:
-    gc.freeze()  # a full collection would otherwise walk every imported object, mid-request
-    # Having freed a block this large, glibc keeps twice as much between requests. Else it returns each
-    # batch's arrays to the kernel and faults them in again (see M_MMAP_THRESHOLD in mallopt(3)).
-    bytes(4 * MIB)
 
 
 class Application(FastAPI):

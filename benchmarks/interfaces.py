@@ -30,7 +30,8 @@ JOBS = ["predict", "evaluate", "train", "add"]
 WAYS = ["json", "jsonl", "csv", "parquet", "xlsx", "v2", "cli"]
 ROWS = [1, 100, 10_000, 100_000, 1_000_000]
 STORED, SENT = 1, 2  # seeds
-SECONDS_PER_CELL, MOST_ROUNDS = 1, 41
+SECONDS_PER_CELL, SLOW_SECONDS = 1, 4
+FEWEST_ROUNDS, MOST_ROUNDS = 4, 41
 
 
 class Refused(Exception):
@@ -40,8 +41,10 @@ class Refused(Exception):
 def alternately(*works):
     """The median seconds of each. Slow work is timed once; quick work is warmed up first."""
     rounds = []
-    while len(rounds) < MOST_ROUNDS and sum(map(sum, rounds)) < SECONDS_PER_CELL:
+    while len(rounds) < MOST_ROUNDS:
         rounds.append([seconds_of(work) for work in works])
+        if sum(map(sum, rounds)) > (SECONDS_PER_CELL if len(rounds) >= FEWEST_ROUNDS else SLOW_SECONDS):
+            break
     return [median(timings) for timings in zip(*(rounds[1:] or rounds), strict=True)]
 
 
@@ -135,8 +138,8 @@ class Bench:
 
 def compare(bench, name, jobs, ways, sizes):
     bench.prepare_baseline()
-    for suffix in (".csv", ".parquet", ".xlsx"):  # starting the workers is no part of a cell
-        for rows in (2, 40_000):
+    for suffix in (".csv", ".parquet"):  # starting the workers is no part of a cell
+        for rows in (2, 100_000):
             bench.post("/evaluate", written(bench.workload, rows, SENT, suffix), suffix)
     ours = {}
     for rows, way, job in product(sizes, ways, jobs):

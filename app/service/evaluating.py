@@ -122,14 +122,16 @@ def _judge(
     check_scores(len(rows), len(version.classes), "Send fewer rows.", limits)
     queries, classes, truth = against_model(reading.rows, rows, version, limits)
     labels, confidence = [], 0.0
-    for block in Predictor(version).predict(queries):
+    for block in Predictor(version).predict(queries, with_unfamiliar=False):
         labels.append(block.label)
         if block.probabilities is not None:
             confidence += block.probabilities[np.arange(len(block.label)), block.label].sum() / len(rows)
     named = np.concatenate(labels)
     figures = svm.evaluate(truth.astype(np.intp), named, classes, groups.astype(np.intp))
     unknown = Counter({each.label: each.count for each in figures.classes[len(version.classes) :]})
-    judged = VersionFigures(**dict(figures), version=version.version, mean_confidence=confidence or None)
+    judged = VersionFigures.model_construct(
+        **dict(figures), version=version.version, mean_confidence=float(confidence) or None
+    )
     return judged, named == truth, unknown
 
 

@@ -40,24 +40,26 @@ class JsonWriter:
                 answers = block if count <= step else part_of(block, at, at + step)
                 start, stop = stop, stop + len(answers["label"])
                 yield b"," if start else self._opening
-                yield b",".join(self._rows(queries, answers, start, stop))
+                yield self._rows(queries, answers, start, stop)
         yield b'],"notes":%b}' % orjson.dumps(queries.notes) if queries.notes else b"]}"
 
-    def _rows(self, queries: Queries, answers: Answers, start: int, stop: int) -> list[bytes]:
+    def _rows(self, queries: Queries, answers: Answers, start: int, stop: int) -> bytes:
         if queries.ids is not None:
             answers = {"id": np.array(queries.ids[start:stop], object)} | answers
         if queries.from_file:
             answers = {"row": np.asarray(queries.row_numbers[start:stop])} | answers
-        rows = [self._one(answers)] if stop - start == 1 and not self._top else self._many(answers)
+        endings = [b"}"] * (stop - start)
         for row in queries.filled.keys() & range(start, stop) if queries.filled else ():
-            rows[row - start] = b'%b,"filled":%b}' % (
-                rows[row - start][:-1],
-                orjson.dumps(queries.filled[row]),
-            )
-        for row in queries.errors.keys() & range(start, stop) if queries.errors else ():
+            endings[row - start] = b',"filled":%b}' % orjson.dumps(queries.filled[row])
+        if stop - start == 1 and not self._top and start not in queries.errors:
+            return self._one(answers)[:-1] + endings[0]
+        if not (unanswered := queries.errors and queries.errors.keys() & range(start, stop)):
+            return self._many(answers, endings, b",")
+        rows = self._many(answers, endings, b"\0").split(b"\0")
+        for row in unanswered:
             known = {name: answers[name].item(row - start) for name in ("row", "id") if name in answers}
             rows[row - start] = orjson.dumps(known | NO_ANSWER | {"error": queries.errors[row]})
-        return rows
+        return b",".join(rows)
 
     def _one(self, answers: Answers) -> bytes:
         row = answers.copy()
@@ -67,7 +69,7 @@ class JsonWriter:
                 row[name] = value if values.ndim == 1 else dict(zip(self._classes, value))  # noqa: B905
         return orjson.dumps(row)
 
-    def _many(self, answers: Answers) -> list[bytes]:
+    def _many(self, answers: Answers, endings: list[bytes], separator: bytes) -> bytes:
         rows, top = len(answers["label"]), self._top
         classes = best_classes(answers["scores"], top) if top else np.arange(len(self._classes))[None]
         openings = iter([b"{", *(b"}%b{" % text for text in self._between)])
@@ -80,10 +82,12 @@ class JsonWriter:
                 keys = self._later_keys[classes]
                 keys[:, 0] = np.array(next(openings), object) + self._keys[classes[:, 0]]
                 fillings.append(np.broadcast_to(keys, numbers[-1].shape))
-        head, tail = self._head + b"%b", b"}" + self._tail
-        text = orjson.dumps(np.hstack(numbers), option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
-        text = text.replace(b",", b"%b").replace(b"]%b[", tail + b"\0" + head)
-        return (b"".join([head, text, tail]) % tuple(np.hstack(fillings).ravel().tolist())).split(b"\0")
+        fillings += [np.fromiter(endings, object, rows)[:, None], np.empty((rows, 1), object)]
+        fillings[-1][:-1], fillings[-1][-1] = separator, b""
+        text = orjson.dumps(np.ascontiguousarray(np.hstack(numbers)), option=orjson.OPT_SERIALIZE_NUMPY)
+        head, tail = self._head + b"%b", b"}" + self._tail[:-1] + b"%b"
+        template = (text[1:-1] + b",").replace(b",", b"%b").replace(b"[", head).replace(b"]", tail)
+        return template % tuple(np.hstack(fillings).ravel().tolist())
 
 
 def _texts(values: NDArray[Any]) -> list[bytes]:

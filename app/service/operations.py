@@ -12,7 +12,15 @@ from app.service.batching import Batcher
 from app.service.evaluating import Assessment, Contender, evaluate_file
 from app.service.events import log_event
 from app.service.predictor import Dialect, Outcome, Predictor, answer_in_file
-from app.service.spool import IN_MEMORY_BYTES, Body, closed_on_failure, require_room, rewrite, spooled
+from app.service.spool import (
+    IN_MEMORY_BYTES,
+    Body,
+    closed_on_failure,
+    require_room,
+    rewrite,
+    size_of,
+    spooled,
+)
 from app.service.trainer import Trainer
 from app.service.training import check_options
 from app.service.versions import Versions
@@ -22,6 +30,7 @@ from app.store import open_store
 from app.tables import Columns, describe, open_upload
 
 SMALL_WORK_WAITING = 256
+USUAL_ROW_BYTES = 50
 SMALL_WORK = {"max_scores": 250_000, "max_unpacked_bytes": 16 * MIB}  # a tenth of a second or so
 
 
@@ -65,13 +74,13 @@ class Service:
     ) -> Outcome:
         job = partial(answer_in_file, dialect=dialect, predictor=predictor)
         with closed_on_failure(spooled(body)) as file:
-            headers, counts = await self._by_work(job, file, place, may_be_small=file is not body)
+            headers, counts = await self._by_work(job, file, place, size_of(body), len(predictor.classes))
         return headers, file, counts
 
     async def columns(self, body: Body, content_type: str, options: FileOptions, place: Place) -> Columns:
         job = partial(_describe_file, content_type=content_type, options=options)
         with spooled(body) as file:
-            return await self._by_work(job, file, place, may_be_small=file is not body)
+            return await self._by_work(job, file, place, size_of(body))
 
     async def evaluate(
         self, body: Body, content_type: str, options: EvaluateOptions, place: Place
@@ -83,9 +92,11 @@ class Service:
         numbers: Iterable[int | None] = dict.fromkeys(options.version) or [None]
         with spooled(body) as file:
             contenders = [await asyncio.to_thread(contender, number) for number in numbers]
-            small = file is not body and sum(len(rows or b"") for _, rows in contenders) <= IN_MEMORY_BYTES
+            size = max(size_of(body), sum(len(rows or b"") for _, rows in contenders))
             job = partial(evaluate_file, content_type=content_type, options=options, contenders=contenders)
-            return await self._by_work(job, file, place, may_be_small=small)
+            return await self._by_work(
+                job, file, place, size, max(len(each.classes) for each, _ in contenders)
+            )
 
     async def specimens_csv(self, name: str, number: int) -> IO[bytes]:
         """In a temporary file, which the caller closes."""
@@ -93,9 +104,7 @@ class Service:
         if specimens is None:
             raise NotFound(f"Version {number} of '{name}' kept no rows.")
         with Place(self.large_work) as place, closed_on_failure(spooled(specimens)) as file:
-            await self._by_work(
-                _specimens_to_csv, file, place, may_be_small=len(specimens) <= IN_MEMORY_BYTES
-            )
+            await self._by_work(_specimens_to_csv, file, place, len(specimens))
         return file
 
     async def ready(self) -> bool:
@@ -112,15 +121,15 @@ class Service:
         return ready
 
     async def _by_work(
-        self, job: Callable[..., T], file: IO[bytes], place: Place, *, may_be_small: bool
+        self, job: Callable[..., T], file: IO[bytes], place: Place, size: int, classes: int = 1
     ) -> T:
         """Bytes do not tell the work, so a job first tries the quick line, under limits that keep it so."""
-        if may_be_small:
+        rows = min(self._small_limits.max_scores // classes, self.limits.max_rows)
+        if size <= min(IN_MEMORY_BYTES, rows * USUAL_ROW_BYTES):
+            limits = self._small_limits.model_copy(update={"max_rows": rows})
             with suppress(TooLarge), Place(self._small_work) as small:
                 small.take()
-                return await self._run(
-                    self._small_work, partial(job, limits=self._small_limits), file, ignore_progress
-                )
+                return await self._run(self._small_work, partial(job, limits=limits), file, ignore_progress)
         place.take()
         require_room(self.limits)
         return await self._run(self.large_work, partial(job, limits=self.limits), file, ignore_progress)

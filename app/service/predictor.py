@@ -57,12 +57,13 @@ class Predictor:
         # The fields that this version gives, as arrays of no rows.
         self.fields: dict[str, NDArray[Any]] = {name: v for name, v in empty.items() if v is not None}
 
-    def predict(self, queries: Queries, with_probabilities: bool = True) -> Iterator[svm.Prediction]:
+    def predict(
+        self, queries: Queries, with_probabilities: bool = True, with_unfamiliar: bool = True
+    ) -> Iterator[svm.Prediction]:
         """In blocks of rows, so that a long table's scores are never all in memory."""
         for start in range(0, len(queries.values), self._block_rows):
-            prediction = self._model.predict(
-                queries.values[start : start + self._block_rows], with_probabilities
-            )
+            rows = queries.values[start : start + self._block_rows]
+            prediction = self._model.predict(rows, with_probabilities, with_unfamiliar)
             if not np.isfinite(prediction.scores).all():
                 first = start + np.isfinite(prediction.scores).all(axis=1).argmin()
                 raise InvalidInput(f"Row {queries.row_numbers[first]} holds a value too large to score.")

@@ -55,7 +55,7 @@ def decision_map(version: StoredVersion, x: int, y: int | None) -> DecisionMap:
             line[:, y] = height
         prediction = model.predict(line)
         regions.append(prediction.label.tolist())
-        unfamiliar.append(prediction.unfamiliar.tolist())
+        unfamiliar.append(np.asarray(prediction.unfamiliar).tolist())
     return DecisionMap(
         x=across,
         y=up,

@@ -37,6 +37,10 @@ def temporary_space() -> Iterator[None]:
         ) from error
 
 
+def size_of(body: Body) -> int:
+    return len(body) if isinstance(body, bytes) else os.fstat(body.fileno()).st_size
+
+
 def spooled(body: Body) -> IO[bytes]:
     if not isinstance(body, bytes):
         return body

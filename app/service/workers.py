@@ -25,10 +25,17 @@ Progress = Callable[[str, float], None]
 Job = Callable[[IO[bytes], Progress], T]
 
 SPARE_BYTES = 256 * 1024 * 1024
+KEPT_BYTES = 60 * 1024 * 1024  # glibc goes up to 64 MiB
 
 
 def ignore_progress(stage: str, fraction: float) -> None:
     pass
+
+
+def keep_freed_memory(size: int) -> None:
+    """Having freed a block, glibc keeps twice as much for reuse. Else it returns each job's arrays to the
+    kernel, and faults them in again (see M_MMAP_THRESHOLD in mallopt(3))."""
+    bytes(size // 2)
 
 
 class Pool:
@@ -160,6 +167,7 @@ def _work(connection: Connection, niceness: int) -> None:
     threading.Thread(target=_exit_with_server, daemon=True).start()
     # When cores or memory run short, the server comes first.
     os.nice(niceness)
+    keep_freed_memory(KEPT_BYTES)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
     with suppress(EOFError, ConnectionError):

@@ -17,7 +17,7 @@ class Prediction(NamedTuple):
     label: Ints  # (rows,) the first class of highest score
     scores: Floats  # (rows, classes)
     probabilities: Floats | None  # (rows, classes)
-    unfamiliar: Bools  # (rows,)
+    unfamiliar: Bools | None  # (rows,)
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,9 @@ class Model:
     familiar: Familiar
 
     @np.errstate(all="ignore")
-    def predict(self, values: Floats, with_probabilities: bool = True) -> Prediction:
+    def predict(
+        self, values: Floats, with_probabilities: bool = True, with_unfamiliar: bool = True
+    ) -> Prediction:
         """Score (rows, columns), as `Inputs` describes them. Values that overflow give scores not finite."""
         columns = values.T
         complete, by_class = self.inputs.complete(columns), np.empty((self.theta.shape[1], len(values)))
@@ -42,8 +44,8 @@ class Model:
         scores = np.ascontiguousarray(by_class.T)
         probabilities = None
         if with_probabilities and self.temperature is not None:
-            probabilities = np.ascontiguousarray(self.probabilities(by_class, columns).T)
-        unfamiliar = self.familiar.excludes(columns[: self.inputs.features])
+            probabilities = self.probabilities(by_class, columns).T
+        unfamiliar = self.familiar.excludes(columns[: self.inputs.features]) if with_unfamiliar else None
         return Prediction(scores.argmax(axis=1), scores, probabilities, unfamiliar)
 
     def probabilities(self, scores: Floats, columns: Floats) -> Floats:

@@ -41,7 +41,8 @@ def lacking(gaps: Bools, clouds: int) -> Iterator[Lacking]:
         step = max(1, CHUNK_CELLS // (k * (k + clouds) + gaps.shape[1]))
         for rows in np.split(alike, range(step, len(alike), step)):
             packed = np.packbits(gaps[rows], axis=1)
-            keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()
+            width = packed.shape[1]  # numpy sorts one or two bytes far quicker as a number
+            keys = np.ascontiguousarray(packed).view(f">u{width}" if width <= 2 else f"V{width}").ravel()
             _, first, which = np.unique(keys, return_index=True, return_inverse=True)
             yield Lacking(rows, np.nonzero(gaps[rows[first]])[1].reshape(-1, k), which)
 

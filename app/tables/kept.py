@@ -71,6 +71,8 @@ def merge(earlier: Collection, new: Collection, limits: Limits) -> Collection:
 
 def found_in(rows: Collection, earlier: Collection) -> Mask:
     """Which `rows` are among the `earlier`: by id where both have one, and else by what they hold."""
+    if not rows.layout.id:
+        return _alike(rows, earlier)
     ids, old_ids = _ids(rows), _ids(earlier)
     by_id = ids.is_in(old_ids.drop_nulls().implode()).fill_null(False).to_numpy()
     comparable = ids.is_not_null().to_numpy() & (not old_ids.has_nulls())
@@ -85,7 +87,7 @@ def _alike(rows: Collection, earlier: Collection, group: str | None = None) -> M
         layout = collection.layout
         texts = (collection.texts[name] for name in (layout.label, *layout.categories, group) if name)
         spelled = {f"text {at}": _cells(each, spelling_key) for at, each in enumerate(texts)}
-        return pl.DataFrame(numbers, orient="row").with_columns(**spelled).hash_rows()
+        return pl.DataFrame({str(at): each for at, each in enumerate(numbers.T)} | spelled).hash_rows()
 
     return keys(rows).is_in(keys(earlier).implode()).to_numpy()
 
@@ -97,11 +99,10 @@ def _ids(collection: Collection) -> pl.Series:
 
 
 def _cells(labels: Labels, spelt: Callable[[str], str] = str) -> pl.Series:
-    return (
-        pl.Series(list(map(spelt, labels.spellings)), dtype=pl.String)
-        .scatter(labels.missing, None)
-        .gather(labels.codes)
-    )
+    texts: list[str | None] = list(map(spelt, labels.spellings))
+    for code in labels.missing:
+        texts[code] = None
+    return pl.Series(texts, dtype=pl.String).gather(labels.codes)
 
 
 def _frame(collection: Collection) -> pl.DataFrame:

@@ -59,6 +59,7 @@ class Numbers:
     unit: str | None
     problems: dict[str, str]  # What is wrong with each text that cannot be read.
     thousands: Integers  # The rows in which `1,234` or `1.234` was taken for 1234.
+    has_text: bool  # Whether any cell is neither empty nor a plain number.
 
     def problem(self, row: int) -> str:
         (text,) = texts_at(self.cells, slice(row, row + 1))
@@ -73,9 +74,7 @@ def read_numbers(
     read = [_plainly(column, unit) for column, unit in zip(columns, units, strict=True)]
     given = _MARKS[options.decimal] if options.decimal else None
     usual = given or ("," if separator == ";" else ".")
-    in_doubt = usual == "," or any(
-        np.isnan(each.values).any() and each.cells.matching(",").any() for each in read
-    )
+    in_doubt = usual == "," or any(each.has_text and each.cells.matching(",").any() for each in read)
     shown = [_marks_shown(each.cells) if in_doubt else set() for each in read]
     in_table = set().union(*shown)
     also_missing = {_tidy(text).casefold() for text in options.na}
@@ -85,7 +84,7 @@ def read_numbers(
         plain = "," if "," in own else "."
         if plain == ",":
             values[:] = column.floats(",")
-        unread, meanings = ~np.isfinite(values), {".": "."}
+        unread, meanings = ~np.isfinite(values) if numbers.has_text else np.isinf(values), {".": "."}
         if given or in_doubt:
             meanings = dict.fromkeys(".,", given) if given else _meanings(column, own, in_table, usual)
             if meanings.get(plain) != plain or len(own) > 1:  # Then a cell that was read may be `1.234`.
@@ -105,7 +104,8 @@ def _plainly(column: Column, stated: str | None) -> Numbers:
     values = column.floats()
     unread = np.flatnonzero(np.isnan(values))
     rest = column if len(unread) == len(values) else column.take(unread)
-    if len(unread) and rest.matching(_BEYOND_DIGITS).any():
+    has_text = len(unread) > 0 and not rest.blank().all()
+    if has_text and rest.matching(_BEYOND_DIGITS).any():
         with_digits, bare = rest.matching(_STARTS_AS_NUMBER), rest.matching(ANY_NUMBER)
         suffixes = {
             _unit_suffix(text) for text in rest.take(np.flatnonzero(with_digits & ~bare)).distinct()[0]
@@ -116,7 +116,7 @@ def _plainly(column: Column, stated: str | None) -> Numbers:
         if len(units) == 1 and (units == {stated} or (in_every_cell and not stated)):
             column = column.without(rf"(?:{'|'.join(map(literally, typed))})\s*$")
             values, stated = column.floats(), units.pop()
-    return Numbers(column, values, stated, {}, unread[:0])
+    return Numbers(column, values, stated, {}, unread[:0], has_text)
 
 
 def _unit_suffix(text: str) -> str | None:

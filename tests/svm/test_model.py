@@ -37,7 +37,6 @@ def test_the_stored_form_is_enough_to_compute_the_answers(training):
     assert training.terms[-1] == "1"
     for found, expected in zip(prediction, training.model.predict(rows), strict=True):
         np.testing.assert_array_equal(found, expected)
-        assert found.flags.c_contiguous
 
 
 @pytest.mark.parametrize("basis", BASES)

@@ -1,6 +1,7 @@
 """Parquet files. A column is read only when it is asked for."""
 
 import re
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -34,6 +35,7 @@ def read_parquet(body: bytes, limits: Limits) -> Table:
     names = file.schema_arrow.names
     text_bytes: dict[int, int] = {}
 
+    @cache
     @refusing_damage("Parquet")
     def column(index: int) -> Column:
         cells = file.reader.read_column(index)

@@ -35,7 +35,9 @@ class SeriesColumn:
         return (found.fill_null(False) if found.has_nulls() else found).to_numpy(writable=True)
 
     def blank(self) -> Mask:
-        return ~self.matching(r"\S") if self._is_text else self.cells.is_null().to_numpy(writable=True)
+        if self._is_text and self.cells.null_count() < len(self.cells):
+            return ~self.matching(r"\S")
+        return self.cells.is_null().to_numpy(writable=True)
 
     def texts(self) -> pl.Series:
         return self.cells if self._is_text else self.cells.cast(pl.String)
