@@ -15,16 +15,22 @@ import numpy as np
 
 from app.svm.duels import factorise
 from app.svm.loss import Problem
+from app.svm.multipliers import solve_loosely
 from app.svm.rows import Floats
 
 WIDTHS = (1.5, 0.5, 0.15, 0.05)  # in units of Δ
 GROWTH = 6  # of the sample, from one stage to the next
 MAX_STEPS = 20
+NEWTON_COEFFICIENTS = 2_500  # past this, the first-order solver gets as near sooner
+ROUGH_GAP = 0.01
 
 
 def estimates(problem: Problem, tick: Callable[[], None]) -> Iterator[Floats]:
     """The theta of each stage."""
     theta = np.zeros(problem.shape)
+    if theta.size > NEWTON_COEFFICIENTS:
+        yield solve_loosely(problem, ROUGH_GAP, lambda fraction: tick()).theta
+        return
     # A larger last sample costs more here and leaves fewer pairs in doubt. This power balances the two.
     last_size = min(len(problem.rows), int(20 * len(problem.rows) ** (2 / 3)))
     for stage, width in enumerate(WIDTHS, start=1):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_iris, load_wine
 
-from app.svm import exact, interior
+from app.svm import estimate, exact, interior
 from app.svm.pairs import Pairs
 from tests.problems import allometric, three_clusters
 from tests.svm.fitting import fit, problem_of
@@ -65,6 +65,14 @@ def test_awkward_data_matches_clarabel(kind, seed):
     options = {"regularization": 10.0 ** random.integers(-4, 1), "delta": random.choice([0.5, 1, 3])}
     optimum = clarabel_optimum(standardised(values), labels, **options)
     assert_optimal(fit(values, labels, folds=0, **options), optimum)
+
+
+@pytest.mark.parametrize("kind", ["classes of one row", "separable", "pure noise", "heavy tails"])
+def test_the_estimate_for_a_large_theta_leads_to_the_same_optimum(kind, monkeypatch):
+    monkeypatch.setattr(estimate, "NEWTON_COEFFICIENTS", 0)
+    monkeypatch.setattr(exact, "FEW_PAIRS", 0)
+    values, labels = awkward(kind, np.random.default_rng(2))
+    assert_optimal(fit(values, labels, folds=0), clarabel_optimum(standardised(values), labels))
 
 
 def test_balanced_weights_match_clarabel():
