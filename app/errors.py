@@ -1,11 +1,13 @@
 """Everything that Wingspan refuses, as one tree that the API translates in one place.
 
 A message names the cause and the way out. It never holds a server path or much of the caller's data.
+It writes an option as `name=` or `name=value`, which lets each client restate it in its own terms.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Self
 
 MAX_LISTED_CELLS = 20
 
@@ -13,6 +15,15 @@ MAX_LISTED_CELLS = 20
 class WingspanError(Exception):
     status = 500
     title = "Internal error"
+    http_advice = ""
+
+    def over_http(self, advice: str) -> Self:
+        """Adds a way out that is open only to whoever writes the request, and not on the page, say."""
+        self.http_advice = f" {advice}"
+        return self
+
+    def __str__(self) -> str:
+        return super().__str__() + self.http_advice
 
 
 class BadRequest(WingspanError):

@@ -3,6 +3,7 @@
 A field here is a query parameter, a line of the OpenAPI document and a flag of the command line.
 """
 
+import re
 from typing import Annotated, Any, Literal, get_origin
 
 from pydantic import ConfigDict, Field, model_validator
@@ -94,6 +95,9 @@ class FileOptions(Options):
     header_row: int | None = Field(
         None, ge=1, le=10_000, description="The header's row number, where finding it goes wrong."
     )
+    charset: str | None = Field(
+        None, max_length=40, description="The encoding of a text file, such as `cp1250`. Default: detected."
+    )
     na: list[str] = Field([], description="Repeat it for further cells that mean missing, such as `0`.")
     decimal: Literal["point", "comma"] | None = Field(
         None, description="Settles `1,234`. Default: the mark that other cells show."
@@ -170,7 +174,16 @@ class PageOptions(Options):
 class MapOptions(Options):
     x: int = Field(0, ge=0, description="The position in `features` of the horizontal axis.")
     y: int | None = Field(None, ge=0, description="The same for the vertical axis. Default: the next one.")
+    separating: bool = Field(
+        False, description="With more than two features: the two directions that best separate the classes."
+    )
 
 
 def repeatable(options: type[Options]) -> set[str]:
     return {name for name, field in options.model_fields.items() if get_origin(field.annotation) is list}
+
+
+_NAMES = "|".join({**TrainOptions.model_fields, **PredictOptions.model_fields})
+_QUOTED = r"(?<!\w)'.*?'(?!\w)"
+# An option in an error or a note. The caller's own text, which is in quotes, matches with no groups.
+MENTION = re.compile(rf"{_QUOTED}|\b({_NAMES})=('.*?'(?!\w)|[\w.-]*\w)?")

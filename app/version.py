@@ -108,6 +108,7 @@ class Evaluation(Figures):
 
 class Suspect(Schema):
     row: int = Field(description="In the file or, for an addition, in the version's specimens.")
+    specimen_row: int | None = Field(None, description="In the version's specimens, if it kept them.")
     id: str | None
     label: str
     likelier: str
@@ -135,6 +136,7 @@ class PlottedRows(Schema):
     values: Matrix
     classes: list[int]
     medians: list[float]
+    cells: list[list[float | None]] = Field([], description="With gaps and categories, if there are any.")
 
 
 class Version(Schema):

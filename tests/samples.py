@@ -48,3 +48,15 @@ def own_cells(queries):
     """The caller's part of a CSV of answers."""
     blank = {"added": [None] * len(queries.values)}
     return re.sub(rb"[,;](added)?\r\n", b"\r\n", b"".join(answers_csv(queries, [blank])))
+
+
+def four_measurements(rows=150, seed=0):
+    """Size varies far more than shape, and shape alone tells the kinds apart. The first row has a gap."""
+    random, table = np.random.default_rng(seed), []
+    shapes = {"Long": [0, 0, 0.25, 0.15], "Plain": [0, 0, 0, 0], "Stout": [0, 0.03, 0.2, -0.2]}
+    for number in range(rows):
+        label = list(shapes)[number % 3]
+        values = np.exp(random.normal(2, 0.3) + random.normal(shapes[label], 0.03)).round(3).tolist()
+        table.append(dict(zip("abcd", values, strict=True)) | {"sex": "FM"[number % 2], "label": label})
+    table[0]["a"] = ""
+    return table

@@ -77,8 +77,8 @@ def read_version(name: ModelName, version: VersionInPath, service: TheService) -
 def read_map(
     name: ModelName, version: VersionInPath, axes: Annotated[MapOptions, Query()], service: TheService
 ) -> DecisionMap:
-    """The decision regions over two features, with a sample of the specimens, for drawing."""
-    return decision_map(service.versions.read(name, version), axes.x, axes.y)
+    """The decision regions over two features or directions, with a sample of the specimens, for drawing."""
+    return decision_map(service.versions.read(name, version), axes)
 
 
 @router.get(

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from fastapi import APIRouter, Response
-from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
@@ -12,7 +11,7 @@ from app.service.demo import demo_csv
 
 PAGE = Path(__file__).with_name("page")
 PAGE_HEADERS = {
-    # Plotly writes inline styles and draws its heat maps as data: images.
+    # Plotly and Swagger UI write inline styles, and draw with data: images.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cache-Control": "no-cache",
@@ -37,16 +36,7 @@ async def page() -> Response:
 
 @router.get("/docs")
 async def docs() -> Response:
-    response = get_swagger_ui_html(
-        openapi_url="openapi.json",
-        title="Wingspan API",
-        swagger_js_url="static/swagger-ui-bundle.js",
-        swagger_css_url="static/swagger-ui.css",
-        swagger_favicon_url="static/icon.svg",
-        swagger_ui_parameters={"validatorUrl": None},
-    )
-    response.headers["X-Frame-Options"] = "DENY"
-    return response
+    return FileResponse(PAGE / "docs.html", headers=PAGE_HEADERS)
 
 
 @router.get("/static/demo.csv")

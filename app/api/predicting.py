@@ -46,7 +46,7 @@ async def predict(request: Request, options: Annotated[PredictOptions, Query()])
     headers = dict(request.scope["headers"])
     content_type, as_csv = _formats(headers.get(b"content-type", b""), headers.get(b"accept", b""))
     dialect = TableDialect(content_type, options, as_csv)
-    return await answer(request, options.model, options.version, dialect)
+    return await answer(request, options.model, options.version, dialect, with_counts=as_csv)
 
 
 @router.post("/evaluate", openapi_extra=table_body(LABELLED))
@@ -77,7 +77,9 @@ async def columns(
     return await unless_client_leaves(request, service.columns(body, content_type, options, place))
 
 
-async def answer(request: Request, model: str, version: int | None, dialect: Dialect) -> Response:
+async def answer(
+    request: Request, model: str, version: int | None, dialect: Dialect, with_counts: bool = False
+) -> Response:
     """A prediction in any dialect: on the event loop if it is small, and else in a worker."""
     service: Service = request.scope["state"]["service"]
     predictor = await service.versions.predictor(model, version)
@@ -91,6 +93,8 @@ async def answer(request: Request, model: str, version: int | None, dialect: Dia
             )
     headers, content, tally = outcome
     count_rows(predictor.name, tally)
+    if with_counts:
+        headers |= {f"wingspan-{name}": str(count) for name, count in tally._asdict().items()}
     if isinstance(content, bytes):
         return Written(content, headers)
     return from_file(content, headers)

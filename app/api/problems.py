@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.openapi import reference
 from app.errors import BadCell, Busy, InvalidInput, NotFound, Unauthorized, Unavailable, WingspanError, quote
-from app.options import MODEL_NAME_RULE
+from app.options import MENTION, MODEL_NAME_RULE
 from app.schema import Schema, omitted_if_none
 from app.service.events import REQUEST_ID, log_event
 
@@ -32,6 +32,11 @@ HEADERS: dict[type, dict[str, str]] = {
 }
 
 
+class Remedy(Schema):
+    option: str
+    value: str | None = Field(description="Null where the caller must choose it.")
+
+
 class Problem(Schema):
     """RFC 9457."""
 
@@ -42,6 +47,10 @@ class Problem(Schema):
     request_id: str | None = Field(
         default_factory=lambda: REQUEST_ID.get(), description="As in the server's log."
     )
+    http_advice: str | None = omitted_if_none(
+        "The end of `detail`, if it is of no use behind a page or a tool."
+    )
+    remedies: list[Remedy] | None = omitted_if_none("The options that `detail` suggests.")
     errors: list[BadCell] | None = omitted_if_none("At most 20 of the bad cells.")
     total_errors: int | None = omitted_if_none("How many cells are bad.")
 
@@ -119,7 +128,17 @@ def problem(error: Exception, path: str) -> Problem:
     if error.status >= 500:
         log_event("error", status=error.status, path=path, detail=detail)
     kind = f"urn:wingspan:problem:{error.title.lower().replace(' ', '-')}"
-    found = Problem(type=kind, title=error.title, status=error.status, detail=detail)
+    mentioned = dict.fromkeys(
+        each for each in MENTION.findall(detail.removesuffix(error.http_advice)) if each[0]
+    )
+    found = Problem(
+        type=kind,
+        title=error.title,
+        status=error.status,
+        detail=detail,
+        http_advice=error.http_advice.strip() or None,
+        remedies=[Remedy(option=name, value=value.strip("'") or None) for name, value in mentioned] or None,
+    )
     if isinstance(error, InvalidInput) and error.cells:
         cells = error.cells.copy()
         found = found.model_copy(update={"errors": cells, "total_errors": error.total})

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
+from app.cli.flags import as_flags
 from app.errors import InvalidInput, Unavailable, WingspanError
 from app.media import MEDIA_TYPES
 
@@ -39,7 +40,7 @@ class Client:
                     if field == b"event":
                         event = value.decode()
                     elif field == b"data" and event == "error":
-                        raise WingspanError(orjson.loads(value)["detail"])
+                        raise WingspanError(_explained(orjson.loads(value)))
                     elif field == b"data":
                         yield event, orjson.loads(value)
         if event != "version":
@@ -84,10 +85,14 @@ class Client:
         if response.status_code == 401:
             return "The server needs a valid key. Set WINGSPAN_API_KEY, or WINGSPAN_READ_KEY to only read."
         if response.headers.get("content-type") == "application/problem+json":
-            return str(response.json()["detail"])
+            return _explained(response.json())
         return (
             f"{self._url} answered {response.status_code} {response.reason_phrase}. Is it a Wingspan server?"
         )
+
+
+def _explained(problem: dict[str, Any]) -> str:
+    return as_flags(problem["detail"].removesuffix(problem.get("http_advice", "")))
 
 
 def file_request(file: str, file_format: str | None) -> dict[str, Any]:

@@ -1,12 +1,15 @@
 """A flag for each of a call's options, made from the schema that the server checks them with."""
 
 import inspect
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 from typer import Option
+
+from app.options import MENTION
 
 Query = dict[str, Any]
 
@@ -30,6 +33,21 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run
+
+
+def as_flags(message: str) -> str:
+    """A server's error or note, with each option that it names as a flag."""
+
+    def restated(mention: re.Match[str]) -> str:
+        name, value = mention.groups()
+        if not name:
+            return mention[0]
+        flag = name.replace("_", "-")
+        return {"true": f"--{flag}", "false": f"--no-{flag}", None: f"--{flag}"}.get(
+            value, f"--{flag} {value}"
+        )
+
+    return MENTION.sub(restated, message)
 
 
 def _flag(name: str, field: FieldInfo) -> inspect.Parameter:

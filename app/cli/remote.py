@@ -1,6 +1,5 @@
 """The commands that train, use and test a model on a running server."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -74,8 +73,8 @@ def predict(
     if as_csv:
         request["headers"]["Accept"] = "text/csv"
     response = Client(url, key).call("POST", "/predict", options=options, **request)
-    for note in json.loads(response.headers.get("wingspan-notes", "[]")):
-        print(f"Note: {note}", file=sys.stderr)
+    for line in reports.on_answered_file(response.headers):
+        print(line, file=sys.stderr)
     if output:
         output.write_bytes(response.content)
     elif as_csv:

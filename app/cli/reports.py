@@ -1,11 +1,13 @@
 """The server's replies as text for a person."""
 
+import json
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from app.cli.flags import as_flags
 from app.errors import listing, quote
 
 Reply = dict[str, Any]
@@ -60,8 +62,7 @@ def training(version: Reply) -> Iterator[str]:
             f"  row {each['row']}{named}: labelled {_text(each['label'])}, but {each['probability']:.0%} "
             f"{_text(each['likelier'])}"
         )
-    for note in version["notes"]:
-        yield f"Note: {note}"
+    yield from notes(version["notes"])
 
 
 def assessment(reply: Reply) -> Iterator[str]:
@@ -81,8 +82,7 @@ def assessment(reply: Reply) -> Iterator[str]:
         )
     if unknown := [f"{_text(label)} ({count:,})" for label, count in reply["unknown_classes"].items()]:
         yield f"Unknown classes, whose rows count as wrong: {listing(unknown, len(unknown))}."
-    for note in reply["notes"]:
-        yield f"Note: {note}"
+    yield from notes(reply["notes"])
 
 
 def prediction(reply: Reply) -> Iterator[str]:
@@ -97,8 +97,7 @@ def prediction(reply: Reply) -> Iterator[str]:
         yield f"Filled in, being missing or unknown: {', '.join(map(_text, answer['filled']))}."
     if answer["unfamiliar"]:
         yield "Unfamiliar: unlike anything trained on. Check the units, and which value is which."
-    for note in reply.get("notes", ()):
-        yield f"Note: {note}"
+    yield from notes(reply.get("notes", ()))
     trained_on = ", trained on synthetic data" if reply["synthetic"] else ""
     yield f"From version {reply['version']} of {reply['model']}{trained_on}."
 
@@ -155,6 +154,17 @@ def models(reply: Reply) -> Iterator[str]:
 
 def promotion(reply: Reply) -> Iterator[str]:
     yield f"Version {reply['version']} of {reply['model']} is live."
+
+
+def notes(sentences: Iterable[str]) -> Iterator[str]:
+    return (f"Note: {as_flags(each)}" for each in sentences)
+
+
+def on_answered_file(headers: Mapping[str, str]) -> Iterator[str]:
+    yield from notes(json.loads(headers.get("wingspan-notes", "[]")))
+    for what, column in (("unanswered", "error"), ("unfamiliar", "unfamiliar")):
+        if count := int(headers.get(f"wingspan-{what}", 0)):
+            yield f"Note: {what.capitalize()} rows: {count:,}. See the column '{column}'."
 
 
 def _text(label: str) -> str:

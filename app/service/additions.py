@@ -40,7 +40,7 @@ def require_standing(versions: Versions, options: TrainOptions, parent: int) -> 
     if to_live and options.promote is None and (others := _other_additions(versions, name, parent)):
         raise Conflict(
             f"Version {listing(others, len(others))} holds added rows that the live version {parent} lacks. "
-            f"Give add_to={others[0]} to keep them, or add_to={parent} to leave them out."
+            f"Use add_to={others[0]} to keep them, or add_to={parent} to leave them out."
         )
 
 
@@ -78,5 +78,5 @@ def _require_its_columns(options: TrainOptions, parent: StoredVersion) -> None:
             raise InvalidInput(
                 f"An addition keeps the {option} of version {parent.version}: "
                 f"{listing(map(quote, its), len(its), 5) or 'none'}. Leave out {option}=, or train on all "
-                "the specimens with no add_to. A unit in a column's own name is converted."
+                "the specimens, and not as an addition. A unit in a column's own name is converted."
             )

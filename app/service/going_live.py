@@ -8,7 +8,7 @@ from app import svm
 from app.errors import Conflict, Damaged, NotFound, listing, quote
 from app.service.demo import EXAMPLE
 from app.service.versions import Summary, Versions
-from app.tables import header_key, positions_among, same_features, spelling_key
+from app.tables import header_key, positions_among, same_features
 from app.version import Category, Feature, StoredVersion, Version
 
 HOW_TO_PROMOTE = "Promote it if it is the one that you want."
@@ -49,7 +49,7 @@ def require_same_columns(
         raise Conflict(
             f"The live version takes {named([*promised.features, *promised.categories])}, and this one would "
             f"take {named([*features, *names])}. Other names, units or order would break the model's "
-            "clients. Add model=ANOTHER_NAME to keep both, or promote=true to replace it."
+            "clients. Use model=ANOTHER_NAME to keep both, or promote=true to replace it."
         )
 
 
@@ -61,7 +61,7 @@ def require_same_classes(live: Incumbent, classes: Sequence[str]) -> None:
     if lost := [label for at, label in enumerate(known) if at not in present]:
         raise Conflict(
             f"This table lacks {len(lost):,} of the live version's {len(known):,} classes: "
-            f"{listing(map(quote, lost), len(lost), 15)}. Give add_to=live to add these rows to its "
+            f"{listing(map(quote, lost), len(lost), 15)}. Use add_to=live to add these rows to its "
             "specimens, model=ANOTHER_NAME to keep both, or promote=true to replace it."
         )
 
@@ -79,8 +79,8 @@ def reason_to_hold_back(live: Incumbent, new: Version) -> str | None:
         return f"These few rows are the made-up example from /docs. {HOW_TO_PROMOTE}"
     if live.is_demo or not (live.stored and live.stored.evaluation and new.evaluation):
         return None
-    known = set(map(spelling_key, live.stored.classes))
-    shared = [at for at, label in enumerate(new.classes) if spelling_key(label) in known]
+    known = positions_among(live.stored.classes, new.classes)
+    shared = [at for at, position in enumerate(known) if position is not None]
     found, before = svm.accuracy_over(new.evaluation, shared), live.stored.evaluation
     if not found or found[1][1] >= before.interval[0]:
         return None

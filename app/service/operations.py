@@ -140,7 +140,7 @@ class Service:
         except TimeoutError:
             raise InvalidInput(
                 f"The work took more seconds than {self.limits.naming('max_training_seconds')} and was "
-                "stopped. Send less data or, when training, set basis and regularization, or folds=0."
+                "stopped. Send less data or, when training, set basis= and regularization=, or folds=0."
             ) from None
 
 

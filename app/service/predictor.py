@@ -124,18 +124,18 @@ class Dialect(Protocol):
 
 
 class Tally(NamedTuple):
-    rows: int
+    rows: int  # that got an answer
     unfamiliar: int
+    unanswered: int
 
 
 Outcome = tuple[dict[str, str], Body, Tally]  # the headers, the content and its count
 
 
 def tally(queries: Queries, unfamiliar: NDArray[np.bool_]) -> Tally:
-    """Of the rows that got an answer."""
     if queries.errors:
         unfamiliar = np.delete(unfamiliar, list(queries.errors))
-    return Tally(len(unfamiliar), int(np.count_nonzero(unfamiliar)))
+    return Tally(len(unfamiliar), int(np.count_nonzero(unfamiliar)), len(queries.errors))
 
 
 def answer_in_file(

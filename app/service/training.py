@@ -16,12 +16,15 @@ from app.service.going_live import Incumbent, require_same_classes, require_same
 from app.service.workers import Progress
 from app.settings import Limits
 from app.tables import Collection, Layout, Specimens, Upload, open_upload, read_collection, to_specimens
+from app.tables.collection import FIRST_ROW
 from app.version import DataSummary, PlottedRows, StoredVersion, Suspect
 
 READING_SHARE = 0.1
 MAX_SAMPLE_CELLS = 60_000
 MAX_MEDIAN_ROWS = 50_000
-ROWS_OF_THE_WHOLE = "From here on, and in `suspects`, rows are numbered as in this version's specimens."
+ROWS_OF_THE_WHOLE = (
+    "In the notes below and among the suspects, rows are numbered as in this version's specimens."
+)
 
 
 class Order(NamedTuple):
@@ -163,6 +166,7 @@ def fit(
         suspects=[
             Suspect(
                 row=specimens.row_numbers[row],
+                specimen_row=row + FIRST_ROW if options.keep_specimens else None,
                 id=specimens.ids and specimens.ids.text_at(row),
                 label=specimens.classes[specimens.labels[row]],
                 likelier=specimens.classes[likelier],
@@ -181,13 +185,16 @@ def fit(
 def _plotted(specimens: Specimens, training: svm.Training, keep_rows: bool) -> PlottedRows:
     """Its size is bounded, however long or wide the table. Gaps are filled as the model fills them."""
     values, features = specimens.values, len(specimens.features)
-    rows = training.sample[:: math.ceil(len(training.sample) * features / MAX_SAMPLE_CELLS)]
+    rows = training.sample[:: math.ceil(len(training.sample) * values.shape[1] / MAX_SAMPLE_CELLS)]
     with np.errstate(all="ignore"):
         shown, evenly_spaced = (
             training.model.inputs.complete(some.T)[:features].T
             for some in (values[rows], values[:: math.ceil(len(values) / MAX_MEDIAN_ROWS)])
         )
+    cells = values[rows]
+    says_more = keep_rows and not np.array_equal(cells, shown)
     return PlottedRows(
+        cells=np.where(np.isnan(cells), np.array(None), cells).tolist() if says_more else [],
         values=shown.tolist() if keep_rows else [],
         classes=specimens.labels[rows].tolist() if keep_rows else [],
         medians=np.median(evenly_spaced, axis=0).tolist(),

@@ -42,9 +42,8 @@ class Catalog:
         log = self.find(name)
         if not log or log.tip.position == log.start:
             option = f"?model={name}" if MODEL_NAME.fullmatch(name) else ""
-            raise NotFound(
-                f"There is no model {quote(name, 64)} yet. "
-                f"Train one by sending labelled samples to POST /train{option}."
+            raise NotFound(f"There is no model {quote(name, 64)} yet. Train one first.").over_http(
+                f"Send labelled samples to POST /train{option}."
             )
         return log
 

@@ -131,9 +131,8 @@ class Log:
         with self._lock:  # else a promotion and a deletion might both be taken in between these two looks
             if number := self.tip.known_live():
                 return self.added(number).version
-        raise NotFound(
-            f"Model '{self.name}' has no live version. Promote one with PUT /models/{self.name}/live, "
-            f"or train one with POST /train?model={self.name}."
+        raise NotFound(f"Model '{self.name}' has no live version. Promote one, or train one.").over_http(
+            f"Use PUT /models/{self.name}/live, or POST /train?model={self.name}."
         )
 
     def added(self, number: int) -> Entry:
@@ -144,8 +143,8 @@ class Log:
             raise NotFound(f"Version {number} of '{self.name}' was deleted.")
         if lost := self.damage():
             raise Damaged(f"{lost[0]} It may be the record of version {number}. Restore it from a backup.")
-        raise NotFound(
-            f"Model '{self.name}' has no version {number}. GET /models/{self.name}/versions lists them."
+        raise NotFound(f"Model '{self.name}' has no version {number}.").over_http(
+            f"GET /models/{self.name}/versions lists them."
         )
 
     def verified(self, number: int, data: bytes | None) -> bytes:

@@ -202,9 +202,8 @@ class Store:
         def decide(tip: Tip) -> Entry:
             log.added(number)
             if tip.known_live() == number:
-                raise Conflict(
-                    f"Version {number} of '{name}' is live. First promote another with "
-                    f"PUT /models/{name}/live."
+                raise Conflict(f"Version {number} of '{name}' is live. First promote another.").over_http(
+                    f"Use PUT /models/{name}/live."
                 )
             return Entry(tip.position + 1, "deleted", number, tip.live, _now())
 

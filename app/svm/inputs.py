@@ -33,7 +33,7 @@ class Filler:
         """By expectation and maximisation."""
         sample = rows.columns[:, rows.sample(SAMPLED_ROWS, seed=0)]
         floor = floors(sample, only_sizes=True).ravel()
-        z = _logged(sample.T, floor)
+        z = logged(sample.T, floor)
         gaps = np.isnan(z)
         seen = np.maximum(np.count_nonzero(~gaps, axis=0), 1)
         centre = np.nansum(z, axis=0) / seen
@@ -64,7 +64,7 @@ class Filler:
     def fill(self, values: Floats, gaps: Bools) -> None:
         """In place, on (rows, features)."""
         for group in normal.lacking(gaps, 1):
-            z = (_logged(values[group.rows], self.floor) - self.centre) / self.spread
+            z = (logged(values[group.rows], self.floor) - self.centre) / self.spread
             z[gaps[group.rows]] = 0
             missing = group.missing
             found = normal.likeliest(z, group, self.precision) * self.spread[missing] + self.centre[missing]
@@ -125,5 +125,5 @@ class Inputs:
         return np.vstack([measured, *indicators])
 
 
-def _logged(values: Floats, floor: Floats) -> Floats:
+def logged(values: Floats, floor: Floats) -> Floats:
     return np.where(np.isnan(floor), values, np.log(np.maximum(values, floor)))

@@ -39,7 +39,7 @@ def on_kinship(kinship: Kinship) -> Iterator[str]:
     if kinship.repeats > 1:
         yield (
             f"Rows come in close sets of {kinship.repeats}, as if specimens were measured more than once. "
-            "Each set was held out whole. If a column names the specimen, give it as id=."
+            "Each set was held out whole. If a column names the specimen, name it with id=."
         )
 
 

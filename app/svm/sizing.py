@@ -47,7 +47,7 @@ class Sizing:
         if count > limits.max_exact_coefficients and self.is_exact(basis) and solver == "exact":
             return (
                 f"{needs}, past {limits.naming('max_exact_coefficients')} for a tight fit. "
-                "Add tolerance=0.01, or use fewer features or classes or a simpler basis."
+                "Use tolerance=0.01, or fewer features or classes or a simpler basis."
             )
         if (terms - self.features - 1) * self.rows > MAX_ADDED_CELLS:
             return (

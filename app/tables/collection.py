@@ -22,6 +22,7 @@ from app.tables.summaries import summary_rows
 from app.tables.table import Table, Wanted
 from app.version import Feature, StoredVersion
 
+FIRST_ROW = 2  # of a version's specimens as a CSV, below its header
 _DEFAULT_LABELS = ("label", "species")
 SUMMARY = f"it holds totals or other statistics of the rows above ({AS_TYPED}, and keeps such rows)"
 

@@ -9,18 +9,18 @@ from app.errors import InvalidInput
 from app.options import FileOptions
 from app.schema import Schema
 from app.settings import Limits
-from app.tables.cells import Integers, literally
+from app.tables.cells import Floats, Integers, literally, texts_at
 from app.tables.formats import Upload
-from app.tables.labels import Labels, missing_labels
+from app.tables.labels import Labels, looks_like_an_id, missing_labels
 from app.tables.names import column_features
-from app.tables.numbers import counts_rows, is_number, read_numbers
+from app.tables.numbers import is_number, read_numbers
 from app.tables.placeholders import placeholders
 from app.tables.readers import read_table
 from app.tables.summaries import BARE_CAPTION, summary_rows
 from app.tables.table import Table, Wanted, check_area
 
 _JUDGED_ROWS = 2000  # Enough to tell numbers from text, which is slow to read as numbers.
-_EXAMPLES = 3
+_EXAMPLES, _FIRST_ROWS, _SHOWN_CHARACTERS = 3, 5, 40
 
 
 class Column(Schema):
@@ -31,7 +31,13 @@ class Column(Schema):
     gaps: float = Field(description="The share of rows with no value.")
     distinct: int = Field(description="How many different values it has.")
     counts_rows: bool = Field(description="It only numbers the rows, so it is no measurement.")
+    looks_like_id: bool = Field(description="Its values are too many for it to be a label or a category.")
     examples: list[str]
+
+
+class Row(Schema):
+    row: int
+    cells: list[str] = Field(description="One for each of `columns`, cut at 40 characters.")
 
 
 class Columns(Schema):
@@ -40,6 +46,7 @@ class Columns(Schema):
     header_row: int | None = Field(description="Null for JSON and Parquet.")
     rows: int
     columns: list[Column]
+    first_rows: list[Row]
     notes: list[str]
 
 
@@ -50,12 +57,18 @@ def describe(upload: Upload, limits: Limits) -> Columns:
     if not named:
         raise InvalidInput("No header was found. Put the names of the columns above the rows.")
     rows = _specimen_rows(table)
+    first = rows[:_FIRST_ROWS]
+    cells = [texts_at(table.column(index), first) for index, _ in named]
     return Columns(
         sheets=table.sheets,
         sheet=table.sheet,
         header_row=table.header_row,
         rows=len(rows),
         columns=[_column(table, index, rows, unit, upload.options) for index, unit in named],
+        first_rows=[
+            Row(row=number, cells=list(map(_shortened, texts)))
+            for number, *texts in zip(table.row_numbers[first].tolist(), *cells, strict=True)
+        ],
         notes=table.notes,
     )
 
@@ -95,6 +108,7 @@ def _column(table: Table, index: int, rows: Integers, unit: str | None, options:
             [code not in missing and bool(text.strip()) for code, text in enumerate(texts)], bool
         )[which]
     present = which[has_value]
+    distinct = int(np.count_nonzero(np.bincount(present)))
     first = dict.fromkeys(present[:_JUDGED_ROWS].tolist())
     return Column(
         name=table.header[index],
@@ -102,7 +116,21 @@ def _column(table: Table, index: int, rows: Integers, unit: str | None, options:
         numeric=numeric,
         unit=unit,
         gaps=1 - len(present) / max(len(which), 1),
-        distinct=np.count_nonzero(np.bincount(present)),
-        counts_rows=numeric and counts_rows(read.values[np.isfinite(read.values)]),
-        examples=[texts[code].strip()[:40] for code in list(first)[:_EXAMPLES]],
+        distinct=distinct,
+        looks_like_id=looks_like_an_id(table.header[index], distinct, len(present)),
+        counts_rows=numeric and _numbers_rows(read.values[np.isfinite(read.values)]),
+        examples=[_shortened(texts[code]) for code in list(first)[:_EXAMPLES]],
+    )
+
+
+def _shortened(text: str) -> str:
+    text = text.strip()
+    return text if len(text) <= _SHOWN_CHARACTERS else text[: _SHOWN_CHARACTERS - 1] + "…"
+
+
+def _numbers_rows(numbers: Floats) -> bool:
+    """Whole numbers that step by one, in any order and with a few left out."""
+    steps = np.diff(np.sort(numbers))
+    return (
+        len(numbers) > 2 and not (numbers % 1).any() and bool(steps.min() > 0 and np.mean(steps == 1) > 0.7)
     )

@@ -18,7 +18,7 @@ class Upload(NamedTuple):
 
     @property
     def charset(self) -> str | None:
-        return _parsed(self.content_type).get_content_charset()
+        return self.options.charset or _parsed(self.content_type).get_content_charset()
 
 
 def is_small_text(text: bytes) -> bool:

@@ -95,7 +95,7 @@ def to_table(
 ) -> Table:
     """The rows below the header, less the empty ones. `widths` is how many cells each row of a CSV had."""
     if header.row >= height > 0:
-        raise InvalidInput(f"The table has only {height:,} rows. Give a header_row among them.")
+        raise InvalidInput(f"The table has only {height:,} rows. Name one of them with header_row=.")
     names, start = [name.strip() for name in header.names], header.row + 1
     used = [match.index for match in find_columns(names, wanted.features)]
     headings, notes = [header.names], []

@@ -10,13 +10,11 @@ import polars as pl
 from app.errors import Conflict, InvalidInput, listing, quote
 from app.settings import Limits
 from app.tables.cells import Mask
-from app.tables.collection import Collection, Layout
+from app.tables.collection import FIRST_ROW, Collection, Layout
 from app.tables.labels import Labels, spelling_key, tidy
 from app.tables.readers.series import SeriesColumn
 from app.tables.sheets import csv_header, many_rows
 from app.tables.table import check_rows
-
-FIRST_ROW = 2  # of the CSV, below its header
 
 
 def to_parquet(collection: Collection) -> bytes:
@@ -51,7 +49,7 @@ def merge(earlier: Collection, new: Collection, limits: Limits) -> Collection:
     if again == len(new.values) and not withdrawn.any():
         raise Conflict(
             "Every one of these rows is among the version's specimens already, so nothing was added. "
-            "To train on them again, send all the specimens with no add_to."
+            "To train on them again, train on all the specimens, and not as an addition."
         )
     frame = pl.concat([_frame(earlier).filter(~replaced & ~withdrawn), _frame(new)])
     check_rows(len(frame), limits)

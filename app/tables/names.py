@@ -130,7 +130,7 @@ def no_such_columns(absent: Sequence[str], names: Sequence[str]) -> InvalidInput
         hint = " Repeat features= for each column, with no commas between them."
     return NoSuchColumn(
         f"There is no column {listing(map(quote, absent), len(absent), 4)}. {_found(names)}{hint} "
-        "Rename the columns to match or, when training, name yours with features=."
+        "Rename the columns to match. A new model can take others, named with features=."
     )
 
 

@@ -83,7 +83,7 @@ def _on_zeros(features: Sequence[Feature], values: Floats) -> Iterator[str]:
                 f"{quote(feature.name)} ({np.count_nonzero(column == 0):,} of {len(column):,} rows)"
             )
     if suspect:
-        yield f"0 was taken as a value in {listing(suspect, len(suspect), 5)}. If it means missing, add na=0."
+        yield f"0 was taken as a value in {listing(suspect, len(suspect), 5)}. If it means missing, use na=0."
 
 
 def _on_gaps(features: Sequence[Feature], categories: Sequence[Category], values: Floats) -> Iterator[str]:

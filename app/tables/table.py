@@ -88,6 +88,6 @@ def refusing_damage(kind: str) -> Iterator[None]:
         raise
     except BaseException as error:  # A panic in Rust is no Exception, and has no class to import.
         raise InvalidInput(
-            f"The body cannot be read as {kind}. It may be damaged, protected by a password, or of another "
-            "format. Check the Content-Type, send it with curl's --data-binary, or save the file again."
-        ) from error
+            f"The file cannot be read as {kind}. It may be damaged, protected by a password, or of another "
+            "format. Save it again."
+        ).over_http("Or check the Content-Type, and send it with curl's --data-binary.") from error

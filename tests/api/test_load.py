@@ -124,7 +124,7 @@ def test_lines_go_by_work_and_not_by_bytes(tmp_path):
     with Server(tmp_path) as server, ThreadPoolExecutor(1) as thread:
         server.train(many, folds=0, basis="linear", tolerance=0.5)
         (trainer,) = server.children()
-        server.predict(as_csv([BUTTERFLY]))
+        server.predict(as_csv([BUTTERFLY] * 41))
         (small,) = set(server.children()) - {trainer}
         heavy = as_csv([BUTTERFLY] * 2000)  # few bytes, and a million scores
         server.predict(heavy, top=1)
@@ -132,7 +132,7 @@ def test_lines_go_by_work_and_not_by_bytes(tmp_path):
         large.suspend()
         waiting = thread.submit(server.predict, heavy, top=1)
         try:
-            for body in ([BUTTERFLY] * 41, as_csv([BUTTERFLY] * 3)) * 5:
+            for body in ([BUTTERFLY] * 41, as_csv([BUTTERFLY] * 41)) * 5:
                 assert server.predict(body)["version"] == 1
             assert not waiting.done()
         finally:
@@ -146,9 +146,10 @@ def test_idle_connections_make_way_and_a_lack_of_descriptors_is_named(tmp_path):
         process.rlimit(resource.RLIMIT_NOFILE, (100, 100))
         for _ in range(150):
             idle.enter_context(connect(server, b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n")).recv(4096)
-        assert server.predict(as_csv([BUTTERFLY]))["version"] == 1
+        for_a_worker = as_csv([BUTTERFLY] * 2000)
+        assert server.predict(for_a_worker)["version"] == 1
         process.rlimit(resource.RLIMIT_NOFILE, (3, 100))
-        assert "file descriptors" in refusal(server.post("/predict", as_csv([BUTTERFLY])), 503)
+        assert "file descriptors" in refusal(server.post("/predict", for_a_worker), 503)
         process.rlimit(resource.RLIMIT_NOFILE, (100, 100))
 
 

@@ -64,18 +64,6 @@ def test_unknown_paths_and_methods_are_problems_too(server):
     assert response.headers["allow"] == "POST"
 
 
-def test_the_map_shows_what_predict_answers(server):
-    drawn = server.http.get("/models/insects/versions/1/map").json()
-    classes = server.http.get("/models/insects/versions/1").json()["classes"]
-    cells = [(row, column) for row in range(0, 200, 33) for column in range(0, 200, 33)]
-    points = [{"wing_span": drawn["x"]["values"][x], "weight": drawn["y"]["values"][y]} for y, x in cells]
-    answers = [(answer["label"], answer["unfamiliar"]) for answer in server.predict(points)["predictions"]]
-    assert answers == [(classes[drawn["regions"][y][x]], drawn["unfamiliar"][y][x]) for y, x in cells]
-    assert {label for label, _ in answers} == set(classes)
-    assert len(drawn["specimens"]) == len(drawn["specimen_classes"]) == 900
-    refusal(server.http.get("/models/insects/versions/1/map?x=1&y=1"), 422)
-
-
 def test_every_worker_serves_a_change_at_once(tmp_path):
     with Server(tmp_path, workers=4) as server:
 

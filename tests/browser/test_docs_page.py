@@ -18,12 +18,12 @@ def try_out(page, operation):
 def execute(block, status):
     block.get_by_role("button", name="Execute").click()
     reply = block.locator(".live-responses-table tbody")
-    expect(reply.locator(".response-col_status")).to_have_text(str(status))
+    expect(reply.locator(".response-col_status")).to_contain_text(str(status))
     return reply
 
 
 def test_try_it_out_with_an_example_and_with_a_file(visit, empty, tmp_path):
-    page = visit(empty.url, "/docs")
+    page = visit(empty.url, "/docs", refusals=[409])
     train = try_out(page, "train")
     execute(train, 201)
     expect(execute(try_out(page, "predict"), 200)).to_contain_text('"label": "Butterfly"')
@@ -32,6 +32,19 @@ def test_try_it_out_with_an_example_and_with_a_file(visit, empty, tmp_path):
     train.get_by_label("Request content type").select_option("multipart/form-data")
     train.locator("input[type=file]").set_input_files(tmp_path / "insects.csv")
     expect(execute(train, 201)).to_contain_text('"rows": 90')
+
+    train.get_by_label("Request content type").select_option("application/json")
+    expect(execute(train, 409)).to_contain_text("wing_span [cm]")  # the example's column, and not the file's
+
+
+def test_the_map_call_is_shown_without_a_node_for_each_number(visit, empty):
+    empty.train(samples())
+    call = try_out(visit(empty.url, "/docs"), "read_map")
+    for name, value in (("name", "insects"), ("version", "1")):
+        call.get_by_placeholder(name, exact=True).fill(value)
+    reply = execute(call, 200)
+    expect(reply).to_contain_text('"regions"')
+    assert reply.locator("*").count() < 1000
 
 
 @contextmanager
@@ -73,4 +86,4 @@ def test_both_pages_with_a_key_behind_a_proxy(visit, tmp_path):
         page = visit(url, refusals=[401])
         page.get_by_label("Key", exact=True).fill("made-up")
         page.keyboard.press("Enter")
-        expect(page.locator("#map .trace").first.locator(".point")).to_have_count(15)
+        expect(page.locator("#map .point")).to_have_count(15)

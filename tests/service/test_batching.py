@@ -86,7 +86,7 @@ def test_batches_stay_small_and_a_large_request_is_left_for_a_worker(predictor, 
 def test_each_gets_its_own_rows_and_only_the_request_at_fault_fails(predictor, value):
     good = [named([(n, weight) for weight in (None, n, 90)[n % 2 :]]) for n in range(4)]
     expected = alone(predictor, good)
-    assert [tally for _, _, tally in expected] == [(2, 1)] * 4
+    assert [tally for _, _, tally in expected] == [(2, 1, 1), (2, 1, 0)] * 2
     assert together(predictor, good) == expected
 
     refused, *answers = together(predictor, [named([(1, 1), (value, 1)]), *good])

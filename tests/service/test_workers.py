@@ -157,7 +157,9 @@ def test_a_full_disk_loses_nothing(server, body):
 @pytest.mark.skipif(not hasattr(psutil.Process, "memory_maps"), reason="reading mapped files needs Linux")
 def test_the_serving_process_never_loads_the_file_libraries(server):
     server.predict(BUTTERFLY)
-    server.predict(as_csv([BUTTERFLY]))
+    for rows in (1, 999, 1001, 30_000):
+        server.post("/predict", as_csv([BUTTERFLY] * rows), {"Accept": "text/csv"}).raise_for_status()
+    server.post("/predict", [BUTTERFLY] * 1001, {"Accept": "text/csv"}).raise_for_status()
     mapped = " ".join(region.path for region in psutil.Process(server.process.pid).memory_maps())
     assert "numpy" in mapped and "polars" not in mapped
 

@@ -1,85 +1,57 @@
 // Calls to the public API. Paths are relative, so the page works under any prefix.
 
-import { byId } from "./dom.js";
+import { askForKey, keepKey, keptKey } from "./key.js";
 
-const MEDIA_TYPES = {
-  csv: "text/csv",
-  txt: "text/csv",
-  tsv: "text/tab-separated-values",
-  json: "application/json",
-  xlsx: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-  xls: "application/vnd.ms-excel",
-  ods: "application/vnd.oasis.opendocument.spreadsheet",
-  parquet: "application/vnd.apache.parquet",
-};
-const LISTED_CELLS = 5;
-
-class Refusal extends Error {
-  constructor({ status, detail, errors = [] }) {
-    const cells = errors.slice(1, LISTED_CELLS).map((cell) => `Row ${cell.row}, ${cell.column}: ${cell.message}`);
-    super([detail, ...cells].join("\n"));
-    this.status = status;
+/** Something that the server or the page will not do. Other errors may pass if they are tried again. */
+export class Refusal extends Error {
+  constructor({ status = 422, detail, http_advice: advice = "", remedies = [], errors = [] }) {
+    super(detail.endsWith(advice) ? detail.slice(0, detail.length - advice.length).trim() : detail);
+    Object.assign(this, { status, remedies, cells: errors });
   }
 }
 
-let asking = null;
-
-/** Whether the person gave a key. Calls that are refused together share one question. */
-function askForKey(reason) {
-  asking ??= new Promise((resolve) => {
-    const dialog = byId("key-dialog");
-    byId("key-reason").textContent = reason;
-    dialog.returnValue = "";
-    dialog.onclose = () => {
-      if (dialog.returnValue) sessionStorage.setItem("wingspan-key", byId("key").value);
-      byId("key").value = "";
-      asking = null;
-      resolve(Boolean(dialog.returnValue));
-    };
-    dialog.showModal();
-  });
-  return asking;
-}
-
-function contentType(file) {
-  const type = MEDIA_TYPES[file.name.split(".").pop().toLowerCase()];
-  if (!type) throw new Error(`${file.name} is not a kind of file that can be read. Save it as .xlsx or .csv.`);
-  return type;
-}
-
-export async function call(method, path, { options = {}, file, json, accept, signal } = {}) {
+function send(method, path, { options = {}, file, json, accept = "application/json", signal }, key) {
   const query = new URLSearchParams();
   for (const [name, values] of Object.entries(options)) {
     for (const value of [values ?? []].flat()) query.append(name, value);
   }
-  const key = sessionStorage.getItem("wingspan-key");
-  const headers = { Accept: accept ?? "application/json" };
+  const headers = { Accept: accept };
   if (key) headers.Authorization = `Bearer ${key}`;
-  if (file || json) headers["Content-Type"] = file ? contentType(file) : MEDIA_TYPES.json;
-
-  const body = file ?? JSON.stringify(json);
-  const response = await fetch(`${path}?${query}`, { method, headers, body, signal }).catch(() => {
+  if (json) headers["Content-Type"] = "application/json";
+  const form = new FormData();
+  if (file) form.append("file", file);
+  return fetch(`${path}?${query}`, { method, headers, body: file ? form : JSON.stringify(json), signal }).catch(() => {
     throw new Error(`The server did not answer.${file ? " If the file has changed, pick it again." : ""}`);
   });
-  if (response.ok) return response;
+}
 
-  const { status } = response;
-  if (status === 401 || (status === 403 && key)) {
-    const refused = status === 403 ? "That key may not make changes." : "That key is wrong.";
-    const given = await askForKey(key ? refused : "Ask whoever runs it. The key is kept until this tab closes.");
-    if (given) return call(...arguments);
+export async function call(method, path, request = {}) {
+  let key = keptKey();
+  let response = await send(method, path, request, key);
+  while (response.status === 401 || (response.status === 403 && key)) {
+    const refused = response.status === 403 ? "That key may only read. This needs the full key." : "That key is wrong.";
+    key = await askForKey(key ? refused : "Ask whoever runs it. The key is kept until this tab closes.");
+    if (!key) throw new Error("This needs a key.");
+    response = await send(method, path, request, key);
   }
-  throw new Refusal(await response.json().catch(() => ({ status, detail: `The server answered ${status}.` })));
+  if (key && key !== keptKey()) keepKey(key); // only now, so that a mistyped one never replaces a good one
+  if (response.ok) return response;
+  const { status } = response;
+  const problem = await response.json().catch(() => ({}));
+  throw new Refusal({ detail: `The server answered ${status}.`, ...problem, status });
 }
 
 export const fetchJson = async (...request) => (await call(...request)).json();
+
+export const versionPath = ({ model, version }) => `models/${encodeURIComponent(model)}/versions/${encodeURIComponent(version)}`;
 
 /** Trains, calling `onProgress({stage, fraction})` on the way, and gives the new version. */
 export async function train(file, options, onProgress, signal) {
   const response = await call("POST", "train", { file, options, signal, accept: "text/event-stream" });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  const next = () => reader.read().catch(() => ({ done: true }));
   let pending = "";
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+  for (let chunk = await next(); !chunk.done; chunk = await next()) {
     const blocks = (pending + chunk.value).split("\n\n");
     pending = blocks.pop();
     for (const block of blocks) {

@@ -10,9 +10,17 @@ export function element(tag, properties, ...children) {
 
 export const percent = (share) => (share === null ? "–" : `${(100 * share).toFixed(1)}%`);
 export const counted = (count) => count.toLocaleString("en");
+export const some = (count, one, many = `${one}s`) => `${counted(count)} ${count === 1 ? one : many}`;
 export const withUnit = ({ name, unit }) => (unit ? `${name} (${unit})` : name);
+export const cell = (...content) => element("td", {}, ...content);
 export const numberCell = (text) => element("td", { className: "number" }, text);
 export const badge = (text) => element("span", { className: "badge" }, text);
+export const paragraph = (className, ...content) => element("p", { className }, ...content);
+export const button = (text, onclick) => element("button", { type: "button", onclick }, text);
+
+export function listed(names, most = 8) {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${counted(names.length - most)} more` : "");
+}
 
 export function shareBar(name, share) {
   const fill = element("div");
@@ -21,39 +29,30 @@ export function shareBar(name, share) {
   return element("div", { className: "share" }, element("span", {}, name), percent(share), track);
 }
 
-const latest = new Map();
+/** On a phone, an answer or an error often lands below the fold. */
+export const bringIntoView = (node) => node.scrollIntoView({ block: "nearest" });
 
-/** Runs `work`, showing its failure in the element `errorId`. A later call for that element aborts it. */
-export async function attempt(errorId, work) {
-  abandon(errorId);
-  const controller = new AbortController();
-  latest.set(errorId, controller);
-  try {
-    await work(controller.signal);
-  } catch (error) {
-    if (!controller.signal.aborted) byId(errorId).textContent = error.message;
-  }
+/** Setting the same value again would move the caret. */
+export function setValue(control, value) {
+  if (control.value !== value) control.value = value;
 }
 
-export function abandon(errorId) {
-  latest.get(errorId)?.abort();
-  byId(errorId).textContent = "";
+export function save(blob, name) {
+  const link = element("a", { href: URL.createObjectURL(blob), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-/** Calls `receive` with each file that is picked in `input` or dropped on its label. */
-export function onFile(input, receive) {
-  const zone = input.closest(".drop");
-  // Emptied first, so that picking the same file again after mending it counts as a change.
-  input.onclick = () => (input.value = "");
-  input.onchange = () => input.files.length && receive(input.files[0]);
-  zone.ondragover = () => zone.classList.add("over");
-  zone.ondragleave = () => zone.classList.remove("over");
-  zone.ondrop = (event) => {
-    zone.classList.remove("over");
-    input.files = event.dataTransfer.files;
-    input.onchange();
-  };
+/** Shows a dialog, and gives whether the person went ahead. */
+export function accepted(dialog) {
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(Boolean(dialog.returnValue))));
 }
 
-// A file that misses its target must not replace the page.
-for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+export function confirmed(question, consequence, action) {
+  byId("question").textContent = question;
+  byId("consequence").textContent = consequence;
+  byId("go-ahead").textContent = action;
+  return accepted(byId("confirmation"));
+}

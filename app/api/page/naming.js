@@ -1,85 +1,78 @@
-// Asking the version on show about one specimen, or a whole file.
+// Asking the version on show about one specimen.
 
-import { call, fetchJson } from "./api.js";
-import { abandon, attempt, byId, element, onFile, shareBar, withUnit } from "./dom.js";
-import { markSpecimen } from "./map.js";
+import { Refusal, fetchJson } from "./api.js";
+import { bringIntoView, byId, element, listed, paragraph, setValue, shareBar, withUnit } from "./dom.js";
+import { noteItems } from "./options.js";
+import { abandon, attempt, part, state, update } from "./state.js";
 
 const LEADING_CLASSES = 4;
+const NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i;
+const EITHER_WAY = /^[-+]?[1-9]\d{0,2},\d{3}$/;
 
-let version, download;
+/** With a decimal point or comma. Null for an empty field. */
+function numberIn(typed, name) {
+  const text = typed.normalize("NFKC").trim().replace("−", "-");
+  const number = Number(text.replace(",", "."));
+  if (!text) return null;
+  if (EITHER_WAY.test(text)) {
+    throw new Refusal({ detail: `For ${name}, ${text} could be ${text.replace(",", "")} or ${number}. Type the one that you mean.` });
+  }
+  if (!NUMBER.test(text) || !Number.isFinite(number)) throw new Refusal({ detail: `For ${name}, type a number and nothing else.` });
+  return number;
+}
 
-const inputs = () => [...byId("measurements").querySelectorAll("input")];
-const shown = () => ({ model: version.model, version: version.version });
+/** `typed` has a text for each feature, then for each category. */
+export function nameSpecimen(typed) {
+  update({ typed, answer: null });
+  attempt("specimen", async (signal) => {
+    const { model, version, features, categories } = state.version;
+    const values = features.map((feature, at) => numberIn(typed[at], withUnit(feature)));
+    if (values.every((value) => value === null)) throw new Refusal({ detail: "Type at least one measurement." });
+    const cells = [...values, ...typed.slice(features.length)];
+    const sample = Object.fromEntries([...features, ...categories].map(({ name }, at) => [name, cells[at]]));
+    const reply = await fetchJson("POST", "predict", { options: { model, version }, json: [sample], signal });
+    return { answer: { ...reply.predictions[0], notes: reply.notes ?? [], values } };
+  });
+}
 
-export function showNaming(next) {
-  version = next;
-  const required = version.options.missing === "skip";
-  const field = (feature) => element("label", {}, withUnit(feature), element("input", { type: "number", step: "any", required }));
+part(["version"], ({ version }) => {
+  const { features = [], categories = [] } = version ?? {};
+  const required = version?.options.missing === "skip";
+  const field = (feature) => element("label", {}, withUnit(feature), element("input", { inputMode: "decimal", autocomplete: "off", required }));
   const picker = ({ name, values }) => {
     const choices = [new Option("Not known", ""), ...values.map((value) => new Option(value, value))];
     return element("label", {}, name, element("select", { required }, ...choices));
   };
-  byId("measurements").replaceChildren(...version.features.map(field), ...version.categories.map(picker));
-  for (const id of ["specimen-error", "batch-error"]) abandon(id);
-  for (const id of ["answer", "batch-result"]) byId(id).replaceChildren();
-  byId("batch-file").value = "";
-  byId("batch-sheet-picker").hidden = true;
+  byId("measurements").replaceChildren(...features.map(field), ...categories.map(picker));
+  byId("naming-hint").textContent = required ? "or click the plot" : "Leave out what you lack, or click the plot.";
+});
+
+const controls = () => [...byId("measurements").querySelectorAll("input, select")];
+
+part(["version", "typed"], ({ typed }) => controls().forEach((control, at) => setValue(control, typed[at])));
+
+function candidates({ label, scores, probabilities, unfamiliar }) {
+  const leading = Object.keys(scores).sort((a, b) => scores[b] - scores[a]).slice(0, LEADING_CLASSES);
+  if (unfamiliar) {
+    const why = `It is unlike any specimen that the model learnt from, so the nearest class, ${label}, is only a guess. Check the units.`;
+    return [paragraph("verdict", "Unfamiliar"), paragraph("warning", why)];
+  }
+  if (!probabilities) return [paragraph("verdict", label), paragraph("", `Next: ${listed(leading.slice(1))}.`)];
+  return [paragraph("verdict", label), ...leading.map((name) => shareBar(name, probabilities[name]))];
 }
 
-export function nameValues(values) {
-  inputs().forEach((input, position) => (input.value = Number(values[position].toPrecision(5))));
-  nameSpecimen();
-}
+part(["answer"], ({ answer }) => {
+  if (!answer) return byId("answer").replaceChildren();
+  const filled = answer.filled ? paragraph("quiet", `Estimated from the rest: ${listed(answer.filled)}.`) : "";
+  byId("answer").replaceChildren(...candidates(answer), filled, element("ul", { className: "notes" }, ...noteItems(answer.notes)));
+  bringIntoView(byId("answer"));
+});
 
-function nameSpecimen() {
-  attempt("specimen-error", async (signal) => {
-    byId("answer").replaceChildren();
-    const values = inputs().map((input) => input.valueAsNumber);
-    const sample = Object.fromEntries(version.features.map(({ name }, position) => [name, values[position]]));
-    byId("measurements").querySelectorAll("select").forEach(({ value }, position) => (sample[version.categories[position].name] = value));
-    const { predictions } = await fetchJson("POST", "predict", { options: shown(), json: [sample], signal });
-    const { label, probabilities, unfamiliar } = predictions[0];
-    const leading = Object.entries(probabilities ?? {}).sort((a, b) => b[1] - a[1]).slice(0, LEADING_CLASSES);
-    const warning = "This specimen is unlike any that the model learnt from, so do not trust the answer. Check the units.";
-    byId("answer").replaceChildren(
-      element("p", { className: "verdict" }, label),
-      unfamiliar ? element("p", { className: "warning" }, element("strong", {}, "Unfamiliar. "), warning) : "",
-      ...leading.map(([name, share]) => shareBar(name, share)),
-    );
-    if (values.every(Number.isFinite)) markSpecimen(values);
-  });
-}
-
-function nameFile(file, sheet) {
-  attempt("batch-error", async (signal) => {
-    byId("batch-result").replaceChildren();
-    try {
-      const response = await call("POST", "predict", { options: { ...shown(), sheet }, file, signal, accept: "text/csv" });
-      URL.revokeObjectURL(download);
-      download = URL.createObjectURL(await response.blob());
-    } catch (error) {
-      if (error.status === 422 && !sheet && /\.(xlsx?|ods)$/i.test(file.name)) await offerSheets(file, signal);
-      throw error;
-    }
-    const name = `${file.name.replace(/\.[^.]*$/, "")}-answers.csv`;
-    const link = element("a", { href: download, download: name }, name);
-    byId("batch-result").replaceChildren("Downloaded ", link);
-    link.click();
-  });
-}
-
-async function offerSheets(file, signal) {
-  const { sheets } = await fetchJson("POST", "columns", { file, signal });
-  byId("batch-sheet-picker").hidden = sheets.length < 2;
-  byId("batch-sheet").replaceChildren(new Option("Pick one", ""), ...sheets.map((name) => new Option(name, name)));
-  byId("batch-sheet").onchange = ({ target }) => target.value && nameFile(file, target.value);
-}
-
+byId("measurements").oninput = () => {
+  abandon("specimen");
+  update({ typed: controls().map(({ value }) => value), answer: null });
+};
 byId("specimen").onsubmit = (event) => {
   event.preventDefault();
-  nameSpecimen();
+  nameSpecimen(state.typed);
 };
-onFile(byId("batch-file"), (file) => {
-  byId("batch-sheet-picker").hidden = true;
-  nameFile(file);
-});

@@ -11,11 +11,22 @@ export function shortened(text, length) {
   return `${letters.slice(0, head).join("")}…${letters.slice(head + 1 - length).join("")}`;
 }
 
-/** Names without a first word that all of them share, such as one genus. */
-export function distinctParts(names) {
+/** Without a first word that all share, such as one genus, and cut so that no two come out alike. */
+export function shortNames(names, length) {
   const shared = names[0].match(/^[^ _]+[ _]/)?.[0] ?? "";
   const droppable = names.every((name) => name.startsWith(shared) && name.length > shared.length + 3);
-  return droppable ? names.map((name) => name.slice(shared.length)) : names;
+  const whole = droppable ? names.map((name) => name.slice(shared.length)) : names;
+  // A remark in brackets, such as a Latin name, is the first to go.
+  const cut = whole.map((name) => shortened(name.length > length ? name.replace(/(?<=\S)\s*\(.*\)$/, "") : name, length));
+  const alike = Map.groupBy(whole.keys(), (at) => cut[at]);
+  return cut.map((text, at) => {
+    const others = alike.get(text).filter((other) => other !== at);
+    if (!others.length) return text;
+    const letters = [...whole[at]];
+    const parting = (other) => [...whole[other], null].findIndex((letter, position) => letter !== letters[position]);
+    const start = Math.max(0, Math.max(...others.map(parting)) - Math.floor(length / 3));
+    return `${start ? "…" : ""}${letters.slice(start, start + length - 2).join("")}${start + length - 2 < letters.length ? "…" : ""}`;
+  });
 }
 
 export const axis = (title, more) => ({
@@ -35,5 +46,5 @@ export function draw(target, traces, layout) {
     showlegend: false,
     dragmode: false, // a finger on a plot scrolls the page
   };
-  return Plotly.react(target, traces, { ...common, ...layout }, { displayModeBar: false, responsive: true });
+  return Plotly.react(target, traces, { ...common, ...layout }, { displayModeBar: false, responsive: true, doubleClickDelay: 1 });
 }

@@ -1,43 +1,28 @@
-// How good a version is: accuracy, notes, loss, the confusion matrix and each class's figures.
+// How far to trust a version: its accuracy, its notes and its loss.
 
-import { byId, counted, element, numberCell, percent, shareBar } from "./dom.js";
-import { axis, distinctParts, draw, plain, shortened } from "./plots.js";
+import { byId, counted, paragraph, percent, shareBar } from "./dom.js";
+import { noteItems } from "./options.js";
+import { isChange } from "./overview.js";
+import { axis, draw } from "./plots.js";
+import { part } from "./state.js";
 
-const READABLE_CLASSES = 15;
-
-export function showQuality(version, history) {
-  const { evaluation } = version;
-  byId("notes").replaceChildren(...version.notes.map((note) => element("li", {}, note)));
-  byId("held-out").hidden = !evaluation;
+part(["version", "history"], ({ version, history }) => {
+  if (!version) return;
+  byId("notes").replaceChildren(...noteItems(version.notes.filter((note) => !isChange(note))));
+  byId("accuracy").replaceChildren(...accuracy(version.evaluation));
   showLoss(version, history);
-  if (!evaluation) {
-    byId("accuracy").replaceChildren("This version was not cross-validated, so its accuracy is unknown.");
-    return;
-  }
+});
 
+function accuracy(evaluation) {
+  if (!evaluation) return ["This version was not cross-validated, so its accuracy is unknown."];
   const [low, high] = evaluation.interval.map(percent);
   const method = `Measured on ${counted(evaluation.rows)} specimens, each held out of training in turn.`;
-  byId("accuracy").replaceChildren(
+  return [
     shareBar("Held-out accuracy", evaluation.accuracy),
     shareBar("Always naming the commonest class", evaluation.baseline),
     shareBar("With every class counting equally", evaluation.balanced_accuracy),
-    element("p", { className: "quiet" }, `${method} The accuracy's 95% interval is ${low} to ${high}.`),
-  );
-
-  const order = [...evaluation.classes.keys()].sort((a, b) => evaluation.classes[b].count - evaluation.classes[a].count);
-  byId("classes").replaceChildren(...order.map((index) => classRow(evaluation, index)));
-  byId("all-classes-picker").hidden = order.length <= READABLE_CLASSES;
-  byId("all-classes").onchange = () => showConfusion(evaluation, order);
-  showConfusion(evaluation, order);
-}
-
-function classRow({ classes, confusion }, index) {
-  const { label, count, recall, precision } = classes[index];
-  const mistakes = confusion[index].with(index, 0);
-  const most = Math.max(...mistakes);
-  const takenFor = most ? `${classes[mistakes.indexOf(most)].label} (${counted(most)})` : "–";
-  const figures = [counted(count), percent(recall), percent(precision)].map(numberCell);
-  return element("tr", {}, element("td", {}, label), ...figures, element("td", {}, takenFor));
+    paragraph("quiet", `${method} The accuracy's 95% interval is ${low} to ${high}.`),
+  ];
 }
 
 function showLoss(version, history) {
@@ -55,51 +40,4 @@ function showLoss(version, history) {
   });
   const ending = version.converged ? "It converged at" : "It did not converge, and stopped at";
   byId("loss-caption").textContent = `${ending} a loss of ${version.loss.toPrecision(4)}.`;
-}
-
-function showConfusion({ classes, confusion }, order) {
-  const kept = byId("all-classes").checked ? order : order.slice(0, READABLE_CLASSES);
-  const names = distinctParts(classes.map(({ label }) => label));
-  const groups = kept.map((index) => ({ name: names[index], members: [index] }));
-  const rest = order.slice(kept.length);
-  if (rest.length) groups.push({ name: `${rest.length} others`, members: rest });
-
-  const sum = (values) => values.reduce((total, value) => total + value, 0);
-  const between = (from, to) => sum(from.members.map((row) => sum(to.members.map((column) => confusion[row][column]))));
-  // The rest gets a column but no row: a row would show its mix-ups as right answers.
-  const rows = groups.slice(0, kept.length);
-  const counts = rows.map((from) => groups.map((to) => between(from, to)));
-  const target = byId("confusion");
-  const readable = groups.length <= READABLE_CLASSES + 1;
-  const ticks = (shown) => ({
-    tickvals: readable ? [...shown.keys()] : [],
-    ticktext: shown.map(({ name }) => plain(shortened(name, target.clientWidth < 450 ? 12 : 22))),
-    tickfont: { size: 11 },
-    ticks: "",
-    showgrid: false,
-  });
-  target.style.height = `min(${Math.min(30, 9 + 2 * rows.length)}rem, 110vw)`;
-  const matrix = {
-    type: "heatmap",
-    z: counts.map((row) => {
-      const total = sum(row) || 1;
-      return row.map((count) => count / total);
-    }),
-    text: counts.map((row) => row.map((count) => (count ? String(count) : ""))),
-    texttemplate: readable ? "%{text}" : "",
-    textfont: { size: target.clientWidth < 450 ? 8 : 11 },
-    hovertext: counts.map((row, y) => row.map((count, x) => plain(`${rows[y].name} named ${groups[x].name}: ${count}`))),
-    hoverinfo: "text",
-    zmin: 0,
-    zmax: 1,
-    colorscale: [[0, "#f6f8fa"], [1, "#00629b"]],
-    showscale: false,
-    xgap: Number(readable),
-    ygap: Number(readable),
-  };
-  draw(target, [matrix], {
-    xaxis: axis("Named as", { ...ticks(groups), tickangle: groups.length > 3 ? -90 : "auto" }),
-    yaxis: axis("True class", { ...ticks(rows), autorange: "reversed" }),
-    height: target.clientHeight,
-  });
 }

@@ -1,96 +1,120 @@
-// Training from a file: pick it, pick its columns, and watch the progress.
+// Training a model on a file, or adding a file to one.
 
-import { call, fetchJson, train } from "./api.js";
-import { abandon, attempt, byId, counted, element, onFile } from "./dom.js";
+import { Refusal, call, fetchJson, train } from "./api.js";
+import { bringIntoView, button, byId, setValue } from "./dom.js";
+import { fileSlot } from "./files.js";
+import { optionField, showOptions } from "./options.js";
+import { listModels, openAndFocus } from "./place.js";
+import { columnOptions, likelyRoles } from "./roles.js";
+import { NO_DRAFT, abandon, attempt, part, state, update } from "./state.js";
 
-const CONFLICT =
-  "The live version of this model takes other measurements or units, or knows classes that this file lacks. " +
-  "Give this one another model name, or replace the live version.";
+const FURTHER = ["comment", "basis", "regularization", "tolerance", "folds", "class_weight", "missing", "keep_specimens"];
 
-let file;
+const taken = ({ models, name }) => models?.find((model) => model.name === name);
+const isAdding = (now) => Boolean(taken(now)) && now.intent === "add";
 
-/** `onTrained` is called with each new version. */
-export function setUpTraining(onTrained) {
-  onFile(byId("training-file"), (picked) => {
-    file = picked;
-    const stem = file.name.replace(/\.[^.]*$/, "").normalize("NFKD").toLowerCase();
-    byId("model-name").value = stem.replace(/\p{M}/gu, "").match(/[a-z0-9]+/g)?.join("_").slice(0, 64) ?? "insects";
-    byId("training-form").hidden = true;
-    listColumns();
-  });
-  byId("sheet").onchange = () => listColumns(byId("sheet").value);
-  byId("cancel").onclick = () => abandon("training-error");
-
-  byId("training-form").onsubmit = (event) => {
-    event.preventDefault();
-    attempt("training-error", async (signal) => {
-      const features = [...byId("features").querySelectorAll(":checked")].map((box) => box.value);
-      if (!features.length) throw new Error("Tick at least one measurement column.");
-      const options = {
-        model: byId("model-name").value,
-        label: byId("label").value,
-        features,
-        sheet: byId("sheet").value || null,
-        class_weight: byId("balanced").checked ? "balanced" : null,
-        promote: event.submitter === byId("replace") || null,
-      };
-      onTrained(await withProgress(file, options, signal));
-    });
-  };
-
-  byId("use-demo").onclick = () =>
-    attempt("demo-error", async (signal) => {
-      const demo = new File([await (await call("GET", "static/demo.csv")).blob()], "demo.csv");
-      onTrained(await withProgress(demo, {}, signal));
-    });
+/** Empty where the file's name has no Latin letter or digit, so that the person has to give one. */
+function nameFrom(file) {
+  const stem = file.name.replace(/(-\d+-specimens)?\.[^.]*$/, "").normalize("NFKD").toLowerCase();
+  return stem.replace(/\p{M}/gu, "").match(/[a-z0-9]+(?:-[a-z0-9]+)*/g)?.join("_").slice(0, 64) ?? "";
 }
 
-function listColumns(sheet) {
-  abandon("training-error");
-  attempt("file-error", async (signal) => {
-    for (const id of ["label", "features"]) byId(id).replaceChildren();
-    const table = await fetchJson("POST", "columns", { file, options: { sheet }, signal });
-    byId("file-summary").textContent = `${file.name} has ${counted(table.rows)} rows.`;
-    byId("sheet-picker").hidden = table.sheets.length < 2;
-    byId("sheet").replaceChildren(...table.sheets.map((name) => new Option(name, name, false, name === table.sheet)));
+fileSlot("draft", {
+  prompt: "Drop labelled specimens here: CSV, Excel, Parquet or JSON",
+  inSight: ["header_row"],
+  forget(isNewFile, file) {
+    abandon("training");
+    if (!isNewFile) return {};
+    return { table: null, roles: [], ...(isAdding(state) ? {} : { name: nameFrom(file), intent: null }) };
+  },
+  async use(draft, signal) {
+    const table = await fetchJson("POST", "columns", { file: draft.file, options: draft.options, signal });
+    const names = (each) => String(each?.columns.map(({ name }) => name));
+    const roles = names(table) === names(state.table) ? state.roles : likelyRoles(table, state.version);
+    return { table, roles, draft: { ...draft, sheets: table.sheets } };
+  },
+});
 
-    const labels = table.columns.map(({ name, distinct }) => new Option(`${name} (${counted(distinct)} kinds)`, name));
-    byId("label").replaceChildren(new Option("Pick one", ""), ...labels);
-    const likely = (pattern) => table.columns.find(({ name }) => pattern.test(name.trim()))?.name;
-    byId("label").value = likely(/^label$/i) ?? likely(/^species$/i) ?? "";
-
-    // A column with one mistyped cell is still offered: training then names the cell.
-    const measured = table.columns.filter(({ numeric, examples }) => numeric || examples.some((text) => /^-?[\d.,]+$/.test(text)));
-    byId("features").replaceChildren(...measured.map((column) => choice(column, measured.length <= 2)));
-    if (!measured.length) byId("features").append("No column here holds numbers.");
-    byId("replace").hidden = true;
-    byId("training-form").hidden = false;
+function start(describe) {
+  if (state.busy.training) return;
+  attempt("training", async (signal) => {
+    update({ progress: { stage: "sending", fraction: 0 } });
+    const [file, options] = await describe(signal);
+    const version = await train(file, options, (progress) => update({ progress }), signal);
+    update({ trainingOpen: false, ...NO_DRAFT });
+    openAndFocus(version.model, version.version);
   });
 }
 
-function choice({ name, examples }, checked) {
-  const text = element("span", {}, name, element("small", { className: "quiet" }, examples.join(" · ")));
-  return element("label", { className: "choice" }, element("input", { type: "checkbox", value: name, checked }), text);
+function trainDraft(addTo = "live") {
+  start(async (signal) => {
+    await listModels(signal); // the name may have been taken since the page was drawn
+    const { draft, name, intent, fitOptions } = state;
+    const refuse = (detail) => Promise.reject(new Refusal({ detail }));
+    const options = { model: name, ...draft.options, ...fitOptions };
+    if (taken(state) && !intent) return refuse(`There is a model ${name} already. Choose what to do with it.`);
+    if (isAdding(state)) return [draft.file, { ...options, add_to: addTo }];
+    const columns = columnOptions(state);
+    if (!columns.label.length) return refuse("Give the role “Label” to the column that names each specimen's kind.");
+    if (!columns.features.length) return refuse("Give the role “Measurement” to at least one column.");
+    return [draft.file, { ...options, ...columns, promote: taken(state) ? intent === "replace" : null }];
+  });
 }
 
-async function withProgress(source, options, signal) {
-  const show = ({ stage, fraction }) => {
-    byId("stage").textContent = `${stage[0].toUpperCase()}${stage.slice(1)}…`;
-    byId("fraction").value = fraction;
-  };
-  const setBusy = (busy) => {
-    byId("progress").hidden = byId("cancel").hidden = !busy;
-    byId("train").disabled = byId("use-demo").disabled = busy;
-  };
-  show({ stage: "sending", fraction: 0 });
-  byId("replace").hidden = true;
-  setBusy(true);
-  try {
-    return await train(source, options, show, signal);
-  } catch (error) {
-    byId("replace").hidden = error.status !== 409;
-    throw error.status === 409 ? new Error(CONFLICT) : error;
-  } finally {
-    setBusy(false);
+function openTraining(changes) {
+  if (!state.busy.training) {
+    abandon("draft", "training");
+    update({ trainingOpen: true, ...NO_DRAFT, ...changes });
   }
+  byId("training-title").focus();
 }
+
+part(["models", "trainingOpen", "name", "intent", "table", "busy", "failures"], (now) => {
+  const { models, name, intent, table, busy, failures } = now;
+  const existing = taken(now);
+  byId("training").hidden = !now.trainingOpen && models?.length !== 0;
+  byId("open-training").hidden = byId("close-training").hidden = !models?.length;
+  byId("training-title").textContent = isAdding(now) ? `Add specimens to ${name}` : "Train from a file";
+  byId("training-form").hidden = !table || Boolean(failures.draft);
+  byId("columns").hidden = isAdding(now);
+  setValue(byId("model-name"), name);
+  byId("intent").hidden = byId("intent").disabled = !existing;
+  byId("taken").textContent = `There is a model ${name} already. What should this file do?`;
+  for (const radio of byId("intent").elements) radio.checked = radio.value === intent;
+  byId("train").textContent = isAdding(now) ? "Add and train" : "Train";
+  byId("train").disabled = Boolean(busy.draft);
+  byId("training-controls").disabled = byId("use-demo").disabled = byId("close-training").disabled = Boolean(busy.training);
+  const parents = (failures.training?.error.remedies ?? []).filter(({ option, value }) => option === "add_to" && value !== "live");
+  byId("parents").replaceChildren(...parents.map(({ value }) => button(`Add to version ${value}`, () => trainDraft(value))));
+});
+
+part(["fitOptions"], ({ fitOptions }) => showOptions(byId("further"), fitOptions));
+
+part(["progress", "busy"], ({ progress, busy }) => {
+  const box = byId("progress");
+  const appears = box.hidden && busy.training;
+  box.hidden = !busy.training;
+  if (appears) bringIntoView(box);
+  if (!progress) return;
+  byId("stage").textContent = `${progress.stage[0].toUpperCase()}${progress.stage.slice(1)}…`;
+  byId("fraction").value = progress.fraction;
+});
+
+const setOption = (name) => (value) => update({ fitOptions: { ...state.fitOptions, [name]: value } });
+byId("further").append(...FURTHER.map((name) => optionField(name, setOption(name))));
+byId("open-training").onclick = () => openTraining({});
+byId("add-specimens").onclick = () => openTraining({ name: state.model.name, intent: "add" });
+byId("close-training").onclick = () => {
+  update({ trainingOpen: false });
+  byId("open-training").focus();
+};
+byId("model-name").oninput = ({ target }) => update({ name: target.value, intent: null });
+byId("intent").onchange = ({ target }) => update({ intent: target.value });
+byId("training-form").onsubmit = (event) => {
+  event.preventDefault();
+  trainDraft();
+};
+// The second click of a double click may land here, once the page has scrolled.
+byId("cancel").onclick = ({ detail: clicks }) => clicks < 2 && abandon("training");
+byId("use-demo").onclick = () => start(async () => [new File([await (await call("GET", "static/demo.csv")).blob()], "demo.csv"), {}]);
+addEventListener("beforeunload", (event) => state.busy.training && event.preventDefault());

@@ -1,46 +1,79 @@
-// The table of a model's versions, to compare them and to choose the live one.
+// The table of a model's versions: showing, promoting and deleting them.
 
-import { call, fetchJson } from "./api.js";
-import { attempt, badge, byId, counted, element, numberCell, percent, withUnit } from "./dom.js";
+import { call, fetchJson, versionPath } from "./api.js";
+import { badge, button, byId, cell, confirmed, counted, element, listed, numberCell, percent, withUnit } from "./dom.js";
+import { listVersions, open, openAndFocus } from "./place.js";
+import { attempt, part, state } from "./state.js";
 
-const PAGE_SIZE = 20;
-const LISTED_FEATURES = 4;
+const inputsOf = (entry) => [...entry.features.map(withUnit), ...entry.categories];
 
-/** Lists the newest versions and gives them. `open(number)` shows one; with no number, the live one. */
-export async function listVersions(model, live, open, signal) {
-  async function page(before, signal) {
-    const options = { limit: PAGE_SIZE + 1, before };
-    const { versions } = await fetchJson("GET", `models/${model}/versions`, { options, signal });
-    const listed = versions.slice(0, PAGE_SIZE);
-    if (!before) byId("versions").replaceChildren();
-    byId("versions").append(...listed.map(row));
-    byId("older").hidden = versions.length <= PAGE_SIZE;
-    byId("older").onclick = () => attempt("versions-error", (signal) => page(listed.at(-1).version, signal));
-    return listed;
-  }
-
-  function row(entry) {
-    const number = entry.version;
-    const promote = () =>
-      attempt("versions-error", async () => {
-        await call("PUT", `models/${model}/live`, { json: { version: number } });
-        open();
-      });
-    const action = number < live ? `Roll back to ${number}` : `Promote ${number}`;
-    const state = entry.damaged ? "Damaged" : entry.live ? badge("live") : element("button", { onclick: promote }, action);
-    const features = entry.features.slice(0, LISTED_FEATURES).map(withUnit).join(", ");
-    const cells = [
-      element("td", {}, element("button", { onclick: () => open(number) }, `Show ${number}`)),
-      element("td", {}, state),
-      ...[percent(entry.accuracy), counted(entry.rows), counted(entry.class_count)].map(numberCell),
-      element("td", {}, entry.basis.replace("_", " ")),
-      element("td", {}, features, entry.features.length > LISTED_FEATURES ? ", …" : ""),
-      element("td", {}, new Date(entry.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })),
-    ];
-    return element("tr", { id: `version-${number}` }, ...cells);
-  }
-
-  const newest = await page(null, signal);
-  byId("history").hidden = false;
-  return newest;
+/** Its failure is shown under the name `task`. */
+export function promote({ model, version }, task) {
+  attempt(task, async (signal) => {
+    // Asked anew, since another may have gone live since the page was drawn.
+    const { models } = await fetchJson("GET", "models", { signal });
+    const live = models.find(({ name }) => name === model)?.live;
+    const entry = async (number) => {
+      const options = { limit: 1, before: number + 1 };
+      return (await fetchJson("GET", `models/${model}/versions`, { options, signal })).versions[0];
+    };
+    const [now, next] = live ? await Promise.all([entry(live), entry(version)]) : [];
+    const breaks = now && next && String([now.label, ...inputsOf(now)]) !== String([next.label, ...inputsOf(next)]);
+    const role = (each) => `names “${each.label ?? "a class"}” from ${listed(inputsOf(each))}`;
+    const consequence = breaks && `The live version ${role(now)}. Version ${version} ${role(next)}. Programs and files that suit one may not suit the other.`;
+    if (breaks && !(await confirmed(`Make version ${version} live?`, consequence, "Make it live"))) return;
+    await call("PUT", `models/${model}/live`, { json: { version } });
+    openAndFocus(model, version);
+  });
 }
+
+async function deleteVersion(model, version) {
+  const consequence = "Its specimens are deleted with it. This cannot be undone.";
+  if (!(await confirmed(`Delete version ${version} of ${model}?`, consequence, "Delete the version"))) return;
+  attempt("versions", async () => {
+    await call("DELETE", versionPath({ model, version }));
+    const shown = state.version?.version;
+    openAndFocus(model, shown === version ? null : shown);
+  });
+}
+
+async function deleteModel() {
+  const { name } = state.model;
+  const consequence = "All its versions and specimens are deleted, and programs that use it get no answer. This cannot be undone.";
+  if (!(await confirmed(`Delete the model ${name}?`, consequence, "Delete the model"))) return;
+  attempt("versions", async () => {
+    await call("DELETE", `models/${name}`);
+    open();
+  });
+}
+
+function row(entry, { name, live }, shown) {
+  const number = entry.version;
+  const makeLive = button(number < live ? `Roll back to ${number}` : `Promote ${number}`, () => promote({ model: name, version: number }, "versions"));
+  const remarks = [entry.held_back && !entry.live && "Held back", entry.parent && `Added to ${entry.parent}`, entry.comment];
+  return element(
+    "tr",
+    { ariaCurrent: String(number === shown) },
+    cell(button(`Show ${number}`, () => openAndFocus(name, number))),
+    cell(entry.damaged ? "Damaged" : entry.live ? badge("live") : makeLive),
+    ...[percent(entry.accuracy), counted(entry.rows), counted(entry.class_count)].map(numberCell),
+    element("td", { className: "wide" }, listed(inputsOf(entry), 4)),
+    element("td", { className: "wide" }, remarks.filter(Boolean).join(" · ")),
+    cell(new Date(entry.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })),
+    cell(entry.live ? "" : button(`Delete ${number}`, () => deleteVersion(name, number))),
+  );
+}
+
+part(["model", "version"], ({ model, version }) => {
+  byId("history").hidden = !model;
+  byId("older").hidden = !model?.hasOlder;
+  byId("versions").replaceChildren(...(model?.versions ?? []).map((entry) => row(entry, model, version?.version)));
+});
+
+byId("older").onclick = () =>
+  attempt("versions", async (signal) => {
+    const { model } = state;
+    const { versions, hasOlder } = await listVersions(model.name, model.versions.at(-1).version, signal);
+    return { model: { ...model, versions: [...model.versions, ...versions], hasOlder } };
+  });
+byId("delete-model").onclick = deleteModel;

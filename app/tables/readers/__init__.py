@@ -29,11 +29,13 @@ def open_upload(body: bytes, content_type: str, options: FileOptions) -> Upload:
 def read_table(upload: Upload, wanted: Wanted, limits: Limits) -> Table:
     kind, options = media_type(upload.content_type), upload.options
     if not upload.body:
-        raise InvalidInput("The body is empty. Send the samples, or the file, as the body of the request.")
+        raise InvalidInput("The table is empty.").over_http(
+            "Send the samples, or the file, as the body of the request."
+        )
     if options.sheet and kind not in WORKBOOKS.values():
-        raise InvalidInput("Only an xlsx, xls or ods workbook has sheets. Leave out the sheet option.")
+        raise InvalidInput("Only an xlsx, xls or ods workbook has sheets. Leave out sheet=.")
     if options.header_row and kind in (JSON, PARQUET):
-        raise InvalidInput("JSON and Parquet have no header row. Leave out the header_row option.")
+        raise InvalidInput("JSON and Parquet have no header row. Leave out header_row=.")
     if kind == JSON:
         table = read_samples(upload.body, wanted, limits)
     elif kind == PARQUET:

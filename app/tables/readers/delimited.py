@@ -32,9 +32,8 @@ def read_delimited(upload: Upload, wanted: Wanted, limits: Limits) -> Table:
     if separator == " ":
         text = _single_spaced(text)
     if text.index(b"\n") == len(text) - 1 and any(map(is_number, header.names)):
-        raise InvalidInput(
-            "The body is a single line, and a table needs a header above its rows. With curl, send a file "
-            "with --data-binary, since -d strips its line ends."
+        raise InvalidInput("The file is a single line, and a table needs a header above its rows.").over_http(
+            "With curl, send a file with --data-binary, since -d strips its line ends."
         )
     if b'"' in text:
         text = _regular_quotes(text, separator.encode(), sum(map(bool, header.names)))

@@ -19,16 +19,18 @@ def to_utf8(body: bytes, charset: str | None) -> tuple[bytes, list[str]]:
     try:
         text = body if body.isascii() and encoding in ("utf-8", "cp1252") else body.decode(encoding).encode()
     except LookupError:
-        raise UnsupportedMediaType(f"The charset {quote(encoding)} in Content-Type is not known.") from None
+        raise UnsupportedMediaType(
+            f"The charset {quote(encoding)} is not known. Try charset=utf-8 or charset=cp1252."
+        ) from None
     except ValueError:
         raise InvalidInput(
-            f"The body is not text in {quote(encoding)} throughout. Name its real charset in Content-Type."
+            f"The file is not text in {quote(encoding)} throughout. Name its real encoding with charset=."
         ) from None
     notes = []
     if text != body and not encoding.startswith("utf"):
         notes.append(
             f"The file was read as {encoding}. If its letters come out wrong, save it as CSV UTF-8, or name "
-            "its encoding, as in 'Content-Type: text/csv; charset=cp1250'."
+            "its encoding, as in charset=cp1250."
         )
     text = text.removeprefix(BOM_UTF8)
     if b"\r" in text:
@@ -48,7 +50,7 @@ def _likeliest_encoding(body: bytes) -> str:
     best = max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(guess["encoding"] or "", 1))
     if best["encoding"] is None:
         raise InvalidInput(
-            "The body is not text. If it is an xlsx or Parquet file or another workbook, send it with that "
-            "Content-Type. Otherwise save it as CSV UTF-8."
-        )
+            "The file is not text. If it is an xlsx or Parquet file or another workbook, give its name that "
+            "ending. Otherwise save it as CSV UTF-8."
+        ).over_http("Content-Type must name its format.")
     return best["encoding"]

@@ -1,0 +1,58 @@
+// Putting one version, or two, to a labelled file.
+
+import { fetchJson } from "./api.js";
+import { bringIntoView, byId, counted, element, listed, paragraph, percent, shareBar, some } from "./dom.js";
+import { fileSlot } from "./files.js";
+import { noteItems } from "./options.js";
+import { part, state, update } from "./state.js";
+
+const pickers = [byId("first-rival"), byId("second-rival")];
+
+const compareAgain = fileSlot("trial", {
+  prompt: "Drop new specimens here, with their labels, to test on them",
+  folded: ["label", "header_row"],
+  forget: () => ({ verdict: null }),
+  async use({ file, options }, signal) {
+    const asked = { ...options, model: state.model.name, version: state.rivals.filter(Boolean) };
+    return { verdict: await fetchJson("POST", "evaluate", { file, options: asked, signal }) };
+  },
+});
+
+function conclusion({ versions: [first, second], comparison }) {
+  if (!comparison) return [`Version ${first.version} names ${percent(first.accuracy)} right.`, `The 95% interval is ${first.interval.map(percent).join(" to ")}.`];
+  const points = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
+  return [
+    comparison.better ? `Version ${comparison.better} is better.` : "These specimens cannot tell the two apart.",
+    `Version ${second.version} differs from ${first.version} by ${points(comparison.difference)} points, ` +
+      `with a 95% interval of ${comparison.interval.map(points).join(" to ")}.`,
+  ];
+}
+
+part(["verdict"], ({ verdict }) => {
+  if (!verdict) return byId("verdict").replaceChildren();
+  const [headline, figures] = conclusion(verdict);
+  const seen = verdict.seen ? ` Left out, having been trained on: ${counted(verdict.seen)}.` : "";
+  const unknown = Object.keys(verdict.unknown_classes);
+  byId("verdict").replaceChildren(
+    paragraph("verdict", headline),
+    ...verdict.versions.map(({ version, accuracy }) => shareBar(`Version ${version}`, accuracy)),
+    paragraph("quiet", `${figures} Judged on ${some(verdict.rows, "specimen")}.${seen}`),
+    unknown.length ? paragraph("warning", `A version that lacks a class gets its rows wrong: ${listed(unknown)}.`) : "",
+    element("ul", { className: "notes" }, ...noteItems(verdict.notes)),
+  );
+  bringIntoView(byId("verdict"));
+});
+
+part(["model", "rivals"], ({ model, rivals }) => {
+  const numbers = new Set([...(model?.versions ?? []).map(({ version }) => version), ...rivals.filter(Boolean)]);
+  pickers.forEach((picker, at) => {
+    const choices = [...numbers].map((number) => new Option(number === model.live ? `${number} (live)` : number, number));
+    picker.replaceChildren(...(at ? [] : [new Option("None", "")]), ...choices);
+    picker.value = rivals[at] ?? "";
+  });
+});
+
+byId("rivals").onchange = () => {
+  update({ rivals: pickers.map(({ value }) => Number(value) || null) });
+  compareAgain();
+};

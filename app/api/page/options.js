@@ -1,0 +1,71 @@
+// The API's options as the page's controls, and the server's sentences in those terms.
+
+import { element, setValue } from "./dom.js";
+
+const BASES = { linear: "Linear", log: "Log", quadratic: "Quadratic", log_quadratic: "Log quadratic", landmarks: "Landmarks" };
+
+// `tick` is the value that a checkbox gives.
+const CONTROLS = {
+  sheet: { title: "Sheet", choices: {} },
+  header_row: { title: "Header row", inputMode: "numeric", placeholder: "Automatic" },
+  label: { title: "Label", placeholder: "the column's name" },
+  decimal: { title: "Decimal mark", choices: { point: "Point", comma: "Comma" } },
+  na: { title: "Cells that mean missing", placeholder: "such as 0; unknown", separator: ";" },
+  charset: { title: "Encoding", placeholder: "such as cp1250" },
+  literal_labels: { title: "Take labels as typed", tick: "true" },
+  literal_numbers: { title: "Take runs of nines as numbers", tick: "true" },
+  basis: { title: "Basis", choices: BASES },
+  regularization: { title: "Regularization", inputMode: "decimal" },
+  tolerance: { title: "Tolerance", inputMode: "decimal" },
+  folds: { title: "Folds", inputMode: "numeric" },
+  comment: { title: "Comment" },
+  class_weight: { title: "Count rare classes as much as common ones", tick: "balanced" },
+  missing: { title: "Leave out rows with gaps", tick: "skip" },
+  keep_specimens: { title: "Keep no specimens", tick: "false" },
+};
+
+export const ROLES = { label: "Label", features: "Measurement", categories: "Category", id: "Id", group: "Group" };
+
+/** `change` is called with the option's new value, which is null for its default. */
+export function optionField(name, change) {
+  const { title, tick, choices, separator, ...properties } = CONTROLS[name];
+  if (tick) {
+    const box = element("input", { name, type: "checkbox", onchange: () => change(box.checked ? tick : null) });
+    return element("label", { className: "choice" }, box, title);
+  }
+  const control = element(choices ? "select" : "input", { name, ...properties });
+  if (choices) setChoices(control, Object.entries(choices));
+  control.onchange = () => {
+    const text = choices ? control.value : control.value.trim();
+    change((text && separator ? text.split(separator).map((item) => item.trim()) : text) || null);
+  };
+  return element("label", {}, title, control);
+}
+
+export function setChoices(select, pairs) {
+  select.replaceChildren(new Option("Automatic", ""), ...pairs.map(([value, text]) => new Option(text, value)));
+}
+
+export function showOptions(container, options) {
+  for (const control of container.querySelectorAll("[name]")) {
+    if (control.type === "checkbox") control.checked = Boolean(options[control.name]);
+    else setValue(control, [options[control.name] ?? ""].flat().join("; "));
+  }
+}
+
+/** What the page calls an option that has this value, if it has a control for it. */
+export function wording(name, value) {
+  if (name === "model") return "another “Model name”";
+  if (name === "promote") return "“Replace the live version”";
+  if (name === "add_to") return value === "live" ? "“Add to its specimens”" : `“Add to version ${value}”`;
+  if (name in ROLES) return value ? `the column name ${value}` : `“${ROLES[name]}”`;
+  const control = CONTROLS[name];
+  return control && (value && !control.tick ? `“${control.title}: ${value}”` : `“${control.title}”`);
+}
+
+// The server writes an option as name=value. What stands in quotes is the user's own text.
+const MENTION = /(?<!\w)'.*?'(?!\w)|\b([a-z_]+)=('.*?'(?!\w)|[\w.-]*\w)?/g;
+
+export const restated = (text) => text.replace(MENTION, (all, name, value) => (name && wording(name, value)) || all);
+
+export const noteItems = (notes) => notes.map((note) => element("li", {}, restated(note)));

@@ -1,0 +1,90 @@
+// Which model and version are on show. The address holds both, so it can be shared and reloaded.
+
+import { Refusal, fetchJson, versionPath } from "./api.js";
+import { byId } from "./dom.js";
+import { loadMap } from "./map.js";
+import { NO_VERSION, abandon, attempt, part, update } from "./state.js";
+
+const PAGE_SIZE = 20;
+const ABOUT_A_VERSION = ["map", "specimen", "batch", "trial", "suspects", "versions", "promotion"];
+
+const address = (choice) => `#${new URLSearchParams(Object.entries(choice).filter(([, value]) => value))}`;
+
+/** With no version, the live one. */
+export async function open(model, version) {
+  const wanted = address({ model, version });
+  if (wanted !== location.hash) history.pushState(null, "", wanted);
+  await load();
+}
+
+export async function openAndFocus(model, version) {
+  await open(model, version);
+  byId("version-title").focus();
+}
+
+export async function listModels(signal) {
+  const { models } = await fetchJson("GET", "models", { signal });
+  update({ models });
+  return models;
+}
+
+export async function listVersions(name, before, signal) {
+  const options = { limit: PAGE_SIZE + 1, before };
+  const { versions } = await fetchJson("GET", `models/${name}/versions`, { options, signal });
+  return { versions: versions.slice(0, PAGE_SIZE), hasOlder: versions.length > PAGE_SIZE };
+}
+
+export function load() {
+  return attempt("page", async (signal) => {
+    abandon(...ABOUT_A_VERSION);
+    update({ model: null, ...NO_VERSION });
+    const choice = new URLSearchParams(location.hash.slice(1));
+    const models = await listModels(signal);
+    const named = (name) => models.find((model) => model.name === name);
+    const asked = choice.get("model");
+    if (asked && !named(asked)) throw new Refusal({ detail: `There is no model '${asked}' here. It may have been deleted.` });
+    if (!models.length) return;
+
+    const { name, live } = named(asked ?? "insects") ?? models[0];
+    const model = { name, live, ...(await listVersions(name, null, signal)) };
+    update({ model });
+    const number = choice.get("version") ?? live ?? model.versions[0]?.version;
+    if (!number) throw new Refusal({ detail: `Model '${name}' has no version left.` });
+    const version = await fetchJson("GET", versionPath({ model: name, version: number }), { signal });
+    const [loss, parent] = await Promise.all([
+      fetchJson("GET", "loss", { options: { model: name, version: number }, signal }),
+      parentOf(version, model, signal),
+    ]);
+    history.replaceState(null, "", address({ model: name, version: number }));
+    const other = [live, version.parent, ...model.versions.map((each) => each.version)].find(
+      (each) => each !== version.version && model.versions.some((listed) => listed.version === each),
+    );
+    const typed = [...version.features, ...version.categories].map(() => "");
+    update({ version, history: loss.history, parent, typed, rivals: [other ?? null, version.version] });
+    loadMap(version.features.length > 2 ? null : [...version.features.keys()]);
+  });
+}
+
+async function parentOf({ model, parent }, { versions, hasOlder }, signal) {
+  if (!parent || !(hasOlder || versions.some(({ version }) => version === parent))) return null;
+  try {
+    return await fetchJson("GET", versionPath({ model, version: parent }), { signal });
+  } catch (error) {
+    if (error instanceof Refusal) return null; // deleted or damaged since
+    throw error;
+  }
+}
+
+part(["models", "model"], ({ models, model }) => {
+  const picker = byId("model");
+  byId("welcome").hidden = models?.length !== 0;
+  picker.parentElement.hidden = !models?.length;
+  const prompt = model ? [] : [new Option("Pick one", "")];
+  picker.replaceChildren(...prompt, ...(models ?? []).map(({ name }) => new Option(name, name)));
+  // While it loads, the picker keeps the choice, or arrow keys would start again from the top.
+  picker.value = model?.name ?? new URLSearchParams(location.hash.slice(1)).get("model");
+  if (picker.selectedIndex < 0) picker.selectedIndex = 0;
+});
+
+byId("model").onchange = ({ target }) => target.value && open(target.value);
+addEventListener("popstate", load);

@@ -1,0 +1,128 @@
+// Drawing the decision regions, with the specimens on top.
+
+import { withUnit } from "./dom.js";
+import { COLOURS, paler } from "./marks.js";
+import { axis, draw, plain, shortNames, shortened } from "./plots.js";
+
+const FILLS = [0.26, 0.09].flatMap((strength) => COLOURS.map((colour) => paler(colour, strength)));
+const MAX_NAMED_REGIONS = 14;
+const LETTER_PIXELS = 8;
+const LINE_PIXELS = 24;
+
+// The geometry of a map, as docs/api.md gives it.
+const offset = ({ floor, origin }, value, at) => (floor[at] === null ? value : Math.log(Math.max(value, floor[at]))) - origin[at];
+
+function placeOf(map, along, values) {
+  if (along.feature !== null) return values[along.feature];
+  return values.includes(null) ? null : values.reduce((sum, value, at) => sum + along.weights[at] * offset(map, value, at), 0);
+}
+
+/** The features of the specimen that a point stands for. */
+export function valuesAt(map, point) {
+  const axes = [map.x, map.y].filter(Boolean);
+  const coordinates = axes.map(({ feature }, at) => (feature === null ? point[at] : offset(map, point[at], feature)));
+  return map.origin.map((origin, feature) => {
+    const z = axes.reduce((sum, { moves }, at) => sum + coordinates[at] * moves[feature], origin);
+    return point[axes.findIndex((along) => along.feature === feature)] ?? (map.floor[feature] === null ? z : Math.exp(z));
+  });
+}
+
+export function drawRegions(plot, { version, map, picked, answer }) {
+  const { marks } = map;
+  const names = version.classes.map(plain);
+  const heights = map.y?.values ?? [0];
+  const faded = (index) => picked !== null && index !== picked;
+  const cells = (value) => map.regions.map((row, y) => row.map((index, x) => value(index, map.unfamiliar[y][x])));
+  const regions = {
+    type: "heatmap",
+    x: map.x.values,
+    y: heights,
+    z: cells((index, unfamiliar) => marks[index].shade + (unfamiliar || faded(index) ? COLOURS.length : 0)),
+    text: cells((index, unfamiliar) => names[index] + (unfamiliar ? " (unfamiliar)" : "")),
+    hovertemplate: "Named %{text}<extra></extra>",
+    zmin: 0,
+    zmax: FILLS.length - 1,
+    colorscale: FILLS.map((fill, position) => [position / (FILLS.length - 1), fill]),
+    showscale: false,
+  };
+  const classes = map.specimen_classes;
+  const specimens = {
+    type: "scatter",
+    mode: "markers",
+    x: map.specimens.map((row) => placeOf(map, map.x, row)),
+    // With one feature there is no height, so the golden ratio spreads the points evenly.
+    y: map.specimens.map((row, position) => (map.y ? placeOf(map, map.y, row) : ((position * 0.618) % 1) * 0.9 - 0.45)),
+    text: classes.map((index) => names[index]),
+    hovertemplate: "A specimen of %{text}<extra></extra>",
+    marker: {
+      size: classes.map((index) => (index === picked ? 9 : classes.length > 500 ? 6 : 8)),
+      color: classes.map((index) => marks[index].colour),
+      symbol: classes.map((index) => marks[index].symbol),
+      opacity: classes.map((index) => (faded(index) ? 0.1 : 0.85)),
+      line: { width: 0.5 },
+    },
+  };
+  const title = ({ feature }, direction) => (feature === null ? direction : shortened(withUnit(version.features[feature]), 50));
+  return draw(plot, [regions, specimens], {
+    xaxis: scale(map.x, title(map.x, "Best separating direction")),
+    yaxis: map.y ? scale(map.y, title(map.y, "Second best")) : { visible: false, range: [-0.5, 0.5] },
+    annotations: [...regionNames(plot, version.classes, map, picked), ...(answer ? askedMark(map, answer.values) : [])],
+    hovermode: "closest",
+    hoverdistance: 3,
+  });
+}
+
+// Plotly takes ranges and annotations on a logarithmic axis as powers of ten.
+const onAxis = (along, value) => (along?.logarithmic ? Math.log10(value) : value);
+
+/** An annotation, since those are drawn above the regions' names and the specimens. */
+function askedMark(map, values) {
+  const places = [map.x, map.y].map((along) => (along ? placeOf(map, along, values) : 0));
+  if (places.includes(null)) return [];
+  const [x, y] = [onAxis(map.x, places[0]), onAxis(map.y, places[1])];
+  return [{ x, y, text: "✖", showarrow: false, font: { size: 20, color: "black", shadow: "0 0 3px white" } }];
+}
+
+function scale(along, title) {
+  const range = [along.values[0], along.values.at(-1)].map((value) => onAxis(along, value));
+  const decades = along.logarithmic ? range[1] - range[0] : 0;
+  return axis(title, {
+    type: along.logarithmic ? "log" : "linear",
+    range,
+    ...(decades > 1 && decades < 3 ? { dtick: "D2" } : {}), // at 1, 2 and 5, where every digit would collide
+    showgrid: false,
+    ticks: "outside",
+  });
+}
+
+/** Names the largest familiar regions in place, wherever a name has room. */
+function regionNames(plot, classes, map, picked) {
+  const heights = map.y?.values ?? [0];
+  const areas = shortNames(classes, 24).map((name, index) => ({ name, index, cells: [] }));
+  map.regions.forEach((row, y) =>
+    row.forEach((index, x) => map.unfamiliar[y][x] || areas[index].cells.push({ x, y })),
+  );
+  const columns = map.x.values.length;
+  const columnsPerLetter = (LETTER_PIXELS * columns) / plot.clientWidth;
+  const rowsPerLine = (LINE_PIXELS * heights.length) / plot.clientHeight;
+
+  const smallest = (columns * heights.length) / 400;
+  const named = [];
+  for (const { name: text, index, cells } of areas.sort((a, b) => b.cells.length - a.cells.length)) {
+    if (picked === null ? cells.length < smallest : index !== picked || !cells.length) continue;
+    const middleRow = cells.filter(({ y }) => y === cells[cells.length >> 1].y);
+    const { x, y } = middleRow[middleRow.length >> 1];
+    const reach = ((text.length + 2) * columnsPerLetter) / 2;
+    const collides = (other) => Math.abs(other.x - x) < other.reach + reach && Math.abs(other.y - y) < rowsPerLine;
+    if (!named.some(collides)) named.push({ text, x, y, reach });
+  }
+  return named.slice(0, MAX_NAMED_REGIONS).map(({ text, x, y, reach }) => ({
+    text: plain(text),
+    x: onAxis(map.x, map.x.values[x]),
+    y: onAxis(map.y, heights[y]),
+    xanchor: x < reach ? "left" : x > columns - reach ? "right" : "center",
+    showarrow: false,
+    bgcolor: "rgba(255, 255, 255, 0.8)",
+    font: { size: 11 },
+  }));
+}

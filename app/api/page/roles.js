@@ -1,0 +1,90 @@
+// A file's first rows, and the role that each column has in a training.
+
+import { byId, cell, counted, element, paragraph, some } from "./dom.js";
+import { ROLES, noteItems } from "./options.js";
+import { part, state, update } from "./state.js";
+
+const FOR_ONE_COLUMN = ["label", "id", "group"];
+const MOSTLY_EMPTY = 0.5;
+const FEWEST_IN_A_CLASS = 3; // on average
+
+const bare = (name) => name.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+
+/** As in `version` if the table has all its columns. Else only what is plainly a label or a measurement. */
+export function likelyRoles({ columns }, version) {
+  const roles = columns.map(() => "");
+  const find = ({ name, unit }) => columns.findIndex((column) => [name, name + unit].map(bare).includes(bare(column.name)));
+  if (version && !version.synthetic) {
+    const texts = ["group", "id", "label"].filter((role) => version[role]).map((role) => [role, { name: version[role] }]);
+    const numbers = version.features.map((each) => ["features", each]);
+    const places = [...texts, ...numbers, ...version.categories.map((each) => ["categories", each])].map(([role, each]) => [role, find(each)]);
+    if (places.every(([, at]) => at >= 0)) return Object.assign(roles, Object.fromEntries(places.map(([role, at]) => [at, role])));
+  }
+  const label = ["label", "species"].map((name) => find({ name })).find((at) => at >= 0);
+  const numeric = columns.filter((column, at) => at !== label && column.kind === "number" && !objection(column, "features"));
+  const withUnits = numeric.filter(({ unit }) => unit);
+  const measured = withUnits.length ? withUnits : numeric.length <= 2 ? numeric : [];
+  return columns.map((column, at) => (at === label ? "label" : measured.includes(column) ? "features" : ""));
+}
+
+/** What speaks against this role for the column. */
+function objection(column, role, rows) {
+  const { kind, gaps, distinct } = column;
+  const values = `It has ${some(distinct, "different value")}`;
+  if (!role) return "";
+  if (kind === "empty") return "It is empty.";
+  if (role === "features" && kind === "text") return "It holds text. To let it count, make it a category.";
+  if (role === "features" && column.counts_rows) return "It only numbers the rows. A model would learn their order, and seem better than it is.";
+  if (role === "label" || role === "categories") {
+    if (distinct < 2) return "It has only one value, so it tells nothing apart.";
+    const tooMany = column.looks_like_id || column.counts_rows || rows * (1 - gaps) < FEWEST_IN_A_CLASS * distinct;
+    if (tooMany) return `${values} in ${some(rows, "row")}, so it looks like an id or a measurement. Little can be learned from it.`;
+  }
+  if (gaps <= MOSTLY_EMPTY || role === "id" || role === "group") return "";
+  return `It is mostly empty. ${role === "label" ? "Rows with no label are left out." : "The model would have to guess most of it."}`;
+}
+
+function facts({ kind, distinct, gaps }) {
+  const share = gaps < 0.01 ? "under 1%" : `${Math.floor(100 * gaps)}%`;
+  if (kind === "empty") return "Empty";
+  return [kind === "number" ? "Numbers" : `Text, ${some(distinct, "value")}`, gaps ? `${share} empty` : "no gaps"].join(" · ");
+}
+
+function assign(position, role) {
+  const roles = state.roles.map((other) => (other === role && FOR_ONE_COLUMN.includes(role) ? "" : other));
+  update({ roles: roles.with(position, role) });
+}
+
+/** The options that these roles stand for. */
+export function columnOptions({ table, roles }) {
+  const having = (role) => table.columns.filter((_, at) => roles[at] === role).map(({ name }) => name);
+  return Object.fromEntries(Object.keys(ROLES).map((role) => [role, having(role)]));
+}
+
+part(["table"], ({ table }) => {
+  byId("preview").hidden = !table;
+  const { columns = [], first_rows: rows = [], notes = [] } = table ?? {};
+  const header = table?.header_row ? `, below the header in row ${table.header_row}` : "";
+  const sheet = table?.sheets.length > 1 ? ` of the sheet “${table.sheet}”` : "";
+  byId("file-summary").textContent = table ? `${some(table.rows, "row")}${header}${sheet}. The first ones:` : "";
+  byId("first-rows").replaceChildren(
+    element("tr", {}, ...["Row", ...columns.map(({ name }) => name)].map((name) => element("th", {}, name))),
+    ...rows.map(({ row, cells }) => element("tr", {}, ...[counted(row), ...cells].map((text) => cell(text)))),
+  );
+  byId("file-notes").replaceChildren(...noteItems(notes));
+  byId("roles").replaceChildren(
+    ...columns.map((column, at) => {
+      const choices = Object.entries({ "": "Unused", ...ROLES }).map(([role, title]) => new Option(title, role));
+      const picker = element("select", { onchange: () => assign(at, picker.value) }, ...choices);
+      const remark = element("p", { className: "warning", role: "status" });
+      return element("div", { className: "role" }, element("label", {}, column.name, picker), paragraph("quiet", facts(column)), remark);
+    }),
+  );
+});
+
+part(["table", "roles"], ({ table, roles }) => {
+  [...byId("roles").children].forEach((card, at) => {
+    card.querySelector("select").value = card.dataset.role = roles[at];
+    card.querySelector(".warning").textContent = objection(table.columns[at], roles[at], table.rows);
+  });
+});

@@ -1,0 +1,88 @@
+// The page's one state. Handlers only `update` it, and parts only draw it.
+
+/** What belongs to the version on show, and goes when another is opened. */
+export const NO_VERSION = {
+  version: null,
+  history: null, // of its loss
+  parent: null, // the version that it added to
+  axes: null, // two features' positions, or null for the directions that separate the classes
+  map: null,
+  picked: null, // a class's position
+  search: "",
+  allClasses: false,
+  typed: [], // the specimen to name: a text for each feature, then for each category
+  answer: null,
+  batch: null, // like `draft` and `trial`: { file, options, sheets }
+  batchResult: null,
+  trial: null,
+  rivals: [], // the versions to compare
+  verdict: null,
+};
+
+export const NO_DRAFT = {
+  draft: null, // the file to train on
+  table: null, // its columns and first rows
+  roles: [], // one for each column
+  name: "",
+  intent: null, // what to do if the name is taken
+  fitOptions: {},
+};
+
+export let state = {
+  width: innerWidth, // which decides how many names a plot has room for
+  hasKey: false,
+  models: null,
+  model: null, // { name, live, versions, hasOlder }
+  trainingOpen: false,
+  progress: null,
+  busy: {}, // by the name of an attempt
+  failures: {},
+  ...NO_VERSION,
+  ...NO_DRAFT,
+};
+
+const parts = [];
+
+/** `draw` is called now, and whenever one of these keys of the state has changed. */
+export function part(keys, draw) {
+  parts.push({ keys, draw });
+  draw(state);
+}
+
+export function update(changes) {
+  const before = state;
+  state = { ...state, ...changes };
+  for (const { keys, draw } of parts) {
+    if (keys.some((key) => state[key] !== before[key])) draw(state);
+  }
+}
+
+const running = new Map();
+
+function report(name, busy, failure) {
+  update({ busy: { ...state.busy, [name]: busy }, failures: { ...state.failures, [name]: failure } });
+}
+
+/** Runs `work(signal)` and applies the changes that it gives, unless another of this name has begun since. */
+export async function attempt(name, work) {
+  running.get(name)?.abort();
+  const controller = new AbortController();
+  running.set(name, controller);
+  report(name, true, null);
+  let changes, failure;
+  try {
+    changes = await work(controller.signal);
+  } catch (error) {
+    failure = { error, retry: () => attempt(name, work) };
+  }
+  if (controller.signal.aborted) return;
+  update(changes);
+  report(name, false, failure);
+}
+
+export function abandon(...names) {
+  for (const name of names) {
+    running.get(name)?.abort();
+    report(name, false, null);
+  }
+}
