@@ -4,6 +4,7 @@ A message names the cause and the way out. It never holds a server path or much 
 It writes an option as `name=` or `name=value`, which lets each client restate it in its own terms.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -81,6 +82,14 @@ class InvalidInput(WingspanError):
 class NoSuchColumn(InvalidInput):
     """Other names may fare better."""
 
+    cause = ""  # the message's first sentence, without its advice
+
+    @classmethod
+    def saying(cls, cause: str, advice: str) -> Self:
+        error = cls(f"{cause} {advice}")
+        error.cause = cause
+        return error
+
 
 class Busy(WingspanError):
     status = 429
@@ -106,7 +115,12 @@ def quote(text: object, limit: int = 60) -> str:
     shown = str(text)
     if len(shown) > limit:
         shown = shown[: limit - 1] + "…"
-    return "'" + "".join(c if c.isprintable() else " " for c in shown) + "'"
+    return "'" + re.sub(r"'(?!\w)", "’", printable(shown)) + "'"  # which would pass for the closing mark
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def listing(items: Iterable[object], total: int, limit: int = 10) -> str:

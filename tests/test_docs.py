@@ -38,7 +38,9 @@ def test_every_route_option_and_field_is_documented(server):
     paths = server.http.get("/openapi.json").json()["paths"]
     routes = [f"{method.upper()} {path}" for path, calls in paths.items() for method in calls]
     assert absent(routes, TEXT["api.md"] + TEXT["inference-protocol.md"]) == []
-    assert absent([*TrainOptions.model_fields, *Version.model_fields], TEXT["api.md"] + TEXT["files.md"]) == []
+    assert (
+        absent([*TrainOptions.model_fields, *Version.model_fields], TEXT["api.md"] + TEXT["files.md"]) == []
+    )
 
 
 def test_every_metric_is_documented(server):

@@ -9,8 +9,8 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
+from app.service.answering import Tally
 from app.service.operations import Service
-from app.service.predictor import Tally
 
 LATENCY_BUCKETS = (0.0005, 0.002, 0.01, 0.05, 0.25, 1, 5, 30, 300)
 METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE"}

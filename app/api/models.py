@@ -14,7 +14,7 @@ from app.api.requests import NO_OPTIONS, LargePlace, ModelName, TheService, Vers
 from app.errors import InvalidInput
 from app.options import MAX_VERSION, MODEL_NAME, MapOptions, PageOptions, Solver, VersionOptions
 from app.schema import Schema
-from app.service.regions import DecisionMap, decision_map
+from app.service.maps import DecisionMap, decision_map
 from app.service.spool import discard
 from app.service.versions import Live, VersionEntry
 from app.version import Iterate, Version

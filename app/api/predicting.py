@@ -14,10 +14,11 @@ from app.api.replies import Written, from_file
 from app.api.requests import LargePlace, TableType, TheService, as_given, prefers, unless_client_leaves
 from app.options import EvaluateOptions, FileOptions, PredictOptions
 from app.schema import Schema, omitted_if_none
+from app.service.answering import Dialect
 from app.service.batching import INLINE_BYTES
 from app.service.evaluating import Assessment
 from app.service.operations import Service
-from app.service.predictor import Answer, Dialect
+from app.service.predictor import Answer
 from app.service.table_dialect import TableDialect
 from app.service.workers import Place
 from app.tables import Columns, media_type
@@ -85,7 +86,7 @@ async def answer(
     predictor = await service.versions.predictor(model, version)
     with Place(service.large_work) as place:
         body, outcome = await read_body(request, service.limits, place), None
-        if isinstance(body, bytes) and len(body) <= INLINE_BYTES and dialect.is_light(body):
+        if isinstance(body, bytes) and len(body) <= INLINE_BYTES and dialect.is_light(body, predictor):
             outcome = await service.predict_at_once(predictor, dialect, body)
         if outcome is None:
             outcome = await unless_client_leaves(

@@ -34,7 +34,7 @@ HEADERS: dict[type, dict[str, str]] = {
 
 class Remedy(Schema):
     option: str
-    value: str | None = Field(description="Null where the caller must choose it.")
+    value: str | None = Field(description="Null where it names none.")
 
 
 class Problem(Schema):
@@ -50,7 +50,7 @@ class Problem(Schema):
     http_advice: str | None = omitted_if_none(
         "The end of `detail`, if it is of no use behind a page or a tool."
     )
-    remedies: list[Remedy] | None = omitted_if_none("The options that `detail` suggests.")
+    remedies: list[Remedy] | None = omitted_if_none("The options that `detail` names.")
     errors: list[BadCell] | None = omitted_if_none("At most 20 of the bad cells.")
     total_errors: int | None = omitted_if_none("How many cells are bad.")
 

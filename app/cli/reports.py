@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from app.cli.flags import as_flags
-from app.errors import listing, quote
+from app.errors import listing, printable
 
 Reply = dict[str, Any]
 WEAKEST_CLASSES = 3
@@ -53,14 +53,16 @@ def training(version: Reply) -> Iterator[str]:
         if imperfect:
             yield "Weakest classes:"
         for entry in imperfect[:WEAKEST_CLASSES]:
-            yield f"  {_text(entry['label'])}: {entry['recall'] or 0:.0%} of {entry['count']:,} named right"
+            yield (
+                f"  {printable(entry['label'])}: {entry['recall'] or 0:.0%} of {entry['count']:,} named right"
+            )
     if suspects := version["suspects"][:FIRST_SUSPECTS]:
         yield "Rows most likely misidentified:"
     for each in suspects:
-        named = f" ({_text(each['id'])})" if each["id"] else ""
+        named = f" ({printable(each['id'])})" if each["id"] else ""
         yield (
-            f"  row {each['row']}{named}: labelled {_text(each['label'])}, but {each['probability']:.0%} "
-            f"{_text(each['likelier'])}"
+            f"  row {each['row']}{named}: labelled {printable(each['label'])}, but {each['probability']:.0%} "
+            f"{printable(each['likelier'])}"
         )
     yield from notes(version["notes"])
 
@@ -80,21 +82,21 @@ def assessment(reply: Reply) -> Iterator[str]:
             f"second differs by {100 * comparison['difference']:+.1f} points ({100 * low:+.1f} to "
             f"{100 * high:+.1f})."
         )
-    if unknown := [f"{_text(label)} ({count:,})" for label, count in reply["unknown_classes"].items()]:
+    if unknown := [f"{printable(label)} ({count:,})" for label, count in reply["unknown_classes"].items()]:
         yield f"Unknown classes, whose rows count as wrong: {listing(unknown, len(unknown))}."
     yield from notes(reply["notes"])
 
 
 def prediction(reply: Reply) -> Iterator[str]:
     (answer,) = reply["predictions"]
-    yield _text(answer["label"])
+    yield printable(answer["label"])
     by_class, style = (
         (answer["probabilities"], "6.1%") if answer["probabilities"] else (answer["scores"], "+6.2f")
     )
     for label in sorted(by_class, key=by_class.get, reverse=True)[:LEADING_CLASSES]:
-        yield f"  {by_class[label]:{style}}  {_text(label)}"
+        yield f"  {by_class[label]:{style}}  {printable(label)}"
     if "filled" in answer:
-        yield f"Filled in, being missing or unknown: {', '.join(map(_text, answer['filled']))}."
+        yield f"Filled in, being missing or unknown: {', '.join(map(printable, answer['filled']))}."
     if answer["unfamiliar"]:
         yield "Unfamiliar: unlike anything trained on. Check the units, and which value is which."
     yield from notes(reply.get("notes", ()))
@@ -118,13 +120,13 @@ def versions(reply: Reply) -> Iterator[str]:
             str(entry["version"]),
             entry["created_at"],
             str(entry["parent"] or "-"),
-            _text(entry["label"] or "-"),
+            printable(entry["label"] or "-"),
             f"{entry['rows']:,}",
             str(entry["class_count"]),
             entry["basis"],
             "-" if entry["accuracy"] is None else f"{entry['accuracy']:.1%}",
             " ".join(mark for mark in ("live", "synthetic", "damaged", "held_back") if entry[mark]),
-            _text(entry["comment"] or ""),
+            printable(entry["comment"] or ""),
         )
         for entry in reply["versions"]
     ]
@@ -165,11 +167,6 @@ def on_answered_file(headers: Mapping[str, str]) -> Iterator[str]:
     for what, column in (("unanswered", "error"), ("unfamiliar", "unfamiliar")):
         if count := int(headers.get(f"wingspan-{what}", 0)):
             yield f"Note: {what.capitalize()} rows: {count:,}. See the column '{column}'."
-
-
-def _text(label: str) -> str:
-    """A label without the control characters that a terminal would obey."""
-    return quote(label, limit=len(label))[1:-1]
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from app.service.predictor import Dialect, Outcome, Predictor, joined, part_of, tally
+from app.service.answering import Dialect, Outcome, tally
+from app.service.predictor import Predictor, joined, part_of
 from app.settings import Limits
 from app.tables import Queries
 

@@ -8,10 +8,11 @@ from typing import IO
 
 from app.errors import InvalidInput, NotFound, TooLarge, Unavailable
 from app.options import EvaluateOptions, FileOptions, TrainOptions
+from app.service.answering import Dialect, Outcome, answer_in_file
 from app.service.batching import Batcher
 from app.service.evaluating import Assessment, Contender, evaluate_file
 from app.service.events import log_event
-from app.service.predictor import Dialect, Outcome, Predictor, answer_in_file
+from app.service.predictor import Predictor
 from app.service.spool import (
     IN_MEMORY_BYTES,
     Body,
@@ -21,8 +22,7 @@ from app.service.spool import (
     size_of,
     spooled,
 )
-from app.service.trainer import Trainer
-from app.service.training import check_options
+from app.service.trainer import Trainer, check_options
 from app.service.versions import Versions
 from app.service.workers import Job, Place, Pool, Progress, T, ignore_progress
 from app.settings import MIB, Limits, Settings

@@ -7,7 +7,7 @@ from typing import IO
 from app.errors import Conflict, InvalidInput
 from app.options import TrainOptions
 from app.service.versions import Versions
-from app.tables.formats import boundary_of
+from app.tables.upload import boundary_of
 from app.version import StoredVersion
 
 CHUNK_BYTES = 1024 * 1024

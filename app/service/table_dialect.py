@@ -3,21 +3,27 @@
 import json
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
+from weakref import ref
 
 import numpy as np
 
 from app.media import JSON, JSON_LINES, TEXTS
 from app.options import PredictOptions
+from app.service.answering import Reply
 from app.service.json_answers import JsonWriter
-from app.service.predictor import Answers, Predictor, Reply, best_classes
+from app.service.predictor import Answers, Predictor, best_classes
 from app.settings import Limits
-from app.tables import Queries, answers_csv, is_small_text, media_type, open_upload, read_queries
+from app.tables import Queries, Upload, answers_csv, is_quick_text, media_type, open_upload, read_queries
 
 JSON_HEADERS = {"content-type": "application/json"}
 NOTE_CHARACTERS = 300  # proxies refuse long headers
 
-_json_writer = lru_cache(maxsize=64)(JsonWriter)
+
+@lru_cache(maxsize=64)
+def _json_writer(predictor: ref[Predictor], numbered: bool, named: bool, top: int | None) -> JsonWriter:
+    """By a weak reference, so that the cache keeps no model in memory."""
+    return JsonWriter(cast(Predictor, predictor()), numbered, named, top)
 
 
 class TableDialect(NamedTuple):
@@ -26,10 +32,11 @@ class TableDialect(NamedTuple):
     as_csv: bool
     wants_probabilities: bool = True
 
-    def is_light(self, body: bytes) -> bool:
+    def is_light(self, body: bytes, predictor: Predictor) -> bool:
         if (kind := media_type(self.content_type)) in (JSON, JSON_LINES):
             return not self.as_csv
-        return kind in TEXTS.values() and is_small_text(body)
+        upload = Upload(body, self.content_type, self.options)
+        return kind in TEXTS.values() and is_quick_text(upload, predictor.expected.wanted)
 
     def read(self, body: bytes, predictor: Predictor, limits: Limits) -> Queries:
         upload = open_upload(body, self.content_type, self.options)
@@ -38,7 +45,7 @@ class TableDialect(NamedTuple):
     def write(self, predictor: Predictor, queries: Queries, blocks: Iterable[Answers]) -> Reply:
         top = self.options.top
         if not self.as_csv:
-            writer = _json_writer(predictor, queries.from_file, queries.ids is not None, top)
+            writer = _json_writer(ref(predictor), queries.from_file, queries.ids is not None, top)
             return Reply(JSON_HEADERS, writer.chunks(queries, blocks))
         headers = {
             "content-type": "text/csv; charset=utf-8",

@@ -8,15 +8,15 @@ from functools import partial
 from typing import IO
 from weakref import WeakValueDictionary
 
-from app.errors import Conflict, WingspanError
+from app.errors import Conflict, InvalidInput, WingspanError
 from app.options import DEFAULT_MODEL, TrainOptions
 from app.service import additions, retries
 from app.service.demo import demo_csv
 from app.service.events import log_event
+from app.service.fitting import Order, Trained, train_on_file
 from app.service.going_live import incumbent, reason_to_hold_back
 from app.service.retries import Fingerprint
 from app.service.spool import Body, spooled
-from app.service.training import Order, Trained, train_on_file
 from app.service.versions import Versions
 from app.service.workers import Job, Progress, T, ignore_progress
 from app.settings import Limits
@@ -25,6 +25,13 @@ from app.version import StoredVersion
 
 ATTEMPTS = 20  # of an addition, each of which lost to another replica's version
 OUTAGE_SECONDS = 30  # that a training waits for the bucket, sooner than lose its work
+
+
+def check_options(options: TrainOptions, limits: Limits) -> None:
+    if options.folds == 1:
+        raise InvalidInput("Option 'folds': one fold holds nothing out. Use 2 to 20, or 0 for none.")
+    if options.solver == "gradient_descent" and options.iterations > limits.max_iterations:
+        raise InvalidInput(f"Option 'iterations' is past {limits.naming('max_iterations')}.")
 
 
 class Trainer:

@@ -9,13 +9,13 @@ from app.tables.answers import answers_csv
 from app.tables.categories import positions_among
 from app.tables.collection import Collection, Layout, read_collection
 from app.tables.describing import Columns, describe
-from app.tables.formats import Upload, is_small_text, media_type
 from app.tables.labels import spelling_key
 from app.tables.names import header_key, match_columns, same_features
 from app.tables.queries import Expected, Queries, against_model, read_queries
 from app.tables.readers import open_upload
 from app.tables.specimens import Specimens, to_specimens
 from app.tables.table import check_scores
+from app.tables.upload import Upload, is_quick_text, media_type
 
 __all__ = [
     "Collection",
@@ -30,7 +30,7 @@ __all__ = [
     "check_scores",
     "describe",
     "header_key",
-    "is_small_text",
+    "is_quick_text",
     "match_columns",
     "media_type",
     "open_upload",

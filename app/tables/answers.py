@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.tables.cells import Integers
-from app.tables.formats import FEW_LINES
+from app.tables.csv_writing import csv_header, few_rows, many_rows
 from app.tables.names import name_key
 from app.tables.queries import Queries
-from app.tables.sheets import csv_header, few_rows, many_rows
+from app.tables.upload import FEW_LINES
 
 
 def answers_csv(

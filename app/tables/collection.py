@@ -11,7 +11,6 @@ from app.errors import InvalidInput, listing, quote
 from app.options import TrainOptions
 from app.settings import Limits
 from app.tables.cells import Floats, Integers, Mask
-from app.tables.formats import Upload
 from app.tables.labels import AS_TYPED, Labels, check_labels, read_labels, read_spellings, spelling_key, tidy
 from app.tables.left_out import naming_rows
 from app.tables.measuring import Measurements
@@ -20,6 +19,7 @@ from app.tables.placeholders import Range
 from app.tables.readers import read_table
 from app.tables.summaries import summary_rows
 from app.tables.table import Table, Wanted
+from app.tables.upload import Upload
 from app.version import Feature, StoredVersion
 
 FIRST_ROW = 2  # of a version's specimens as a CSV, below its header

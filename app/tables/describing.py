@@ -10,7 +10,6 @@ from app.options import FileOptions
 from app.schema import Schema
 from app.settings import Limits
 from app.tables.cells import Floats, Integers, literally, texts_at
-from app.tables.formats import Upload
 from app.tables.labels import Labels, looks_like_an_id, missing_labels
 from app.tables.names import column_features
 from app.tables.numbers import is_number, read_numbers
@@ -18,6 +17,7 @@ from app.tables.placeholders import placeholders
 from app.tables.readers import read_table
 from app.tables.summaries import BARE_CAPTION, summary_rows
 from app.tables.table import Table, Wanted, check_area
+from app.tables.upload import Upload
 
 _JUDGED_ROWS = 2000  # Enough to tell numbers from text, which is slow to read as numbers.
 _EXAMPLES, _FIRST_ROWS, _SHOWN_CHARACTERS = 3, 5, 40
@@ -118,7 +118,7 @@ def _column(table: Table, index: int, rows: Integers, unit: str | None, options:
         gaps=1 - len(present) / max(len(which), 1),
         distinct=distinct,
         looks_like_id=looks_like_an_id(table.header[index], distinct, len(present)),
-        counts_rows=numeric and _numbers_rows(read.values[np.isfinite(read.values)]),
+        counts_rows=numeric and _counts_rows(read.values[np.isfinite(read.values)]),
         examples=[_shortened(texts[code]) for code in list(first)[:_EXAMPLES]],
     )
 
@@ -128,7 +128,7 @@ def _shortened(text: str) -> str:
     return text if len(text) <= _SHOWN_CHARACTERS else text[: _SHOWN_CHARACTERS - 1] + "…"
 
 
-def _numbers_rows(numbers: Floats) -> bool:
+def _counts_rows(numbers: Floats) -> bool:
     """Whole numbers that step by one, in any order and with a few left out."""
     steps = np.diff(np.sort(numbers))
     return (

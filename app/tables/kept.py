@@ -11,9 +11,9 @@ from app.errors import Conflict, InvalidInput, listing, quote
 from app.settings import Limits
 from app.tables.cells import Mask
 from app.tables.collection import FIRST_ROW, Collection, Layout
+from app.tables.csv_writing import csv_header, many_rows
 from app.tables.labels import Labels, spelling_key, tidy
 from app.tables.readers.series import SeriesColumn
-from app.tables.sheets import csv_header, many_rows
 from app.tables.table import check_rows
 
 

@@ -116,9 +116,9 @@ def find_label(names: Sequence[str], choices: Sequence[str]) -> int:
     for choice in choices:
         if header_key(choice) in keys:
             return find_named(names, [choice])[0]
-    raise NoSuchColumn(
-        f"There is no label column {' or '.join(map(quote, choices))}. {_found(names)} "
-        "Name the column that holds the classes with label=."
+    raise NoSuchColumn.saying(
+        f"There is no label column {' or '.join(map(quote, choices))}.",
+        f"{_found(names)} Name the column that holds the classes with label=.",
     )
 
 
@@ -128,9 +128,10 @@ def no_such_columns(absent: Sequence[str], names: Sequence[str]) -> InvalidInput
     hint = next((f" The brackets of {quote(name)} hold no known unit." for name in near), "")
     if any("," in name for name in absent):
         hint = " Repeat features= for each column, with no commas between them."
-    return NoSuchColumn(
-        f"There is no column {listing(map(quote, absent), len(absent), 4)}. {_found(names)}{hint} "
-        "Rename the columns to match. A new model can take others, named with features=."
+    return NoSuchColumn.saying(
+        f"There is no column {listing(map(quote, absent), len(absent), 4)}.",
+        f"{_found(names)}{hint} Rename the columns to match. A new model can take others, named with "
+        "features=.",
     )
 
 

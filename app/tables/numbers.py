@@ -46,10 +46,6 @@ def is_quantity(text: str) -> bool:
     return is_number(text) or _unit_suffix(text) is not None
 
 
-def counts_rows(numbers: Floats) -> bool:
-    return len(numbers) > 2 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
-
-
 @dataclass
 class Numbers:
     """One column, as typed."""

@@ -13,13 +13,13 @@ from app.tables.categories import value_numbers
 from app.tables.cells import Floats, Integers, ListColumn
 from app.tables.classes import to_classes
 from app.tables.collection import Collection
-from app.tables.formats import Upload, media_type
 from app.tables.labels import check_class_count, read_spellings
 from app.tables.measuring import Measurements
 from app.tables.names import find_named, header_key
 from app.tables.placeholders import Range
 from app.tables.readers import read_table, samples
 from app.tables.table import Table, Wanted, check_area
+from app.tables.upload import Upload, media_type
 from app.version import Category, Feature, Version
 
 

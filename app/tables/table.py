@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from app.errors import BadCell, InvalidInput, TooLarge, WingspanError, quote
 from app.settings import Limits
@@ -22,7 +23,7 @@ class Wanted:
     label_choices: Sequence[str] = ()
     others: Sequence[str] = ()  # such as categories
 
-    @property
+    @cached_property
     def keys(self) -> list[set[str]]:
         """For each column that is needed, the names that will do."""
         names = [[feature.name] for feature in self.features] + [[name] for name in self.others]

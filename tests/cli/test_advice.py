@@ -1,6 +1,7 @@
 import pytest
 
 from app.cli.flags import as_flags
+from app.errors import quote
 from tests.samples import as_csv, samples
 
 
@@ -20,6 +21,10 @@ from tests.samples import as_csv, samples
 )
 def test_options_become_flags_and_the_users_text_stays(message, restated):
     assert as_flags(message) == restated
+
+
+def test_no_text_of_a_user_ends_its_quotes():
+    assert "--" not in as_flags(quote("wings' id=3"))
 
 
 def test_a_problem_sets_its_remedies_and_its_http_advice_apart(server, model):

@@ -24,7 +24,7 @@ from tests.needs import need_program
 def either_size(request, monkeypatch):
     """Small CSVs are split and written by the csv module, and large ones by polars."""
     if request.param == "as large":
-        monkeypatch.setattr("app.tables.formats.SMALL_AREA", 0)
+        monkeypatch.setattr("app.tables.upload.SMALL_AREA", 0)
         monkeypatch.setattr("app.tables.answers.FEW_LINES", 0)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from app.tables import answers_csv
-from app.tables.sheets import few_rows, many_rows
+from app.tables.csv_writing import few_rows, many_rows
 
 
 @pytest.fixture

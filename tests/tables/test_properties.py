@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from app.options import TrainOptions
-from app.service.training import fit
+from app.service.fitting import fit
 from app.settings import Limits
 
 LABELS = ["Bee", "bee", "Moth", "mean", "melanism total", "Max", "2", "Käfer"]

@@ -3,6 +3,10 @@
 import pytest
 
 from app.errors import InvalidInput, UnsupportedMediaType
+from app.options import FileOptions
+from app.tables import Upload, is_quick_text
+from app.tables.table import Wanted
+from app.version import Feature
 
 WESTERN = """Käfer Épeire Guêpe Araña Aranhão Øyenstikker Größe Città Linné José Ñandú Écaille Fabricius’
     “big” µ-moth Bombus–A Nässelfjäril Græshoppe Þingvellir Mehiläinen Cigarrón ×3 €5""".split()  # noqa: SIM905
@@ -53,3 +57,23 @@ def test_a_charset_is_honoured(train):
     for unknown in ("klingon", "zip"):
         with pytest.raises(UnsupportedMediaType, match=unknown):
             train(body, charset=unknown)
+
+
+def test_the_charset_option_wins_over_the_content_type():
+    options = FileOptions(charset="CP1250")
+    assert Upload(b"", "text/csv; charset=utf-8", options).charset == "cp1250"
+
+
+@pytest.mark.parametrize(
+    ("body", "quick"),
+    [
+        (b'\xef\xbb\xbf"Span (cm)";x\r\n1;2\r\n', True),
+        (b"Title\nspan\n1\n", False),
+        (b"length\n1\n", False),
+        (b"span\n" + b"1\n" * 1000, False),
+        (b"span\n1" + b"," * 5000, False),
+        ("span\n1\n".encode("utf-16"), False),
+    ],
+)
+def test_only_small_text_under_the_wanted_header_counts_as_quick(upload, body, quick):
+    assert is_quick_text(upload(body), Wanted([Feature("span", "cm")])) is quick

@@ -11,7 +11,8 @@ from pydantic import ValidationError
 from app.api.v2.inputs import to_queries, with_binary_data
 from app.api.v2.schemas import InferenceRequest
 from app.errors import BadRequest, quote
-from app.service.predictor import Answers, Predictor, Reply, best_classes, joined
+from app.service.answering import Reply
+from app.service.predictor import Answers, Predictor, best_classes, joined
 from app.settings import Limits
 from app.tables import Queries
 from app.tables.readers.json_text import check_depth, load_json, may_be_too_deep
@@ -33,7 +34,7 @@ class TensorDialect:
     def __init__(self, json_length: int) -> None:
         self._json_length = json_length
 
-    def is_light(self, body: bytes) -> bool:
+    def is_light(self, body: bytes, predictor: Predictor) -> bool:
         return True
 
     def read(self, body: bytes, predictor: Predictor, limits: Limits) -> Queries:

@@ -7,9 +7,9 @@ from app.errors import InvalidInput
 from app.media import FORM, JSON, JSON_LINES, PARQUET, WORKBOOKS
 from app.options import FileOptions
 from app.settings import Limits
-from app.tables.formats import Upload, media_type
 from app.tables.readers.samples import read_samples
 from app.tables.table import Table, Wanted, check_rows
+from app.tables.upload import Upload, media_type
 
 
 def open_upload(body: bytes, content_type: str, options: FileOptions) -> Upload:

@@ -12,12 +12,12 @@ import numpy as np
 from app.errors import InvalidInput
 from app.settings import Limits
 from app.tables.cells import Column, Integers, ListColumn
-from app.tables.formats import Upload, is_small_text
 from app.tables.header import TOP_ROWS, Header, find_header, to_table
 from app.tables.numbers import is_number
 from app.tables.readers.shifts import check_widths, has_row_names
 from app.tables.readers.text import to_utf8
 from app.tables.table import Table, Wanted, check_area, check_columns, check_rows, refusing_damage
+from app.tables.upload import Upload, is_small_text
 
 _SEPARATORS = ",;\t|"
 _NUMBER = re.compile(rb" *-?[\d.,]*\d *")
@@ -80,7 +80,10 @@ def _find_separator(text: bytes, wanted: Wanted, header_row: int | None) -> tupl
             rows += islice(cells, TOP_ROWS + (header_row or 0))
         return find_header(rows, wanted, header_row)
 
-    tried = {}
+    first_line, tried = text[: text.index(b"\n")][:_TOP_BYTES], {}
+    for separator in _SEPARATORS if wanted.keys else ():  # which spares most files a search under each
+        if (header := header_by(separator, first_line)).complete:
+            return separator, header
     for separator in _SEPARATORS:
         tried[separator] = header_by(separator, text[:_TOP_BYTES])
         if tried[separator].complete:

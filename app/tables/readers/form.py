@@ -8,7 +8,7 @@ from python_multipart.exceptions import FormParserError
 
 from app.errors import InvalidInput, UnsupportedMediaType, quote
 from app.media import MEDIA_TYPES
-from app.tables.formats import boundary_of
+from app.tables.upload import boundary_of
 
 _SHAPE = "Send one file in the field 'file', as curl -F file=@specimens.csv does."
 

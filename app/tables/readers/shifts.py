@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.errors import InvalidInput, listing, quote
-from app.tables.cells import Column, Integers
+from app.tables.cells import Column, Floats, Integers
 from app.tables.header import TOP_ROWS, Header, empty_rows
 from app.tables.names import find_columns, header_key, names_an_id
-from app.tables.numbers import ANY_NUMBER, counts_rows
+from app.tables.numbers import ANY_NUMBER
 from app.tables.table import Table, Wanted
 
 _WHOLE = r"^\s*-?\d+\s*$"
@@ -33,7 +33,7 @@ def has_row_names(
     first = columns[0].take(rows)
     if first.blank().any() or len(first.distinct()[0]) < len(rows):
         return False
-    numbered, ends_empty = counts_rows(first.floats()), columns[len(names)].take(rows).blank().all()
+    numbered, ends_empty = _counts_up(first.floats()), columns[len(names)].take(rows).blank().all()
     used = [match.index for match in find_columns(names, wanted.features)]
     if not used:
         return numbered or not ends_empty
@@ -57,6 +57,10 @@ def has_row_names(
         f"or its {quote(names[0])}. Start the header with a {separator!r} if these are row names, and "
         "otherwise end it with one."
     )
+
+
+def _counts_up(numbers: Floats) -> bool:
+    return len(numbers) > 2 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
 def check_widths(table: Table, widths: Integers, expected: int) -> None:

@@ -10,11 +10,11 @@ from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVis
 from app.errors import InvalidInput, listing, quote
 from app.settings import Limits
 from app.tables.cells import Integers, ListColumn
-from app.tables.formats import Upload
 from app.tables.header import TOP_ROWS, Header, find_header, to_table, top_rows
 from app.tables.names import name_key
 from app.tables.readers.archive import Merge, check_extent, inspect
 from app.tables.table import Table, Wanted, check_columns, refusing_damage
+from app.tables.upload import Upload
 
 
 class _Sheet(NamedTuple):

@@ -1,5 +1,6 @@
 """A body with all that its sender said of it."""
 
+import re
 from email.message import Message
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,8 +8,10 @@ from typing import NamedTuple
 from app.errors import UnsupportedMediaType, quote
 from app.media import FORM, MEDIA_TYPES
 from app.options import FileOptions
+from app.tables.names import header_key
+from app.tables.table import Wanted
 
-FEW_LINES, SMALL_AREA = 1000, 32_768
+FEW_LINES, SHORT_LINE, SMALL_AREA = 1000, 2048, 32_768
 
 
 class Upload(NamedTuple):
@@ -18,7 +21,7 @@ class Upload(NamedTuple):
 
     @property
     def charset(self) -> str | None:
-        return self.options.charset or _parsed(self.content_type).get_content_charset()
+        return (self.options.charset or "").lower() or _parsed(self.content_type).get_content_charset()
 
 
 def is_small_text(text: bytes) -> bool:
@@ -26,7 +29,17 @@ def is_small_text(text: bytes) -> bool:
     if len(text) > SMALL_AREA:
         return False
     lines = text.splitlines()
-    return len(lines) <= FEW_LINES and len(lines) * max(map(len, lines), default=0) <= SMALL_AREA
+    longest = max(map(len, lines), default=0)
+    return len(lines) <= FEW_LINES and longest <= SHORT_LINE and len(lines) * longest <= SMALL_AREA
+
+
+def is_quick_text(upload: Upload, wanted: Wanted) -> bool:
+    """Small, and headed by the wanted names: the search for a header can take a tenth of a second."""
+    if upload.options.header_row or upload.charset not in (None, "utf-8") or not is_small_text(upload.body):
+        return False
+    first_line = re.split(rb"[\r\n]", upload.body, maxsplit=1)[0].decode("utf-8-sig", "replace")
+    names = {header_key(name.strip('" ')) for name in re.split(r"[,;\t|]", first_line)}
+    return all(names & choices for choices in wanted.keys)
 
 
 def boundary_of(content_type: str) -> bytes:

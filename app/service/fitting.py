@@ -42,13 +42,6 @@ class Trained(NamedTuple):
     specimens: bytes | None
 
 
-def check_options(options: TrainOptions, limits: Limits) -> None:
-    if options.folds == 1:
-        raise InvalidInput("Option 'folds': one fold holds nothing out. Use 2 to 20, or 0 for none.")
-    if options.solver == "gradient_descent" and options.iterations > limits.max_iterations:
-        raise InvalidInput(f"Option 'iterations' is past {limits.naming('max_iterations')}.")
-
-
 def train_on_file(file: IO[bytes], progress: Progress, *, order: Order) -> Trained:
     from app.tables import kept
 
@@ -87,7 +80,7 @@ def _add(upload: Upload, parent: Parent, limits: Limits) -> Collection:
         texts = dict.fromkeys(filter(None, (*layout.categories, layout.label, layout.id, layout.group)))
         needed = [*map(quote, layout.features), *map(quote, texts)]
         raise InvalidInput(
-            f"{str(error).partition(' The columns found')[0]} An addition needs every column of version "
+            f"{error.cause} An addition needs every column of version "
             f"{parent.version.version}, even where it is empty: {listing(needed, len(needed), 12)}."
         ) from None
     collection = kept.merge(kept.from_parquet(parent.specimens, layout), new, limits)
