@@ -130,8 +130,8 @@ def no_such_columns(absent: Sequence[str], names: Sequence[str]) -> InvalidInput
         hint = " Repeat features= for each column, with no commas between them."
     return NoSuchColumn.saying(
         f"There is no column {listing(map(quote, absent), len(absent), 4)}.",
-        f"{_found(names)}{hint} Rename the columns to match. A new model can take others, named with "
-        "features=.",
+        f"{_found(names)}{hint} Rename the columns to match, or add empty ones for what was not measured. A "
+        "new model can take others, named with features=.",
     )
 
 

@@ -151,6 +151,12 @@ def test_one_class_is_found_among_many_with_long_names(visit, server, model):
     expect(page.locator("#map .xtitle")).to_have_text("a")
     assert plotted(page, "map", "layout.xaxis.type") == "log"
 
+    page.get_by_label("Find a class").first.focus()
+    for key in ("Tab", "ArrowRight", "Enter", "Tab"):
+        page.keyboard.press(key)
+    expect(page.locator("#legend button").nth(1)).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("#batch [type=file]")).to_be_focused()
+
     type_into(page.get_by_label("Find a class").first, "NEAR 117")
     expect(page.locator("#legend button:visible")).to_have_attribute("aria-pressed", "true")
     expect(page.locator("#classes tr")).to_have_count(1)

@@ -138,11 +138,23 @@ def test_a_week_is_added_and_a_spoiled_one_is_held_back(visit, server, model):
 
     add(moved(samples(3), 0.02))
     expect(failure(page, "training")).to_contain_text("“Add to version 2” to leave them out")
+    page.get_by_label("Replace the live version").check()
+    expect(page.get_by_role("button", name="Add to version 2")).to_have_count(0)
+    page.get_by_label("Add to its specimens").check()
+    press(page, "Add and train")
     press(page, "Add to version 2")
     expect_version(page, f"{model}, version 4live")
     press(page, "Show 3")
     press(page, "Promote it anyway")
     expect_version(page, f"{model}, version 3live")
+
+    press(page, "Add specimens")
+    drop(page, "draft", "other.csv", "Wing span (cm),label\n1,Moth\n")
+    expect(page.locator("#absent")).to_have_text(
+        f"This file seems to lack columns that {model} needs: weight."
+    )
+    page.get_by_role("combobox", name="Model").select_option("insects")
+    expect(page.locator("#training")).to_be_hidden()
 
 
 def test_advice_names_the_pages_controls_and_can_be_followed(visit, server, model):

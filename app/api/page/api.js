@@ -43,7 +43,8 @@ export async function call(method, path, request = {}) {
 
 export const fetchJson = async (...request) => (await call(...request)).json();
 
-export const versionPath = ({ model, version }) => `models/${encodeURIComponent(model)}/versions/${encodeURIComponent(version)}`;
+export const versionPath = ({ model, version }) =>
+  `models/${encodeURIComponent(model)}/versions/${encodeURIComponent(version)}`;
 
 /** Trains, calling `onProgress({stage, fraction})` on the way, and gives the new version. */
 export async function train(file, options, onProgress, signal) {

@@ -12,7 +12,12 @@ fileSlot("batch", {
   forget: () => ({ batchResult: null }),
   async use({ file, options }, signal) {
     const { model, version } = state.version;
-    const response = await call("POST", "predict", { options: { ...options, model, version }, file, signal, accept: "text/csv" });
+    const response = await call("POST", "predict", {
+      options: { ...options, model, version },
+      file,
+      signal,
+      accept: "text/csv",
+    });
     const said = (what) => JSON.parse(response.headers.get(`wingspan-${what}`));
     const [blob, name] = [await response.blob(), `${file.name.replace(/\.[^.]*$/, "")}-answers.csv`];
     save(blob, name);
@@ -27,9 +32,17 @@ part(["batchResult"], ({ batchResult }) => {
   byId("batch-result").replaceChildren(
     paragraph("", `${some(rows, "row")} named, and downloaded as ${name}.`),
     unanswered ? paragraph("warning", `${some(unanswered, "row")} got no answer. The column “error” says why.`) : "",
-    unfamiliar ? paragraph("warning", `${some(unfamiliar, "row is", "rows are")} unfamiliar, and only guessed at. See the column “unfamiliar”.`) : "",
+    unfamiliar
+      ? paragraph(
+          "warning",
+          `${some(unfamiliar, "row is", "rows are")} unfamiliar, and only guessed at. See the column “unfamiliar”.`,
+        )
+      : "",
     element("ul", { className: "notes" }, ...noteItems(notes)),
-    paragraph("actions", button("Download again", () => save(blob, name))),
+    paragraph(
+      "actions",
+      button("Download again", () => save(blob, name)),
+    ),
   );
   bringIntoView(byId("batch-result"));
 });

@@ -46,7 +46,10 @@ function classRow({ classes, confusion }, index) {
 function showConfusion({ classes, confusion }, order, allClasses) {
   const target = byId("confusion");
   const kept = allClasses ? order : order.slice(0, READABLE_CLASSES);
-  const names = shortNames(classes.map(({ label }) => label), target.clientWidth < 450 ? 14 : 22);
+  const names = shortNames(
+    classes.map(({ label }) => label),
+    target.clientWidth < 450 ? 14 : 22,
+  );
   const groups = kept.map((index) => ({ name: names[index], full: classes[index].label, members: [index] }));
   const rest = order.slice(kept.length);
   if (rest.length) groups.push({ name: `${rest.length} others`, full: "another class", members: rest });
@@ -74,11 +77,16 @@ function showConfusion({ classes, confusion }, order, allClasses) {
     text: counts.map((row) => row.map((count) => (count ? String(count) : ""))),
     texttemplate: readable ? "%{text}" : "",
     textfont: { size: target.clientWidth < 450 ? 8 : 11 },
-    hovertext: counts.map((row, y) => row.map((count, x) => plain(`${rows[y].full} named ${groups[x].full}: ${count}`))),
+    hovertext: counts.map((row, y) =>
+      row.map((count, x) => plain(`${rows[y].full} named ${groups[x].full}: ${count}`)),
+    ),
     hoverinfo: "text",
     zmin: 0,
     zmax: 1,
-    colorscale: [[0, "#f6f8fa"], [1, "#00629b"]],
+    colorscale: [
+      [0, "#f6f8fa"],
+      [1, "#00629b"],
+    ],
     showscale: false,
     xgap: Number(readable),
     ygap: Number(readable),

@@ -19,7 +19,11 @@ const compareAgain = fileSlot("trial", {
 });
 
 function conclusion({ versions: [first, second], comparison }) {
-  if (!comparison) return [`Version ${first.version} names ${percent(first.accuracy)} right.`, `The 95% interval is ${first.interval.map(percent).join(" to ")}.`];
+  if (!comparison)
+    return [
+      `Version ${first.version} names ${percent(first.accuracy)} right.`,
+      `The 95% interval is ${first.interval.map(percent).join(" to ")}.`,
+    ];
   const points = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
   return [
     comparison.better ? `Version ${comparison.better} is better.` : "These specimens cannot tell the two apart.",
@@ -46,7 +50,9 @@ part(["verdict"], ({ verdict }) => {
 part(["model", "rivals"], ({ model, rivals }) => {
   const numbers = new Set([...(model?.versions ?? []).map(({ version }) => version), ...rivals.filter(Boolean)]);
   pickers.forEach((picker, at) => {
-    const choices = [...numbers].map((number) => new Option(number === model.live ? `${number} (live)` : number, number));
+    const choices = [...numbers].map(
+      (number) => new Option(number === model.live ? `${number} (live)` : number, number),
+    );
     picker.replaceChildren(...(at ? [] : [new Option("None", "")]), ...choices);
     picker.value = rivals[at] ?? "";
   });

@@ -8,9 +8,14 @@ const LISTED_CELLS = 5;
 
 function explanation({ error, retry }) {
   // The message itself names the first cell.
-  const cells = (error.cells ?? []).slice(1, LISTED_CELLS).map((each) => `Row ${each.row}, ${each.column}: ${restated(each.message)}`);
+  const cells = (error.cells ?? [])
+    .slice(1, LISTED_CELLS)
+    .map((each) => `Row ${each.row}, ${each.column}: ${restated(each.message)}`);
   const mayPass = !error.status || error.status === 429 || error.status >= 500;
-  return [[restated(error.message), ...cells].join("\n"), mayPass ? paragraph("actions", button("Try again", retry)) : ""];
+  return [
+    [restated(error.message), ...cells].join("\n"),
+    mayPass ? paragraph("actions", button("Try again", retry)) : "",
+  ];
 }
 
 for (const box of document.querySelectorAll("[data-failure]")) {

@@ -27,24 +27,37 @@ export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }
     });
   }
 
-  const field = (name) => optionField(name, (value) => run({ ...state[key], options: { ...state[key].options, [name]: value } }));
+  const field = (name) =>
+    optionField(name, (value) => run({ ...state[key], options: { ...state[key].options, [name]: value } }));
   const fields = (names) => element("div", { className: "fields" }, ...names.map(field));
   const fileName = paragraph("file-name");
-  const details = element("details", {}, element("summary", {}, "How the file is read"), fields([...folded, ...FOLDED]));
+  const details = element(
+    "details",
+    {},
+    element("summary", {}, "How the file is read"),
+    fields([...folded, ...FOLDED]),
+  );
   const reading = element("div", {}, fileName, fields(["sheet", ...inSight]), details);
   const sheet = reading.querySelector("[name=sheet]");
-  byId(key).prepend(dropZone(prompt, (file) => run({ file, options: {}, sheets: [] }, true)), reading);
+  byId(key).prepend(
+    dropZone(prompt, (file) => run({ file, options: {}, sheets: [] }, true)),
+    reading,
+  );
 
   part([key], ({ [key]: slot }) => {
     reading.hidden = !slot;
     fileName.textContent = slot?.file.name ?? "";
     sheet.parentElement.hidden = !(slot?.sheets.length > 1);
-    setChoices(sheet, (slot?.sheets ?? []).map((name) => [name, name]));
+    setChoices(
+      sheet,
+      (slot?.sheets ?? []).map((name) => [name, name]),
+    );
     showOptions(reading, slot?.options ?? {});
   });
   part(["failures", "busy"], ({ failures, busy }) => {
     fileName.ariaBusy = String(Boolean(busy[key]));
-    if (failures[key]?.error.remedies?.some(({ option }) => details.querySelector(`[name=${option}]`))) details.open = true;
+    if (failures[key]?.error.remedies?.some(({ option }) => details.querySelector(`[name=${option}]`)))
+      details.open = true;
   });
   return () => state[key] && run(state[key]);
 }

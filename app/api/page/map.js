@@ -13,6 +13,8 @@ const SEARCHED_CLASSES = 12; // fewer are found at a glance
 
 export const matches = (name, search) => name.toLowerCase().includes(search.trim().toLowerCase());
 
+const legendEntries = () => [...byId("legend").children].filter((entry) => !entry.hidden);
+
 export function loadMap(axes) {
   update({ axes, map: null });
   attempt("map", async (signal) => {
@@ -32,7 +34,8 @@ export function loadMap(axes) {
 function askAbout({ curveNumber, pointIndex, x, y }) {
   const { map, version } = state;
   const count = version.features.length;
-  const asTyped = (value, at) => (value === null ? "" : at < count ? String(value) : version.categories[at - count].values[value]);
+  const asTyped = (value, at) =>
+    value === null ? "" : at < count ? String(value) : version.categories[at - count].values[value];
   if (curveNumber === 1) return nameSpecimen(map.specimen_cells[pointIndex].map(asTyped));
   const values = valuesAt(map, [x, y]).map((value) => String(Number(value.toPrecision(6))));
   nameSpecimen([...values, ...map.categories.map((value) => value ?? "")]);
@@ -48,15 +51,18 @@ function caption({ features, categories, data }, map) {
     isSlice && "Each region is the answer for a specimen of which only the axes are known.",
     isSlice && shown && `${agreement}${map.agreement < 1 ? "; for the others, what is not drawn decides" : ""}.`,
     isSlice && shown && map.agreement < FAIR_AGREEMENT && "So two axes show only a part of this model.",
-    "Pale areas are unfamiliar. Click a dot for its own answer, or press a class to pick it out.",
-  ].filter(Boolean).join(" ");
+    "Pale areas are unfamiliar. Click a dot for its own answer, or press a class to fade the others.",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 part(["version"], ({ version }) => {
   const features = version?.features ?? [];
   byId("axes").hidden = features.length <= 2;
   for (const picker of pickers) picker.replaceChildren(...features.map((feature) => new Option(withUnit(feature))));
-  for (const input of document.querySelectorAll("[type=search]")) input.parentElement.hidden = !(version?.classes.length > SEARCHED_CLASSES);
+  for (const input of document.querySelectorAll("[type=search]"))
+    input.parentElement.hidden = !(version?.classes.length > SEARCHED_CLASSES);
 });
 
 part(["version", "axes"], ({ axes }) => {
@@ -82,8 +88,23 @@ part(["map", "picked", "search"], ({ version, picked, search }) => {
   for (const entry of byId("legend").children) {
     entry.ariaPressed = String(Number(entry.value) === picked);
     entry.hidden = !matches(version.classes[entry.value], search);
+    entry.tabIndex = -1;
   }
+  // One stop for Tab, however many classes there are. Arrow keys go between them.
+  const stop = legendEntries().find((entry) => Number(entry.value) === picked) ?? legendEntries()[0];
+  if (stop) stop.tabIndex = 0;
 });
+
+byId("legend").onkeydown = (event) => {
+  const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const entries = legendEntries();
+  const next = entries.at((entries.indexOf(event.target) + step) % entries.length);
+  event.target.tabIndex = -1;
+  next.tabIndex = 0;
+  next.focus();
+};
 
 part(["map", "picked", "answer", "width"], async (now) => {
   const plot = byId("map");

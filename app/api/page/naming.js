@@ -15,9 +15,12 @@ function numberIn(typed, name) {
   const number = Number(text.replace(",", "."));
   if (!text) return null;
   if (EITHER_WAY.test(text)) {
-    throw new Refusal({ detail: `For ${name}, ${text} could be ${text.replace(",", "")} or ${number}. Type the one that you mean.` });
+    throw new Refusal({
+      detail: `For ${name}, ${text} could be ${text.replace(",", "")} or ${number}. Type the one that you mean.`,
+    });
   }
-  if (!NUMBER.test(text) || !Number.isFinite(number)) throw new Refusal({ detail: `For ${name}, type a number and nothing else.` });
+  if (!NUMBER.test(text) || !Number.isFinite(number))
+    throw new Refusal({ detail: `For ${name}, type a number and nothing else.` });
   return number;
 }
 
@@ -38,7 +41,8 @@ export function nameSpecimen(typed) {
 part(["version"], ({ version }) => {
   const { features = [], categories = [] } = version ?? {};
   const required = version?.options.missing === "skip";
-  const field = (feature) => element("label", {}, withUnit(feature), element("input", { inputMode: "decimal", autocomplete: "off", required }));
+  const field = (feature) =>
+    element("label", {}, withUnit(feature), element("input", { inputMode: "decimal", autocomplete: "off", required }));
   const picker = ({ name, values }) => {
     const choices = [new Option("Not known", ""), ...values.map((value) => new Option(value, value))];
     return element("label", {}, name, element("select", { required }, ...choices));
@@ -52,7 +56,9 @@ const controls = () => [...byId("measurements").querySelectorAll("input, select"
 part(["version", "typed"], ({ typed }) => controls().forEach((control, at) => setValue(control, typed[at])));
 
 function candidates({ label, scores, probabilities, unfamiliar }) {
-  const leading = Object.keys(scores).sort((a, b) => scores[b] - scores[a]).slice(0, LEADING_CLASSES);
+  const leading = Object.keys(scores)
+    .sort((a, b) => scores[b] - scores[a])
+    .slice(0, LEADING_CLASSES);
   if (unfamiliar) {
     const why = `It is unlike any specimen that the model learnt from, so the nearest class, ${label}, is only a guess. Check the units.`;
     return [paragraph("verdict", "Unfamiliar"), paragraph("warning", why)];
@@ -64,7 +70,11 @@ function candidates({ label, scores, probabilities, unfamiliar }) {
 part(["answer"], ({ answer }) => {
   if (!answer) return byId("answer").replaceChildren();
   const filled = answer.filled ? paragraph("quiet", `Estimated from the rest: ${listed(answer.filled)}.`) : "";
-  byId("answer").replaceChildren(...candidates(answer), filled, element("ul", { className: "notes" }, ...noteItems(answer.notes)));
+  byId("answer").replaceChildren(
+    ...candidates(answer),
+    filled,
+    element("ul", { className: "notes" }, ...noteItems(answer.notes)),
+  );
   bringIntoView(byId("answer"));
 });
 

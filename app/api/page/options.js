@@ -2,7 +2,13 @@
 
 import { element, setValue } from "./dom.js";
 
-const BASES = { linear: "Linear", log: "Log", quadratic: "Quadratic", log_quadratic: "Log quadratic", landmarks: "Landmarks" };
+const BASES = {
+  linear: "Linear",
+  log: "Log",
+  quadratic: "Quadratic",
+  log_quadratic: "Log quadratic",
+  landmarks: "Landmarks",
+};
 
 // `tick` is the value that a checkbox gives.
 const CONTROLS = {
@@ -66,6 +72,9 @@ export function wording(name, value) {
 // The server writes an option as name=value. What stands in quotes is the user's own text.
 const MENTION = /(?<!\w)'.*?'(?!\w)|\b([a-z_]+)=('.*?'(?!\w)|[\w.-]*\w)?/g;
 
-export const restated = (text) => text.replace(MENTION, (all, name, value) => (name && wording(name, value)) || all);
+export const restated = (text) =>
+  text
+    .replace(/^Option '(\w+)'/, (all, name) => wording(name) ?? all)
+    .replace(MENTION, (all, name, value) => (name && wording(name, value)) || all);
 
 export const noteItems = (notes) => notes.map((note) => element("li", {}, restated(note)));

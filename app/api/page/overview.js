@@ -38,12 +38,19 @@ function differences(before, after) {
   const lacking = (one, other) => one.classes.filter((name) => !other.classes.includes(name));
   const [gained, lost] = [lacking(after, before), lacking(before, after)];
   const [was, is] = [before.evaluation, after.evaluation];
-  const isClear = was && is && (is.interval[0] > was.interval[1] || is.interval[1] < was.interval[0]);
+  const isClear =
+    was &&
+    is &&
+    (percent(is.accuracy) === percent(was.accuracy) ||
+      is.interval[0] > was.interval[1] ||
+      is.interval[1] < was.interval[0]);
   return [
     `Specimens: from ${counted(before.data.rows)} to ${counted(after.data.rows)}.`,
     gained.length ? `New classes: ${listed(gained)}.` : "No class is new.",
     lost.length && `Classes that are gone: ${listed(lost)}.`,
-    was && is && `Held-out accuracy: from ${percent(was.accuracy)} to ${percent(is.accuracy)}${isClear ? "" : ", which may be chance"}.`,
+    was &&
+      is &&
+      `Held-out accuracy: from ${percent(was.accuracy)} to ${percent(is.accuracy)}${isClear ? "" : ", which may be chance"}.`,
   ].filter(Boolean);
 }
 

@@ -3,7 +3,7 @@
 import { Refusal, fetchJson, versionPath } from "./api.js";
 import { byId } from "./dom.js";
 import { loadMap } from "./map.js";
-import { NO_VERSION, abandon, attempt, part, update } from "./state.js";
+import { NO_DRAFT, NO_VERSION, abandon, attempt, part, state, update } from "./state.js";
 
 const PAGE_SIZE = 20;
 const ABOUT_A_VERSION = ["map", "specimen", "batch", "trial", "suspects", "versions", "promotion"];
@@ -42,7 +42,8 @@ export function load() {
     const models = await listModels(signal);
     const named = (name) => models.find((model) => model.name === name);
     const asked = choice.get("model");
-    if (asked && !named(asked)) throw new Refusal({ detail: `There is no model '${asked}' here. It may have been deleted.` });
+    if (asked && !named(asked))
+      throw new Refusal({ detail: `There is no model '${asked}' here. It may have been deleted.` });
     if (!models.length) return;
 
     const { name, live } = named(asked ?? "insects") ?? models[0];
@@ -86,5 +87,9 @@ part(["models", "model"], ({ models, model }) => {
   if (picker.selectedIndex < 0) picker.selectedIndex = 0;
 });
 
-byId("model").onchange = ({ target }) => target.value && open(target.value);
+byId("model").onchange = ({ target }) => {
+  // A form that adds to one model must not stay open above another.
+  if (state.intent && !state.busy.training) update({ trainingOpen: false, ...NO_DRAFT });
+  if (target.value) open(target.value);
+};
 addEventListener("popstate", load);

@@ -17,7 +17,9 @@ export function shortNames(names, length) {
   const droppable = names.every((name) => name.startsWith(shared) && name.length > shared.length + 3);
   const whole = droppable ? names.map((name) => name.slice(shared.length)) : names;
   // A remark in brackets, such as a Latin name, is the first to go.
-  const cut = whole.map((name) => shortened(name.length > length ? name.replace(/(?<=\S)\s*\(.*\)$/, "") : name, length));
+  const cut = whole.map((name) =>
+    shortened(name.length > length ? name.replace(/(?<=\S)\s*\(.*\)$/, "") : name, length),
+  );
   const alike = Map.groupBy(whole.keys(), (at) => cut[at]);
   return cut.map((text, at) => {
     const others = alike.get(text).filter((other) => other !== at);
@@ -46,5 +48,10 @@ export function draw(target, traces, layout) {
     showlegend: false,
     dragmode: false, // a finger on a plot scrolls the page
   };
-  return Plotly.react(target, traces, { ...common, ...layout }, { displayModeBar: false, responsive: true, doubleClickDelay: 1 });
+  return Plotly.react(
+    target,
+    traces,
+    { ...common, ...layout },
+    { displayModeBar: false, responsive: true, doubleClickDelay: 1 },
+  );
 }

@@ -10,11 +10,14 @@ const LETTER_PIXELS = 8;
 const LINE_PIXELS = 24;
 
 // The geometry of a map, as docs/api.md gives it.
-const offset = ({ floor, origin }, value, at) => (floor[at] === null ? value : Math.log(Math.max(value, floor[at]))) - origin[at];
+const offset = ({ floor, origin }, value, at) =>
+  (floor[at] === null ? value : Math.log(Math.max(value, floor[at]))) - origin[at];
 
 function placeOf(map, along, values) {
   if (along.feature !== null) return values[along.feature];
-  return values.includes(null) ? null : values.reduce((sum, value, at) => sum + along.weights[at] * offset(map, value, at), 0);
+  return values.includes(null)
+    ? null
+    : values.reduce((sum, value, at) => sum + along.weights[at] * offset(map, value, at), 0);
 }
 
 /** The features of the specimen that a point stands for. */
@@ -23,7 +26,9 @@ export function valuesAt(map, point) {
   const coordinates = axes.map(({ feature }, at) => (feature === null ? point[at] : offset(map, point[at], feature)));
   return map.origin.map((origin, feature) => {
     const z = axes.reduce((sum, { moves }, at) => sum + coordinates[at] * moves[feature], origin);
-    return point[axes.findIndex((along) => along.feature === feature)] ?? (map.floor[feature] === null ? z : Math.exp(z));
+    return (
+      point[axes.findIndex((along) => along.feature === feature)] ?? (map.floor[feature] === null ? z : Math.exp(z))
+    );
   });
 }
 
@@ -62,7 +67,8 @@ export function drawRegions(plot, { version, map, picked, answer }) {
       line: { width: 0.5 },
     },
   };
-  const title = ({ feature }, direction) => (feature === null ? direction : shortened(withUnit(version.features[feature]), 50));
+  const title = ({ feature }, direction) =>
+    feature === null ? direction : shortened(withUnit(version.features[feature]), 50);
   return draw(plot, [regions, specimens], {
     xaxis: scale(map.x, title(map.x, "Best separating direction")),
     yaxis: map.y ? scale(map.y, title(map.y, "Second best")) : { visible: false, range: [-0.5, 0.5] },
@@ -99,9 +105,7 @@ function scale(along, title) {
 function regionNames(plot, classes, map, picked) {
   const heights = map.y?.values ?? [0];
   const areas = shortNames(classes, 24).map((name, index) => ({ name, index, cells: [] }));
-  map.regions.forEach((row, y) =>
-    row.forEach((index, x) => map.unfamiliar[y][x] || areas[index].cells.push({ x, y })),
-  );
+  map.regions.forEach((row, y) => row.forEach((index, x) => map.unfamiliar[y][x] || areas[index].cells.push({ x, y })));
   const columns = map.x.values.length;
   const columnsPerLetter = (LETTER_PIXELS * columns) / plot.clientWidth;
   const rowsPerLine = (LINE_PIXELS * heights.length) / plot.clientHeight;

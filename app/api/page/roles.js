@@ -8,20 +8,41 @@ const FOR_ONE_COLUMN = ["label", "id", "group"];
 const MOSTLY_EMPTY = 0.5;
 const FEWEST_IN_A_CLASS = 3; // on average
 
-const bare = (name) => name.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+const bare = (name) =>
+  name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
+
+function find(columns, name) {
+  const withoutUnit = (column) => (column.unit ? column.name.replace(/[([][^([]*$/, "") : column.name);
+  const exact = columns.findIndex((column) => bare(column.name) === bare(name));
+  return exact >= 0 ? exact : columns.findIndex((column) => bare(withoutUnit(column)) === bare(name));
+}
+
+/** Each of a version's columns, with its role and its position in the table, which is -1 if it is absent. */
+function placesOf({ columns }, version) {
+  const texts = ["group", "id", "label"].filter((role) => version[role]).map((role) => [role, version[role]]);
+  const inputs = ["features", "categories"].flatMap((role) => version[role].map(({ name }) => [role, name]));
+  return [...texts, ...inputs].map(([role, name]) => ({ role, name, at: find(columns, name) }));
+}
+
+export const absentColumns = (table, version) =>
+  placesOf(table, version)
+    .filter(({ at }) => at < 0)
+    .map(({ name }) => name);
 
 /** As in `version` if the table has all its columns. Else only what is plainly a label or a measurement. */
-export function likelyRoles({ columns }, version) {
-  const roles = columns.map(() => "");
-  const find = ({ name, unit }) => columns.findIndex((column) => [name, name + unit].map(bare).includes(bare(column.name)));
-  if (version && !version.synthetic) {
-    const texts = ["group", "id", "label"].filter((role) => version[role]).map((role) => [role, { name: version[role] }]);
-    const numbers = version.features.map((each) => ["features", each]);
-    const places = [...texts, ...numbers, ...version.categories.map((each) => ["categories", each])].map(([role, each]) => [role, find(each)]);
-    if (places.every(([, at]) => at >= 0)) return Object.assign(roles, Object.fromEntries(places.map(([role, at]) => [at, role])));
+export function likelyRoles(table, version) {
+  const { columns } = table;
+  if (version && !version.synthetic && !absentColumns(table, version).length) {
+    const places = placesOf(table, version);
+    return columns.map((_, position) => places.findLast(({ at }) => at === position)?.role ?? "");
   }
-  const label = ["label", "species"].map((name) => find({ name })).find((at) => at >= 0);
-  const numeric = columns.filter((column, at) => at !== label && column.kind === "number" && !objection(column, "features"));
+  const label = ["label", "species"].map((name) => find(columns, name)).find((at) => at >= 0);
+  const numeric = columns.filter(
+    (column, at) => at !== label && column.kind === "number" && !objection(column, "features"),
+  );
   const withUnits = numeric.filter(({ unit }) => unit);
   const measured = withUnits.length ? withUnits : numeric.length <= 2 ? numeric : [];
   return columns.map((column, at) => (at === label ? "label" : measured.includes(column) ? "features" : ""));
@@ -34,11 +55,13 @@ function objection(column, role, rows) {
   if (!role) return "";
   if (kind === "empty") return "It is empty.";
   if (role === "features" && kind === "text") return "It holds text. To let it count, make it a category.";
-  if (role === "features" && column.counts_rows) return "It only numbers the rows. A model would learn their order, and seem better than it is.";
+  if (role === "features" && column.counts_rows)
+    return "It only numbers the rows. A model would learn their order, and seem better than it is.";
   if (role === "label" || role === "categories") {
     if (distinct < 2) return "It has only one value, so it tells nothing apart.";
     const tooMany = column.looks_like_id || column.counts_rows || rows * (1 - gaps) < FEWEST_IN_A_CLASS * distinct;
-    if (tooMany) return `${values} in ${some(rows, "row")}, so it looks like an id or a measurement. Little can be learned from it.`;
+    if (tooMany)
+      return `${values} in ${some(rows, "row")}, so it looks like an id or a measurement. Little can be learned from it.`;
   }
   if (gaps <= MOSTLY_EMPTY || role === "id" || role === "group") return "";
   return `It is mostly empty. ${role === "label" ? "Rows with no label are left out." : "The model would have to guess most of it."}`;
@@ -47,7 +70,9 @@ function objection(column, role, rows) {
 function facts({ kind, distinct, gaps }) {
   const share = gaps < 0.01 ? "under 1%" : `${Math.floor(100 * gaps)}%`;
   if (kind === "empty") return "Empty";
-  return [kind === "number" ? "Numbers" : `Text, ${some(distinct, "value")}`, gaps ? `${share} empty` : "no gaps"].join(" · ");
+  return [kind === "number" ? "Numbers" : `Text, ${some(distinct, "value")}`, gaps ? `${share} empty` : "no gaps"].join(
+    " · ",
+  );
 }
 
 function assign(position, role) {
@@ -77,7 +102,13 @@ part(["table"], ({ table }) => {
       const choices = Object.entries({ "": "Unused", ...ROLES }).map(([role, title]) => new Option(title, role));
       const picker = element("select", { onchange: () => assign(at, picker.value) }, ...choices);
       const remark = element("p", { className: "warning", role: "status" });
-      return element("div", { className: "role" }, element("label", {}, column.name, picker), paragraph("quiet", facts(column)), remark);
+      return element(
+        "div",
+        { className: "role" },
+        element("label", {}, column.name, picker),
+        paragraph("quiet", facts(column)),
+        remark,
+      );
     }),
   );
 });

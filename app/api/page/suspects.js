@@ -18,11 +18,17 @@ part(["version"], ({ version }) => {
   const heading = ([title]) => element("th", { className: /^(Row in|How)/.test(title) ? "number" : "" }, title);
   byId("suspects").parentElement.hidden = !suspects.length;
   byId("suspects").tHead.replaceChildren(element("tr", {}, ...columns.map(heading)));
-  byId("suspects").tBodies[0].replaceChildren(...suspects.map((each) => element("tr", {}, ...columns.map(([, draw]) => draw(each)))));
-  const mend = id ? "Mend a label by adding the row again with the same id." : "Mend the labels in the download, and train on that.";
+  byId("suspects").tBodies[0].replaceChildren(
+    ...suspects.map((each) => element("tr", {}, ...columns.map(([, draw]) => draw(each)))),
+  );
+  const mend = id
+    ? "Mend a label by adding the row again with the same id."
+    : "Mend the labels in the download, and train on that.";
   byId("suspects-caption").textContent = suspects.length
     ? `The model would name these otherwise, the surest first. Look at each specimen before you change it. ${mend}`
-    : version.evaluation ? "No specimen stands out as misidentified." : "This version was not cross-validated, so none is known.";
+    : version.evaluation
+      ? "No specimen stands out as misidentified."
+      : "This version was not cross-validated, so none is known.";
   byId("download").hidden = !data.kept;
 });
 

@@ -1,22 +1,40 @@
 // Training a model on a file, or adding a file to one.
 
 import { Refusal, call, fetchJson, train } from "./api.js";
-import { bringIntoView, button, byId, setValue } from "./dom.js";
+import { button, byId, listed, setValue } from "./dom.js";
 import { fileSlot } from "./files.js";
 import { optionField, showOptions } from "./options.js";
 import { listModels, openAndFocus } from "./place.js";
-import { columnOptions, likelyRoles } from "./roles.js";
+import { absentColumns, columnOptions, likelyRoles } from "./roles.js";
 import { NO_DRAFT, abandon, attempt, part, state, update } from "./state.js";
 
-const FURTHER = ["comment", "basis", "regularization", "tolerance", "folds", "class_weight", "missing", "keep_specimens"];
+const FURTHER = [
+  "comment",
+  "basis",
+  "regularization",
+  "tolerance",
+  "folds",
+  "class_weight",
+  "missing",
+  "keep_specimens",
+];
 
 const taken = ({ models, name }) => models?.find((model) => model.name === name);
 const isAdding = (now) => Boolean(taken(now)) && now.intent === "add";
 
 /** Empty where the file's name has no Latin letter or digit, so that the person has to give one. */
 function nameFrom(file) {
-  const stem = file.name.replace(/(-\d+-specimens)?\.[^.]*$/, "").normalize("NFKD").toLowerCase();
-  return stem.replace(/\p{M}/gu, "").match(/[a-z0-9]+(?:-[a-z0-9]+)*/g)?.join("_").slice(0, 64) ?? "";
+  const stem = file.name
+    .replace(/(-\d+-specimens)?\.[^.]*$/, "")
+    .normalize("NFKD")
+    .toLowerCase();
+  return (
+    stem
+      .replace(/\p{M}/gu, "")
+      .match(/[a-z0-9]+(?:-[a-z0-9]+)*/g)
+      ?.join("_")
+      .slice(0, 64) ?? ""
+  );
 }
 
 fileSlot("draft", {
@@ -25,7 +43,9 @@ fileSlot("draft", {
   forget(isNewFile, file) {
     abandon("training");
     if (!isNewFile) return {};
-    return { table: null, roles: [], ...(isAdding(state) ? {} : { name: nameFrom(file), intent: null }) };
+    if (isAdding(state)) return {};
+    const wasTyped = state.name && state.name !== (state.draft && nameFrom(state.draft.file));
+    return { name: wasTyped ? state.name : nameFrom(file), intent: null };
   },
   async use(draft, signal) {
     const table = await fetchJson("POST", "columns", { file: draft.file, options: draft.options, signal });
@@ -61,6 +81,12 @@ function trainDraft(addTo = "live") {
   });
 }
 
+/** A refusal, and the ways out that it offers, were about the choice before. */
+function choose(changes) {
+  update(changes);
+  abandon("training");
+}
+
 function openTraining(changes) {
   if (!state.busy.training) {
     abandon("draft", "training");
@@ -69,7 +95,7 @@ function openTraining(changes) {
   byId("training-title").focus();
 }
 
-part(["models", "trainingOpen", "name", "intent", "table", "busy", "failures"], (now) => {
+part(["models", "trainingOpen", "name", "intent", "table", "version", "busy", "failures"], (now) => {
   const { models, name, intent, table, busy, failures } = now;
   const existing = taken(now);
   byId("training").hidden = !now.trainingOpen && models?.length !== 0;
@@ -77,15 +103,26 @@ part(["models", "trainingOpen", "name", "intent", "table", "busy", "failures"], 
   byId("training-title").textContent = isAdding(now) ? `Add specimens to ${name}` : "Train from a file";
   byId("training-form").hidden = !table || Boolean(failures.draft);
   byId("columns").hidden = isAdding(now);
+  const absent = isAdding(now) && table && now.version?.model === name ? absentColumns(table, now.version) : [];
+  byId("absent").textContent = absent.length
+    ? `This file seems to lack columns that ${name} needs: ${listed(absent)}.`
+    : "";
   setValue(byId("model-name"), name);
   byId("intent").hidden = byId("intent").disabled = !existing;
   byId("taken").textContent = `There is a model ${name} already. What should this file do?`;
   for (const radio of byId("intent").elements) radio.checked = radio.value === intent;
   byId("train").textContent = isAdding(now) ? "Add and train" : "Train";
   byId("train").disabled = Boolean(busy.draft);
-  byId("training-controls").disabled = byId("use-demo").disabled = byId("close-training").disabled = Boolean(busy.training);
-  const parents = (failures.training?.error.remedies ?? []).filter(({ option, value }) => option === "add_to" && value !== "live");
-  byId("parents").replaceChildren(...parents.map(({ value }) => button(`Add to version ${value}`, () => trainDraft(value))));
+  byId("training-controls").disabled =
+    byId("use-demo").disabled =
+    byId("close-training").disabled =
+      Boolean(busy.training);
+  const parents = (failures.training?.error.remedies ?? []).filter(
+    ({ option, value }) => option === "add_to" && value !== "live",
+  );
+  byId("parents").replaceChildren(
+    ...parents.map(({ value }) => button(`Add to version ${value}`, () => trainDraft(value))),
+  );
 });
 
 part(["fitOptions"], ({ fitOptions }) => showOptions(byId("further"), fitOptions));
@@ -93,8 +130,9 @@ part(["fitOptions"], ({ fitOptions }) => showOptions(byId("further"), fitOptions
 part(["progress", "busy"], ({ progress, busy }) => {
   const box = byId("progress");
   const appears = box.hidden && busy.training;
+  if (!busy.training && box.contains(document.activeElement)) byId("training-title").focus({ preventScroll: true });
   box.hidden = !busy.training;
-  if (appears) bringIntoView(box);
+  if (appears) box.focus(); // the button that had the focus is disabled now
   if (!progress) return;
   byId("stage").textContent = `${progress.stage[0].toUpperCase()}${progress.stage.slice(1)}…`;
   byId("fraction").value = progress.fraction;
@@ -108,13 +146,14 @@ byId("close-training").onclick = () => {
   update({ trainingOpen: false });
   byId("open-training").focus();
 };
-byId("model-name").oninput = ({ target }) => update({ name: target.value, intent: null });
-byId("intent").onchange = ({ target }) => update({ intent: target.value });
+byId("model-name").oninput = ({ target }) => choose({ name: target.value, intent: null });
+byId("intent").onchange = ({ target }) => choose({ intent: target.value });
 byId("training-form").onsubmit = (event) => {
   event.preventDefault();
   trainDraft();
 };
 // The second click of a double click may land here, once the page has scrolled.
 byId("cancel").onclick = ({ detail: clicks }) => clicks < 2 && abandon("training");
-byId("use-demo").onclick = () => start(async () => [new File([await (await call("GET", "static/demo.csv")).blob()], "demo.csv"), {}]);
+byId("use-demo").onclick = () =>
+  start(async () => [new File([await (await call("GET", "static/demo.csv")).blob()], "demo.csv"), {}]);
 addEventListener("beforeunload", (event) => state.busy.training && event.preventDefault());

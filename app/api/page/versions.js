@@ -1,8 +1,20 @@
 // The table of a model's versions: showing, promoting and deleting them.
 
 import { call, fetchJson, versionPath } from "./api.js";
-import { badge, button, byId, cell, confirmed, counted, element, listed, numberCell, percent, withUnit } from "./dom.js";
-import { listVersions, open, openAndFocus } from "./place.js";
+import {
+  badge,
+  button,
+  byId,
+  cell,
+  confirmed,
+  counted,
+  element,
+  listed,
+  numberCell,
+  percent,
+  withUnit,
+} from "./dom.js";
+import { listVersions, openAndFocus } from "./place.js";
 import { attempt, part, state } from "./state.js";
 
 const inputsOf = (entry) => [...entry.features.map(withUnit), ...entry.categories];
@@ -20,7 +32,9 @@ export function promote({ model, version }, task) {
     const [now, next] = live ? await Promise.all([entry(live), entry(version)]) : [];
     const breaks = now && next && String([now.label, ...inputsOf(now)]) !== String([next.label, ...inputsOf(next)]);
     const role = (each) => `names “${each.label ?? "a class"}” from ${listed(inputsOf(each))}`;
-    const consequence = breaks && `The live version ${role(now)}. Version ${version} ${role(next)}. Programs and files that suit one may not suit the other.`;
+    const consequence =
+      breaks &&
+      `The live version ${role(now)}. Version ${version} ${role(next)}. Programs and files that suit one may not suit the other.`;
     if (breaks && !(await confirmed(`Make version ${version} live?`, consequence, "Make it live"))) return;
     await call("PUT", `models/${model}/live`, { json: { version } });
     openAndFocus(model, version);
@@ -39,18 +53,25 @@ async function deleteVersion(model, version) {
 
 async function deleteModel() {
   const { name } = state.model;
-  const consequence = "All its versions and specimens are deleted, and programs that use it get no answer. This cannot be undone.";
+  const consequence =
+    "All its versions and specimens are deleted, and programs that use it get no answer. This cannot be undone.";
   if (!(await confirmed(`Delete the model ${name}?`, consequence, "Delete the model"))) return;
   attempt("versions", async () => {
     await call("DELETE", `models/${name}`);
-    open();
+    openAndFocus();
   });
 }
 
 function row(entry, { name, live }, shown) {
   const number = entry.version;
-  const makeLive = button(number < live ? `Roll back to ${number}` : `Promote ${number}`, () => promote({ model: name, version: number }, "versions"));
-  const remarks = [entry.held_back && !entry.live && "Held back", entry.parent && `Added to ${entry.parent}`, entry.comment];
+  const makeLive = button(number < live && !entry.held_back ? `Roll back to ${number}` : `Promote ${number}`, () =>
+    promote({ model: name, version: number }, "versions"),
+  );
+  const remarks = [
+    entry.held_back && !entry.live && "Held back",
+    entry.parent && `Added to ${entry.parent}`,
+    entry.comment,
+  ];
   return element(
     "tr",
     { ariaCurrent: String(number === shown) },

@@ -49,7 +49,7 @@ def file_of(body: bytes, content_type: str) -> tuple[bytes, str]:
         stated = MEDIA_TYPES[suffix]
     if stated not in MEDIA_TYPES.values():
         raise UnsupportedMediaType(
-            f"The format of the file {quote(name)} is not known. End its name in {', '.join(MEDIA_TYPES)}."
+            f"The format of the file {quote(name)} is not known. Save it as one of {', '.join(MEDIA_TYPES)}."
         ).over_http("Or give the part one of their Content-Types.")
     charset = part.get_content_charset()
     return b"".join(content), f"{stated}; charset={charset}" if charset else stated
