@@ -29,6 +29,7 @@ from tests.server import ROOT, WINGSPAN, Server, clean_environment
 JOBS = ["predict", "evaluate", "train", "add"]
 WAYS = ["json", "jsonl", "csv", "parquet", "xlsx", "v2", "cli"]
 ROWS = [1, 100, 10_000, 100_000, 1_000_000]
+PIECE_BYTES = 2**20
 STORED, SENT = 1, 2  # seeds
 SECONDS_PER_CELL, SLOW_SECONDS = 1, 4
 FEWEST_ROUNDS, MOST_ROUNDS = 4, 41
@@ -76,13 +77,14 @@ class Bench:
         headers = {"Content-Type": MEDIA_TYPES[suffix], "Accept": accept}
         self._connection.request("POST", f"{path}?{urlencode(options, doseq=True)}", body, headers)
         response = self._connection.getresponse()
-        content = response.read()
+        content = response.read(PIECE_BYTES)
+        while response.read(PIECE_BYTES):
+            pass
         if response.status in (413, 422):
             raise Refused(json.loads(content)["detail"])
         if response.status == 400 and b"the limit of" in content:
             raise Refused(content.decode())
         assert response.status in (200, 201), content
-        return content
 
     def cell(self, job, way, rows):
         """Wingspan's seconds and the baseline's."""

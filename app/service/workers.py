@@ -25,6 +25,7 @@ Progress = Callable[[str, float], None]
 Job = Callable[[IO[bytes], Progress], T]
 
 SPARE_BYTES = 256 * 1024 * 1024
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # page faults take a fifth of a large job
 KEPT_BYTES = 60 * 1024 * 1024  # glibc goes up to 64 MiB
 
 
@@ -106,7 +107,7 @@ class Worker:
             self._process = subprocess.Popen(
                 # -P: a folder named `app` where the server was started must not shadow this package.
                 [sys.executable, "-P", "-m", __name__, str(theirs.fileno()), str(niceness)],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                env=HUGE_PAGES | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.PIPE,
                 start_new_session=True,  # Ctrl-C is for the server, which then ends its workers

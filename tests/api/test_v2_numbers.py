@@ -40,3 +40,14 @@ def test_other_lists_are_not_taken_for_a_tensors_data(server, extra):
 def test_broken_json_is_placed_in_the_callers_own_text(server, broken):
     error = infer(server, f":[1,\n2,\n3,\n{broken}", 2).json()["error"]
     assert "not valid JSON" in error and "at line 4," in error
+
+
+def test_a_long_tensor_is_answered_as_its_short_parts_are(server):
+    def outputs(values):
+        given = {"name": "x", "shape": [len(values), 2], "datatype": "FP64", "data": values.ravel().tolist()}
+        reply = server.http.post("/v2/models/insects/infer", json={"inputs": [given]}).raise_for_status()
+        return [np.reshape(each["data"], each["shape"]) for each in reply.json()["outputs"]]
+
+    values = np.random.default_rng(0).normal(0, 3, (120_000, 2))
+    for whole, some in zip(outputs(values), outputs(values[::997]), strict=True):
+        np.testing.assert_array_equal(whole[::997], some)

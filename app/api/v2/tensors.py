@@ -1,6 +1,6 @@
 """The dialect of /v2 inference: tensors in and out, as JSON or as bytes that follow the JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,8 @@ from app.tables.readers.json_text import check_depth, load_json, may_be_too_deep
 
 HEADER_LENGTH = "inference-header-content-length"
 BY_CLASS = ("scores", "probabilities")
+ITEMS_PER_CHUNK = 50_000
+_HOLE = orjson.Fragment(b"[\0]")  # JSON never holds that byte
 DATATYPES = {"O": "BYTES", "f": "FP64", "i": "INT64", "b": "BOOL"}  # by numpy's kind
 
 
@@ -53,7 +55,7 @@ class TensorDialect:
 
     def write(self, predictor: Predictor, queries: Queries, blocks: Iterable[Answers]) -> Reply:
         answers = joined(self._asked_of(block, predictor.classes) for block in blocks)
-        outputs, appended = [], []
+        outputs, listed, appended = [], [], []
         for name, binary in self._binary_by_output.items():
             values = np.isnan(queries.values, order="C") if name == "filled" else answers[name]
             output = describe_output(name, values, len(values))
@@ -61,7 +63,8 @@ class TensorDialect:
                 appended.append(_to_bytes(values))
                 output["parameters"] = {"binary_data_size": len(appended[-1])}
             else:
-                output["data"] = values.ravel().tolist() if values.dtype.hasobject else values.ravel()
+                output["data"] = _HOLE
+                listed.append(values.ravel())
             outputs.append(output)
         response = {
             "model_name": predictor.name,
@@ -71,9 +74,10 @@ class TensorDialect:
             "parameters": {"version": str(predictor.version), "synthetic": predictor.synthetic},
             "outputs": outputs,
         }
-        text = orjson.dumps(response, option=orjson.OPT_SERIALIZE_NUMPY)
+        chunks = _with_lists(orjson.dumps(response), listed)
         if not appended:
-            return Reply({"content-type": "application/json"}, [text])
+            return Reply({"content-type": "application/json"}, chunks)
+        text = b"".join(chunks)
         headers = {"content-type": "application/octet-stream", HEADER_LENGTH: str(len(text))}
         return Reply(headers, [text, *appended])
 
@@ -83,6 +87,18 @@ class TensorDialect:
             if asked.parameters and (count := asked.parameters.classification):
                 answers[asked.name] = _classification(block[asked.name], count, classes)
         return answers
+
+
+def _with_lists(text: bytes, arrays: list[NDArray[Any]]) -> Iterator[bytes]:
+    """`text` with an array in each hole. In pieces, since a long one's text takes thrice its memory."""
+    *befores, end = text.split(b"\0")
+    for before, values in zip(befores, arrays, strict=True):
+        for at in range(0, len(values), ITEMS_PER_CHUNK):
+            part = values[at : at + ITEMS_PER_CHUNK]
+            items = part.tolist() if part.dtype.hasobject else part
+            yield b"," if at else before
+            yield orjson.dumps(items, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+    yield end
 
 
 def _parse(text: bytes, limits: Limits) -> InferenceRequest:
