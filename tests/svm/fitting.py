@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.options import FitOptions, TrainOptions
-from app.service import training
+from app.service import fitting
 from app.settings import Limits
 from app.svm import Labelled, train
 from app.svm.basis import LINEAR
@@ -41,7 +41,7 @@ def fit(values, names, sizes=(), progress=ignore, kin=(), **given):
 
 def version_of(values, names, sizes=(), **options):
     """As it would be stored."""
-    return training.fit(specimens_of(values, names, sizes), "", TrainOptions(**options), Limits(), ignore)
+    return fitting.fit(specimens_of(values, names, sizes), "", TrainOptions(**options), Limits(), ignore)
 
 
 def problem_of(values, labels, regularization=0.001, **options):
