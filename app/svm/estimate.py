@@ -10,27 +10,37 @@ estimate only costs the exact solver more rounds.
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
 from app.svm.duels import factorise
 from app.svm.loss import Problem
-from app.svm.multipliers import solve_loosely
+from app.svm.multipliers import rounds
 from app.svm.rows import Floats
 
 WIDTHS = (1.5, 0.5, 0.15, 0.05)  # in units of Δ
 GROWTH = 6  # of the sample, from one stage to the next
 MAX_STEPS = 20
-NEWTON_COEFFICIENTS = 2_500  # past this, the first-order solver gets as near sooner
-ROUGH_GAP = 0.01
+NEWTON_COEFFICIENTS = 500
+ROWS_WORTH_SAMPLING = 200  # for each coefficient
+FIRST_ORDER_ROUNDS = 5
+
+
+def is_large(problem: Problem) -> bool:
+    """Whether the first-order solver, on all rows, gets near sooner than Newton's method on samples."""
+    terms, classes = problem.shape
+    return terms * classes > max(NEWTON_COEFFICIENTS, len(problem.rows) / ROWS_WORTH_SAMPLING)
 
 
 def estimates(problem: Problem, tick: Callable[[], None]) -> Iterator[Floats]:
     """The theta of each stage."""
-    theta = np.zeros(problem.shape)
-    if theta.size > NEWTON_COEFFICIENTS:
-        yield solve_loosely(problem, ROUGH_GAP, lambda fraction: tick()).theta
+    if is_large(problem):
+        for theta, _ in islice(rounds(problem), FIRST_ORDER_ROUNDS):
+            tick()
+            yield theta
         return
+    theta = np.zeros(problem.shape)
     # A larger last sample costs more here and leaves fewer pairs in doubt. This power balances the two.
     last_size = min(len(problem.rows), int(20 * len(problem.rows) ** (2 / 3)))
     for stage, width in enumerate(WIDTHS, start=1):

@@ -10,7 +10,7 @@ from itertools import count
 
 import numpy as np
 
-from app.svm.estimate import estimates
+from app.svm.estimate import estimates, is_large
 from app.svm.interior import minimise
 from app.svm.loss import Loss, Problem, Solution
 from app.svm.pairs import Pairs
@@ -45,16 +45,19 @@ def solve(
         """How many steps it will take is not known, so each covers a share of what is left."""
         progress(1 - 0.98 ** next(steps))
 
-    band = np.inf  # keeps every pair
+    band, blur = np.inf, 3 * problem.delta  # keeps every pair
     # An estimate's error shrinks as a square root, and the optimum rests on about a pair per coefficient.
     in_doubt = 3 * (problem.pairs * theta.size) ** 0.5 + 3 * theta.size
+    if is_large(problem):  # its estimate has seen every row, and so lies closer
+        in_doubt /= 3
     if problem.pairs > max(FEW_PAIRS * problem.shape[1], 2 * in_doubt):
         for theta in estimates(problem, tick):
             if trace:
                 consider(theta)
         band = _band(problem, theta, share=in_doubt / problem.pairs)
+        blur = max(0.1 * problem.delta, 0 if is_large(problem) else min(band / 2, blur))
 
-    previous, bound, blur = theta, 0.0, float(np.clip(band / 2, 0.1 * problem.delta, 3 * problem.delta))
+    previous, bound = theta, 0.0
     reduction = Reduction(problem, band, room=int(2 * in_doubt) if band < np.inf else problem.pairs)
     for done in range(1, MAX_ROUNDS + 1):
         pairs = reduction.around(theta, previous)

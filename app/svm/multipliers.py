@@ -6,10 +6,11 @@
 zero when as much of α flows into each class as out of it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from app.svm.lbfgs import Singles
 from app.svm.loss import Loss, Problem, Solution
 from app.svm.rows import Floats
 from app.svm.smooth import Smooth
@@ -20,15 +21,19 @@ MAX_REPAIRS = 30
 INSIDE = 1e-4  # how far the multipliers are moved off their bounds, so that every one can give a little
 
 
-def solve_loosely(problem: Problem, gap: float, progress: Callable[[float], None]) -> Solution:
+def rounds(problem: Problem) -> Iterator[tuple[Floats, Singles]]:
+    """Each round's theta, and its α as shares of the rows' weights."""
     classes = problem.shape[1]
     engine = Smooth([problem], [np.arange(classes)], classes)
+    for done in range(MAX_ROUNDS):
+        engine.descend(problem.regularization, EVALUATIONS if done else FIRST_EVALUATIONS)
+        yield engine.thetas()[0], engine.shift()[0]
+
+
+def solve_loosely(problem: Problem, gap: float, progress: Callable[[float], None]) -> Solution:
     best, bound = np.zeros(problem.shape), 0.0
-    history = [Loss(problem.delta * (classes - 1), 0.0)]  # at zero, every margin is Δ
-    for done in range(1, MAX_ROUNDS + 1):
-        engine.descend(problem.regularization, EVALUATIONS if done > 1 else FIRST_EVALUATIONS)
-        (shares,) = engine.shift()
-        (theta,) = engine.thetas()
+    history = [Loss(problem.delta * (problem.shape[1] - 1), 0.0)]  # at zero, every margin is Δ
+    for done, (theta, shares) in enumerate(rounds(problem), 1):
         if (loss := problem.loss(theta)).total < history[-1].total:
             best = theta
             history.append(loss)
@@ -52,7 +57,7 @@ def lower_bound(problem: Problem, shares: Floats) -> float:
     return max(0.0, _dual(problem, alpha, pull))
 
 
-def _hoped(problem: Problem, shares: Floats, theta: Floats) -> float:
+def _hoped(problem: Problem, shares: Singles, theta: Floats) -> float:
     """What the bound would be if theta's biases were the best. It proves nothing."""
     alpha = shares * problem.weights[problem.rows.labels]
     pull = _pull(problem, alpha)

@@ -70,6 +70,7 @@ def test_awkward_data_matches_clarabel(kind, seed):
 @pytest.mark.parametrize("kind", ["classes of one row", "separable", "pure noise", "heavy tails"])
 def test_the_estimate_for_a_large_theta_leads_to_the_same_optimum(kind, monkeypatch):
     monkeypatch.setattr(estimate, "NEWTON_COEFFICIENTS", 0)
+    monkeypatch.setattr(estimate, "ROWS_WORTH_SAMPLING", np.inf)
     monkeypatch.setattr(exact, "FEW_PAIRS", 0)
     values, labels = awkward(kind, np.random.default_rng(2))
     assert_optimal(fit(values, labels, folds=0), clarabel_optimum(standardised(values), labels))
