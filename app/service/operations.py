@@ -86,7 +86,8 @@ class Service:
         self, body: Body, content_type: str, options: EvaluateOptions, place: Place
     ) -> Assessment:
         def contender(number: int | None) -> Contender:
-            version = self.versions.read(options.model, number)
+            # Its own confusion matrix is not needed, and can be most of what the worker would be sent.
+            version = self.versions.read(options.model, number).model_copy(update={"evaluation": None})
             return version, self.store.specimens(options.model, version.version)
 
         numbers: Iterable[int | None] = dict.fromkeys(options.version) or [None]

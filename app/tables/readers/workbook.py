@@ -79,7 +79,8 @@ def _best(sheets: Iterator[_Sheet]) -> _Sheet:
 def _columns(cells: Any, height: int | None) -> list[ListColumn]:
     """From the first row of the sheet, so that rows keep their numbers, and from its first used column."""
     rows = cells.to_python(skip_empty_area=False, nrows=height, preserve_errors=True, empty_as_none=True)
-    columns = list(zip(*rows, strict=True))[cells.start[1] :] if rows else []
+    # Not zip, whose iterator for each row keeps the garbage collector busy.
+    columns = [[row[at] for row in rows] for at in range(cells.start[1], len(rows[0]))] if rows else []
     return [
         ListColumn(list(map(_shown, each)) if CellError in set(map(type, each)) else each) for each in columns
     ]
