@@ -11,6 +11,7 @@ from typing import Any
 from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from pydantic.warnings import UnsupportedFieldAttributeWarning
+from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
@@ -63,6 +64,8 @@ async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
 
 
 class Application(FastAPI):
+    __call__ = Starlette.__call__  # FastAPI's adds only telemetry and a fixed root path, and neither is used
+
     def build_middleware_stack(self) -> ASGIApp:
         """Without FastAPI's layers outside ours, whose jobs `AnswerErrors` and `read_body` do."""
         stack: Any = super().build_middleware_stack()

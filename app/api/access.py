@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 import ipaddress
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from functools import lru_cache
 
 from fastapi import Request, Security
@@ -87,10 +87,10 @@ class RefuseStrangers:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         if scope["type"] == "http":
             self._access.check_origin(scope)
-        await self._app(scope, receive, send)
+        return self._app(scope, receive, send)
 
 
 class _Key(HTTPBearer):

@@ -58,11 +58,17 @@ class Versions:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._by_use: dict[tuple[str, int], Predictor] = {}  # the first is the one unused the longest
+        self._of_this_turn: dict[tuple[str, int | None], Predictor] = {}
 
     async def predictor(self, name: str, version: int | None) -> Predictor:
         """For that version, or the one that is live at this moment."""
-        predictor = self._by_use.pop((name, self.store.resolve(name, version)), None)
-        if not predictor:
+        if predictor := self._of_this_turn.get((name, version)):
+            return predictor
+        if predictor := self._by_use.pop((name, self.store.resolve(name, version)), None):
+            # Requests that are ahead of this callback arrived before the store was asked, so they may share.
+            asyncio.get_running_loop().call_soon(self._of_this_turn.clear)
+            self._of_this_turn[name, version] = predictor
+        else:
             predictor = await asyncio.to_thread(lambda: Predictor(self.read(name, version)))
             if len(self._by_use) >= LOADED_VERSIONS:
                 del self._by_use[next(iter(self._by_use))]

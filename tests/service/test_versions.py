@@ -1,5 +1,6 @@
-"""A stored version is validated as it is loaded."""
+"""A stored version is validated as it is loaded, and the live one is never stale."""
 
+import asyncio
 from contextlib import closing
 
 import pytest
@@ -39,3 +40,17 @@ def test_what_an_older_file_lacks_gets_its_default(reloaded):
 def test_a_version_that_cannot_be_used_is_refused_with_the_cause(reloaded, change, cause):
     with pytest.raises(Damaged, match=f"Version 1 of 'insects'.*{cause}"):
         reloaded(change)
+
+
+def test_a_request_that_arrives_after_a_promotion_sees_it(server, tmp_path):
+    async def ask_around_promotions(store):
+        versions = Versions(store)
+        for number in (1, 2, 1, 2):
+            store.promote("insects", number)
+            assert (await asyncio.create_task(versions.predictor("insects", None))).version == number
+            assert (await versions.predictor("insects", None)).version == number  # shared, in this turn
+
+    with closing(open_store(str(server.store))) as source, closing(open_store(str(tmp_path))) as store:
+        for _ in range(2):
+            store.add("insects", source.read("insects", 1), promote=True, summary={})
+        asyncio.run(ask_around_promotions(store))
