@@ -4,8 +4,9 @@ Round the corner of the hinge, and Newton's method applies:
 
     rounded(m) = (m + r) / 2,   r = √(m² + width²),   slope (m + r) / 2r,   curvature width² / 2r³
 
-Each stage starts from the last with a narrower width and more rows. No result rests on this module: a poor
-estimate only costs the exact solver more rounds.
+Each stage starts from the last with a narrower width and more rows. A large theta takes a few rounds of the
+first-order solver instead. No result rests on this module: a poor estimate only costs the exact solver more
+rounds.
 """
 
 from collections.abc import Callable, Iterator
