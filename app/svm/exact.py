@@ -55,7 +55,8 @@ def solve(
             if trace:
                 consider(theta)
         band = _band(problem, theta, share=in_doubt / problem.pairs)
-        blur = max(0.1 * problem.delta, 0 if is_large(problem) else min(band / 2, blur))
+        least = 0.1 * problem.delta
+        blur = least if is_large(problem) else float(np.clip(band / 2, least, blur))
 
     previous, bound = theta, 0.0
     reduction = Reduction(problem, band, room=int(2 * in_doubt) if band < np.inf else problem.pairs)
