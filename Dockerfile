@@ -9,6 +9,7 @@ COPY requirements/serve.txt ./
 RUN /opt/wingspan/bin/pip install --no-deps --requirement serve.txt
 COPY pyproject.toml README.md ./
 COPY app app
+COPY wingspan wingspan
 RUN /opt/wingspan/bin/pip install --no-deps . && /opt/wingspan/bin/pip check
 
 FROM ${BASE}

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import warnings
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,14 +12,12 @@ from typing import Any
 from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from pydantic.warnings import UnsupportedFieldAttributeWarning
-from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
-from starlette.types import ASGIApp
+from threadpoolctl import threadpool_limits
 
-from app import __version__
-from app.api import models, pages, predicting, status, training
+from app.api import model_files, models, pages, predicting, status, training
 from app.api.access import Access, RefuseStrangers
 from app.api.observing import ObserveRequests
 from app.api.openapi import document_of
@@ -26,9 +25,11 @@ from app.api.problems import AnswerErrors, answer_error
 from app.api.requests import each_option_once
 from app.api.shortcut import Shortcut
 from app.api.v2 import routes as v2
-from app.service.operations import Service
-from app.service.workers import keep_freed_memory
-from app.settings import MIB, Settings
+from app.process import configure_process, keep_freed_memory
+from app.service.service import Service
+from app.settings import Settings
+from wingspan import __version__
+from wingspan.schemas.limits import MIB
 
 # These threads only wait, for a worker or the store; too few would let one slow wait hold up the rest.
 WAITING_THREADS = 128
@@ -54,6 +55,10 @@ CORS = Middleware(
 
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
+    configure_process()
+    threadpool_limits(
+        int(os.environ["OPENBLAS_NUM_THREADS"])
+    )  # under uvicorn's own command, numpy came first
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(WAITING_THREADS))
     with closing(Service(settings)) as service:
         if settings.demo:
@@ -64,15 +69,6 @@ async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
 
 
 class Application(FastAPI):
-    __call__ = Starlette.__call__  # FastAPI's adds only telemetry and a fixed root path, and neither is used
-
-    def build_middleware_stack(self) -> ASGIApp:
-        """Without FastAPI's layers outside ours, whose jobs `AnswerErrors` and `read_body` do."""
-        stack: Any = super().build_middleware_stack()
-        while not isinstance(stack, ObserveRequests):
-            stack = stack.app
-        return stack
-
     def openapi(self) -> dict[str, Any]:
         return document_of(self)
 
@@ -97,6 +93,6 @@ app = Application(
     redoc_url=None,
     telemetry={"tracing": False, "metrics": False, "logs": False},  # else each request looks for a provider
 )
-for resource in (training, predicting, models, status, v2, pages):
+for resource in (training, predicting, models, model_files, status, v2, pages):
     app.include_router(resource.router)
 app.mount("/static", pages.files)

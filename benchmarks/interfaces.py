@@ -20,11 +20,11 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from app.media import MEDIA_TYPES
 from benchmarks.peers import direct
 from benchmarks.post_train import peak_gigabytes, seconds_of
 from benchmarks.workloads import WORKLOADS, Workload, as_tensors, written
 from tests.server import ROOT, WINGSPAN, Server, clean_environment
+from wingspan.media import MEDIA_TYPES
 
 JOBS = ["predict", "evaluate", "train", "add"]
 WAYS = ["json", "jsonl", "csv", "parquet", "xlsx", "v2", "cli"]

@@ -196,7 +196,8 @@ def main():
     parser.add_argument("--peers", nargs="+", help="compare speed with only these, such as MLServer")
     parser.add_argument("--data", type=Path, help="the folder of real tables, for the bees")
     arguments = parser.parse_args()
-    compileall.compile_dir(ROOT / "app", quiet=1)  # as installing it does, and did for the peers
+    for package in ("app", "wingspan"):
+        compileall.compile_dir(ROOT / package, quiet=1)  # as installing it does, and did for the peers
     os.sched_setaffinity(0, {OTHER_CORE})
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -19,9 +19,9 @@ from statistics import median
 import httpx
 import numpy as np
 
-from app.settings import Limits
 from tests.samples import as_csv, samples, scores_of
 from tests.server import Server, wait_until
+from wingspan.schemas.limits import Limits
 
 KEPT_VERSIONS = 30
 ALLOWED_GROWTH = 1.05

@@ -9,12 +9,12 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from app.options import FileOptions, TrainOptions
-from app.settings import Limits
-from app.svm.inputs import Inputs
-from app.svm.rows import Rows
-from app.tables import Layout, Upload, read_collection, to_specimens
 from tests.measurements import tasks
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import FileOptions, FitOptions, TrainOptions
+from wingspan.svm.pipeline import prepare
+from wingspan.svm.rows import Rows
+from wingspan.tables import ColumnSpec, Upload, read_collection, to_dataset
 
 
 def read(folder, name, whole=False, label=None):
@@ -24,11 +24,13 @@ def read(folder, name, whole=False, label=None):
     options = TrainOptions(features=task["features"], label=label or task["label"], **asked)
     missing = FileOptions(na=list(map(str, task["read"].get("na_values", []))))
     upload, limits = Upload(Path(folder, task["file"]).read_bytes(), "text/csv", missing), Limits()
-    table = to_specimens(read_collection(upload, Layout.asked(options, limits), limits), missing, limits)
+    table = to_dataset(
+        read_collection(upload, ColumnSpec.from_options(options, limits), limits), missing, limits
+    )
     return (
         table.values,
         np.array(table.classes)[table.labels],
-        [len(each.values) for each in table.categories],
+        table.category_sizes,
     )
 
 
@@ -41,10 +43,10 @@ def folds(rows):
 def for_peers(values, names, sizes, inside, filled):
     """Categories as 0 and 1. If `filled`, gaps as Wingspan fills them, and logs of the positive columns."""
     rows = Rows.sort(values[inside], np.unique(names[inside], return_inverse=True)[1])[0]
-    inputs = Inputs.fit(rows, sizes, fills=filled)
-    columns = inputs.complete(values.T).copy()
+    pipeline = prepare(rows, sizes, FitOptions(missing="fill" if filled else "skip")).pipeline
+    columns = pipeline.inputs(values.T).copy()
     if filled:
-        for column in columns[: inputs.features]:
+        for column in columns[: values.shape[1] - len(sizes)]:
             column[:] = np.log(column) if (column > 0).all() else column
     return columns.T
 

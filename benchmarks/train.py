@@ -21,9 +21,9 @@ from threadpoolctl import threadpool_limits
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from app.svm.exact import solve
 from tests.problems import three_clusters
 from tests.svm.fitting import problem_of
+from wingspan.svm.solvers.active_set import solve
 
 SIZES = [1_000, 10_000, 100_000, 1_000_000, 10_000_000]
 SLOW = 5  # seconds, past which a contender is timed only once

@@ -1,11 +1,13 @@
 """Synthetic request bodies, and checks on replies, that the tests of the running service share."""
 
 import re
+from typing import get_args
 
 import numpy as np
 
-from app.tables import answers_csv
 from tests.problems import three_clusters
+from wingspan.errors import Code
+from wingspan.tables.writers.csv_answers import beside_own_cells
 
 BUTTERFLY = {"wing_span": -1.0, "weight": -1.2}
 # Minutes of work, so that a training is still under way when a test looks at it.
@@ -39,7 +41,7 @@ def refusal(response, status):
     assert len(response.content) < 4096
     problem = response.json()
     assert problem["status"] == status
-    assert problem["title"]
+    assert problem["title"] and problem["code"] in get_args(Code)
     assert "Traceback" not in response.text
     return problem["detail"]
 
@@ -47,7 +49,7 @@ def refusal(response, status):
 def own_cells(queries):
     """The caller's part of a CSV of answers."""
     blank = {"added": [None] * len(queries.values)}
-    return re.sub(rb"[,;](added)?\r\n", b"\r\n", b"".join(answers_csv(queries, [blank])))
+    return re.sub(rb"[,;](added)?\r\n", b"\r\n", b"".join(beside_own_cells(queries, [blank])))
 
 
 def four_measurements(rows=150, seed=0):

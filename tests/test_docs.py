@@ -5,15 +5,19 @@ import json
 import re
 import shlex
 import subprocess
+import sys
+from typing import get_args
 
 import pytest
 import typer
 
 from app.cli import commands
-from app.options import TrainOptions
-from app.settings import Limits, Settings
-from app.version import Version
+from app.settings import Settings
 from tests.server import ROOT, WINGSPAN, Server, clean_environment
+from wingspan.errors import Code
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import TrainOptions
+from wingspan.schemas.version import Version
 
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 TEXT = {name: page.read_text() for name, page in PAGES.items()}
@@ -55,12 +59,17 @@ def test_every_command_and_flag_of_serve_is_documented():
     assert absent([flag.opts[0] for flag in known["serve"].params], TEXT["configuration.md"]) == []
 
 
-def test_the_map_of_the_code_is_true():
-    named = set(re.findall(r"`app/([\w./]+)`", TEXT["code.md"]))
-    assert [name for name in named if not (ROOT / "app" / name).exists()] == []
-    layers = {path.name for path in (ROOT / "app").iterdir() if not path.name.startswith("__")}
+def test_every_code_is_documented():
+    assert absent(get_args(Code), TEXT["errors.md"]) == []
+
+
+@pytest.mark.parametrize("package", ["app", "wingspan"])
+def test_the_map_of_the_code_is_true(package):
+    named = set(re.findall(rf"`{package}/([\w./]+)`", TEXT["code.md"]))
+    assert [name for name in named if not (ROOT / package / name).exists()] == []
+    layers = {path.name for path in (ROOT / package).iterdir() if not path.name.startswith(("__", "py."))}
     assert layers == {name.partition("/")[0] for name in named}
-    modules = (ROOT / "app").rglob("[!_]*.py")
+    modules = (ROOT / package).rglob("[!_]*.py")
     assert [module for module in modules if not ast.get_docstring(ast.parse(module.read_bytes()))] == []
 
 
@@ -70,11 +79,16 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
             file = PAGES[name].parent / target
             assert file.exists(), (name, target)
             if anchor:
-                assert f"# {anchor.replace('-', ' ')}\n" in file.read_text().lower(), (name, anchor)
+                assert f"# {anchor.replace('-', ' ')}\n" in file.read_text().lower().replace(",", ""), (
+                    name,
+                    anchor,
+                )
     assert [name for name in PAGES if f"(docs/{name})" not in TEXT["README.md"]] == ["README.md"]
 
 
-@pytest.mark.parametrize("name", ["README.md", "api.md", "cli.md", "seasons.md", "inference-protocol.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "api.md", "cli.md", "seasons.md", "model-files.md", "inference-protocol.md"]
+)
 def test_the_examples_run(name, tmp_path):
     preamble = f"""
         curl() {{ command curl --fail-with-body "$@"; }}
@@ -95,3 +109,13 @@ def test_the_examples_run(name, tmp_path):
         assert json.loads(blocks(name, "json")[0]) == json.loads(
             printed[0], parse_float=lambda text: round(float(text), 3)
         )
+
+
+@pytest.mark.parametrize(("name", "shown"), [("README.md", "['Butterfly']"), ("python.md", "no_such_column")])
+def test_the_python_examples_run(name, shown, server, tmp_path):
+    (tmp_path / "demo.csv").write_bytes(server.http.get("/static/demo.csv").content)
+    program = "\n".join(blocks(name, "python")).replace("http://127.0.0.1:8000", server.url)
+    result = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, cwd=tmp_path, env=clean_environment()
+    )
+    assert shown in result.stdout and not result.returncode, result.stderr

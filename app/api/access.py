@@ -11,8 +11,8 @@ from fastapi.security import HTTPBearer, SecurityScopes
 from pydantic import SecretStr
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.errors import Forbidden, Unauthorized
 from app.settings import Settings
+from wingspan.errors import Forbidden, Unauthorized
 
 PROBES = {"/health", "/ready", "/v2/health/live", "/v2/health/ready"}
 HOW_TO_OPEN = (
@@ -67,13 +67,15 @@ class Access:
     def _check_bearer(self, authorization: bytes, changes: bool) -> None:
         scheme, _, key = authorization.partition(b" ")
         if scheme.lower() != b"bearer":
-            raise Unauthorized("This server needs a key. Send the header 'Authorization: Bearer KEY'.")
+            raise Unauthorized("This server needs a key.").over_http(
+                "Send the header 'Authorization: Bearer KEY'."
+            )
         given = hashlib.sha256(key.strip()).digest()
         may_change = hmac.compare_digest(given, self._api_key)
         may_read = hmac.compare_digest(given, self._read_key)
         if not (may_change or may_read):
-            raise Unauthorized(
-                "That key is wrong. Send WINGSPAN_API_KEY or WINGSPAN_READ_KEY of this server."
+            raise Unauthorized("That key is wrong.").over_http(
+                "Send WINGSPAN_API_KEY or WINGSPAN_READ_KEY of this server."
             )
         if changes and not may_change:
             raise Forbidden(

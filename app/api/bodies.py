@@ -9,57 +9,62 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive
 
-from app.errors import BadRequest, TooLarge, UnsupportedMediaType, quote
-from app.service.spool import IN_MEMORY_BYTES, Body, discard, extended, require_room
-from app.service.workers import Place
-from app.settings import LEAST_BYTES_PER_SECOND, Limits
+from app.service.workers.pool import Slot
+from app.service.workers.spool import IN_MEMORY_BYTES, Body, discard, extended, require_room
+from app.settings import LEAST_BYTES_PER_SECOND
+from wingspan.errors import BadRequest, TooLarge, UnsupportedMediaType, quote
+from wingspan.schemas.limits import Limits
 
 GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 PIECE_BYTES = 256 * 1024  # unpacked in one turn of the event loop
 
 
-async def read_body(request: Request, limits: Limits, place: Place) -> Body:
-    """Bytes if it is small. Else a temporary file that the caller closes, and then `place` has been taken.
+async def read_body(request: Request, limits: Limits, slot: Slot, limit: str = "max_body_bytes") -> Body:
+    """Bytes if it is small. Else a temporary file that the caller closes, and then `slot` has been taken.
 
     The limit is not FastAPI's `max_body_size`, whose refusal is fixed plain text that names no cause.
     """
     headers = dict(request.scope["headers"])
     encoding = headers.get(b"content-encoding", b"identity").lower()
     unpacker = None if encoding == b"identity" else _Unpacker(encoding)
-    if (declared := int(headers.get(b"content-length", 0))) > limits.max_body_bytes:
-        raise _too_large(limits)
+    declared = int(headers.get(b"content-length", 0))
+    _check_size(declared, limits, limit)
     if declared > IN_MEMORY_BYTES:
-        place.require_free()
+        slot.require_free()
     # Most bodies have come with their headers, and a timer would cost a tenth of their answer.
-    message = await request.receive()
+    chunk, more = _chunk_of(await request.receive())
     body: Body = b""
     pace, size = _Pace(limits), 0
     try:
         while True:
-            if message["type"] == "http.disconnect":
-                raise ClientDisconnect
-            chunk, more = message.get("body", b""), message.get("more_body", False)
             pace.received += len(chunk)
             for piece in unpacker.pieces(chunk, more) if unpacker else (chunk,):
                 size += len(piece)
-                if max(size, pace.received) > limits.max_body_bytes:
-                    raise _too_large(limits)
+                _check_size(max(size, pace.received), limits, limit)
                 if size > IN_MEMORY_BYTES:
-                    place.take()
+                    slot.take()
                     require_room(limits)
                 if unpacker:
                     await asyncio.sleep(0)
                 body = extended(body, piece)
             if not more:
                 return body
-            message = await pace.timed(request.receive)
+            chunk, more = _chunk_of(await pace.timed(request.receive))
     except BaseException:
         discard(body)
         raise
 
 
-def _too_large(limits: Limits) -> TooLarge:
-    return TooLarge(f"The body has more bytes than {limits.naming('max_body_bytes')}. Send less at once.")
+def _chunk_of(message: Message) -> tuple[bytes, bool]:
+    """And whether more will follow."""
+    if message["type"] == "http.disconnect":
+        raise ClientDisconnect
+    return message.get("body", b""), message.get("more_body", False)
+
+
+def _check_size(size: int, limits: Limits, limit: str) -> None:
+    if size > getattr(limits, limit):
+        raise TooLarge(f"The body has more bytes than {limits.naming(limit)}. Send less at once.")
 
 
 class _Pace:
@@ -82,7 +87,8 @@ class _Pace:
         except TimeoutError:
             raise BadRequest(
                 f"The body came at under {LEAST_BYTES_PER_SECOND:,} bytes a second, for more seconds than "
-                f"{self._limits.naming('max_client_seconds')}. Send it again."
+                f"{self._limits.naming('max_client_seconds')}. Send it again.",
+                code="slow_upload",
             ) from None
 
 
@@ -91,7 +97,8 @@ class _Unpacker:
         if encoding not in (b"gzip", b"x-gzip", b"deflate"):
             raise UnsupportedMediaType(
                 f"Content-Encoding {quote(encoding.decode('latin-1'))} cannot be read. Use gzip, deflate or "
-                "none."
+                "none.",
+                code="bad_encoding",
             )
         self._stream = zlib.decompressobj(GZIP_OR_ZLIB)
 
@@ -106,4 +113,7 @@ class _Unpacker:
                 return
         except zlib.error:
             pass
-        raise BadRequest("The body is cut short, or not packed as its Content-Encoding says. Send it again.")
+        raise BadRequest(
+            "The body is cut short, or not packed as its Content-Encoding says. Send it again.",
+            code="bad_encoding",
+        )

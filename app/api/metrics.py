@@ -9,8 +9,8 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from app.service.answering import Tally
-from app.service.operations import Service
+from app.service.prediction.codec import RowCounts
+from app.service.service import Service
 
 LATENCY_BUCKETS = (0.0005, 0.002, 0.01, 0.05, 0.25, 1, 5, 30, 300)
 METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE"}
@@ -36,14 +36,14 @@ def count_request(route: str, method: str, status: int, seconds: float) -> None:
     _request_series(route, method if method in METHODS else "other", status).observe(seconds)
 
 
-def count_rows(model: str, tally: Tally) -> None:
+def count_rows(model: str, counts: RowCounts) -> None:
     if model not in _model_series:
         model = model if len(_model_series) < MAX_MODEL_LABELS else "(other)"
         _model_series[model] = ROWS.labels(model), UNFAMILIAR.labels(model)
     rows, unfamiliar = _model_series[model]
-    rows.inc(tally.rows)
-    if tally.unfamiliar:
-        unfamiliar.inc(tally.unfamiliar)
+    rows.inc(counts.rows)
+    if counts.unfamiliar:
+        unfamiliar.inc(counts.unfamiliar)
 
 
 def exposition(service: Service) -> bytes:
@@ -67,7 +67,7 @@ class _StoreGauges(Collector):
 
     def collect(self) -> Iterator[Metric]:
         live = GaugeMetricFamily("wingspan_live_version", "The live version, or 0.", labels=["model"])
-        for name, version in list(self._service.versions.live_numbers().items())[:MAX_MODEL_LABELS]:
+        for name, version in list(self._service.registry.live_numbers().items())[:MAX_MODEL_LABELS]:
             live.add_metric([name], version or 0)
         yield live
         reachable = self._service.store.reachable

@@ -10,37 +10,17 @@ from app.api.bodies import read_body
 from app.api.openapi import json_body
 from app.api.problems import PROBLEMS
 from app.api.replies import from_file
-from app.api.requests import NO_OPTIONS, LargePlace, ModelName, TheService, VersionInPath
-from app.errors import InvalidInput
-from app.options import MAX_VERSION, MODEL_NAME, MapOptions, PageOptions, Solver, VersionOptions
-from app.schema import Schema
-from app.service.maps import DecisionMap, decision_map
-from app.service.spool import discard
-from app.service.versions import Live, VersionEntry
-from app.version import Iterate, Version
+from app.api.requests import NO_OPTIONS, LargeSlot, ModelName, TheService, VersionInPath
+from app.service.workers.spool import discard
+from wingspan.errors import InvalidInput
+from wingspan.operations.decision_map import decision_map
+from wingspan.schemas.base import Schema
+from wingspan.schemas.decision_map import DecisionMap
+from wingspan.schemas.options import MAX_VERSION, MODEL_NAME, MapOptions, PageOptions, VersionOptions
+from wingspan.schemas.registry import Live, LossHistory, ModelEntry, Models, Versions
+from wingspan.schemas.version import Version
 
 router = APIRouter(tags=["Models and versions"], responses=PROBLEMS)
-
-
-class LossHistory(Schema):
-    model: str
-    version: int
-    solver: Solver
-    converged: bool
-    history: list[Iterate]
-
-
-class ModelEntry(Schema):
-    name: str
-    live: int | None
-
-
-class Models(Schema):
-    models: list[ModelEntry]
-
-
-class Versions(Schema):
-    versions: list[VersionEntry]
 
 
 class Promotion(Schema, extra="forbid"):
@@ -50,27 +30,27 @@ class Promotion(Schema, extra="forbid"):
 @router.get("/loss", dependencies=[READ_KEY])
 def loss(options: Annotated[VersionOptions, Query()], service: TheService) -> LossHistory:
     """The training history of a version."""
-    stored = service.versions.read(options.model, options.version)
+    stored = service.registry.read(options.model, options.version)
     return LossHistory(**dict(stored), solver=stored.options.solver)
 
 
 @router.get("/models", dependencies=[READ_KEY, NO_OPTIONS])
 def list_models(service: TheService) -> Models:
     """Every model, with its live version."""
-    live = service.versions.live_numbers()
+    live = service.registry.live_numbers()
     return Models(models=[ModelEntry(name=name, live=number) for name, number in live.items()])
 
 
 @router.get("/models/{name}/versions", dependencies=[READ_KEY])
 def list_versions(name: ModelName, page: Annotated[PageOptions, Query()], service: TheService) -> Versions:
     """A model's versions, newest first."""
-    return Versions(versions=service.versions.page(name, page.limit, page.before))
+    return Versions(versions=service.registry.page(name, page.limit, page.before))
 
 
 @router.get("/models/{name}/versions/{version}", dependencies=[READ_KEY, NO_OPTIONS])
 def read_version(name: ModelName, version: VersionInPath, service: TheService) -> Version:
     """A version, as `/train` gave it."""
-    return service.versions.read(name, version)
+    return service.registry.read(name, version)
 
 
 @router.get("/models/{name}/versions/{version}/map", dependencies=[READ_KEY])
@@ -78,7 +58,7 @@ def read_map(
     name: ModelName, version: VersionInPath, axes: Annotated[MapOptions, Query()], service: TheService
 ) -> DecisionMap:
     """The decision regions over two features or directions, with a sample of the specimens, for drawing."""
-    return decision_map(service.versions.read(name, version), axes)
+    return decision_map(service.registry.read(name, version), axes)
 
 
 @router.get(
@@ -100,16 +80,18 @@ async def read_specimens(name: ModelName, version: VersionInPath, service: TheSe
 @router.get("/models/{name}/live", dependencies=[READ_KEY, NO_OPTIONS])
 def read_live(name: ModelName, service: TheService) -> Live:
     """The live version's number, and when each earlier one went live."""
-    return service.versions.live(name)
+    return service.registry.live(name)
 
 
-async def _promotion(request: Request, service: TheService, place: LargePlace) -> Promotion:
-    body = await read_body(request, service.limits, place)
+async def _promotion(request: Request, service: TheService, slot: LargeSlot) -> Promotion:
+    body = await read_body(request, service.limits, slot)
     discard(body)
     try:
         return Promotion.model_validate_json(body if isinstance(body, bytes) else b"")
     except ValidationError:
-        raise InvalidInput('The body must be JSON that names one version, such as {"version": 1}.') from None
+        raise InvalidInput(
+            'The body must be JSON that names one version, such as {"version": 1}.', code="bad_json"
+        ) from None
 
 
 @router.put(
@@ -119,7 +101,7 @@ async def _promotion(request: Request, service: TheService, place: LargePlace) -
 )
 def promote(name: ModelName, body: Annotated[Promotion, Depends(_promotion)], service: TheService) -> Live:
     """Promote or roll back to a version."""
-    return service.versions.promote(name, body.version)
+    return service.registry.promote(name, body.version)
 
 
 @router.delete("/models/{name}/versions/{version}", status_code=204, dependencies=[FULL_KEY, NO_OPTIONS])
@@ -127,7 +109,7 @@ def delete_version(
     name: ModelName, version: Annotated[int, Path(ge=1, examples=[2])], service: TheService
 ) -> None:
     """Delete a version that is not live, with its specimens. Its number is never used again."""
-    service.versions.delete(name, version)
+    service.registry.delete(name, version)
 
 
 @router.delete("/models/{name}", status_code=204, dependencies=[FULL_KEY, NO_OPTIONS])
@@ -137,4 +119,4 @@ def delete_model(
     service: TheService,
 ) -> None:
     """Delete a model with all its versions and specimens. Its numbers are never used again."""
-    service.versions.delete_model(name)
+    service.registry.delete_model(name)

@@ -11,9 +11,9 @@ from fastapi.encoders import jsonable_encoder
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import models_json_schema
 
-from app.media import FORM, MEDIA_TYPES
-from app.options import INHERITED
-from app.schema import Schema
+from wingspan.media import FORM, MEDIA_TYPES
+from wingspan.schemas.base import Schema
+from wingspan.schemas.options import INHERITED
 
 Json = dict[str, Any]
 

@@ -7,7 +7,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from app.service.demo import demo_csv
+from wingspan.operations.demo import demo_csv
 
 PAGE = Path(__file__).with_name("page")
 PAGE_HEADERS = {

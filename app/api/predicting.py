@@ -1,27 +1,29 @@
 """/predict, /evaluate and /columns: the native calls that read a table and change nothing."""
 
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field, create_model
 
 from app.api.access import READ_KEY
 from app.api.bodies import read_body
 from app.api.metrics import count_rows
 from app.api.openapi import table_body
 from app.api.problems import PROBLEMS
-from app.api.replies import Written, from_file
-from app.api.requests import LargePlace, TableType, TheService, as_given, prefers, unless_client_leaves
-from app.options import EvaluateOptions, FileOptions, PredictOptions
-from app.schema import Schema, omitted_if_none
-from app.service.answering import Dialect
-from app.service.batching import INLINE_BYTES
-from app.service.evaluating import Assessment
-from app.service.operations import Service
-from app.service.predictor import Answer
-from app.service.table_dialect import TableDialect
-from app.service.workers import Place
-from app.tables import Columns, media_type
+from app.api.replies import from_file
+from app.api.requests import LargeSlot, TableType, TheService, as_given, prefers, unless_client_leaves
+from app.service.prediction.batching import INLINE_BYTES
+from app.service.prediction.codec import Codec
+from app.service.prediction.table_codec import TableCodec
+from app.service.service import Service
+from app.service.workers.pool import Slot
+from wingspan.answers import FIELDS
+from wingspan.schemas.assessment import Assessment
+from wingspan.schemas.base import Schema, omitted_if_none
+from wingspan.schemas.columns import Columns
+from wingspan.schemas.options import EvaluateOptions, FileOptions, PredictOptions
+from wingspan.tables import media_type
 
 TABLE = table_body([{"wing_span": 5.1, "weight": 0.42}, {"wing_span": 2.8, "weight": 0.9}])
 LABELLED = [
@@ -32,11 +34,26 @@ LABELLED = [
 router = APIRouter(tags=["Train and predict"], dependencies=[READ_KEY], responses=PROBLEMS)
 
 
+def _answer_schema() -> type[Schema]:
+    """For the OpenAPI document alone: `json_chunks` writes the replies, from the same fields."""
+    fields: dict[str, Any] = {}
+    for name, spec in FIELDS.items():
+        is_always_there = spec.computed and not spec.sparse
+        described = (
+            Field(description=spec.description) if is_always_there else omitted_if_none(spec.description)
+        )
+        fields[name] = spec.kind | None, described
+    return create_model("Answer", __base__=Schema, __doc__="The answer for one specimen.", **fields)
+
+
+Answer = _answer_schema()
+
+
 class Predictions(Schema):
     model: str
     version: int
     synthetic: bool
-    predictions: list[Answer]
+    predictions: list[Answer]  # type: ignore[valid-type]
     notes: list[str] | None = omitted_if_none("Only where cells were read as something other than typed.")
 
 
@@ -46,8 +63,8 @@ async def predict(request: Request, options: Annotated[PredictOptions, Query()])
     """Name each specimen. `Accept: text/csv` gives your own rows back with the answers added."""
     headers = dict(request.scope["headers"])
     content_type, as_csv = _formats(headers.get(b"content-type", b""), headers.get(b"accept", b""))
-    dialect = TableDialect(content_type, options, as_csv)
-    return await answer(request, options.model, options.version, dialect, with_counts=as_csv)
+    codec = TableCodec(content_type, options, as_csv)
+    return await answer(request, options.model, options.version, codec, with_counts=as_csv)
 
 
 @router.post("/evaluate", openapi_extra=table_body(LABELLED))
@@ -56,12 +73,12 @@ async def evaluate(
     options: Annotated[EvaluateOptions, Query()],
     content_type: TableType,
     service: TheService,
-    place: LargePlace,
+    slot: LargeSlot,
 ) -> Assessment:
     """Test versions on labelled specimens that they were not trained on. Nothing is stored."""
-    body = await read_body(request, service.limits, place)
+    body = await read_body(request, service.limits, slot)
     return await unless_client_leaves(
-        request, service.evaluate(body, content_type, as_given(options, request), place)
+        request, service.evaluate(body, content_type, as_given(options, request), slot)
     )
 
 
@@ -71,33 +88,33 @@ async def columns(
     options: Annotated[FileOptions, Query()],
     content_type: TableType,
     service: TheService,
-    place: LargePlace,
+    slot: LargeSlot,
 ) -> Columns:
     """List a file's columns, to pick `features` and `label` from. Nothing is stored."""
-    body = await read_body(request, service.limits, place)
-    return await unless_client_leaves(request, service.columns(body, content_type, options, place))
+    body = await read_body(request, service.limits, slot)
+    return await unless_client_leaves(request, service.columns(body, content_type, options, slot))
 
 
 async def answer(
-    request: Request, model: str, version: int | None, dialect: Dialect, with_counts: bool = False
+    request: Request, model: str, version: int | None, codec: Codec, with_counts: bool = False
 ) -> Response:
-    """A prediction in any dialect: on the event loop if it is small, and else in a worker."""
+    """A prediction through any codec: on the event loop if it is small, and else in a worker."""
     service: Service = request.scope["state"]["service"]
-    predictor = await service.versions.predictor(model, version)
-    with Place(service.large_work) as place:
-        body, outcome = await read_body(request, service.limits, place), None
-        if isinstance(body, bytes) and len(body) <= INLINE_BYTES and dialect.is_light(body, predictor):
-            outcome = await service.predict_at_once(predictor, dialect, body)
+    predictor = await service.registry.predictor(model, version)
+    with Slot(service.large_work) as slot:
+        body, outcome = await read_body(request, service.limits, slot), None
+        if isinstance(body, bytes) and len(body) <= INLINE_BYTES and codec.is_light(body, predictor):
+            outcome = await service.predict_at_once(predictor, codec, body)
         if outcome is None:
             outcome = await unless_client_leaves(
-                request, service.predict_in_worker(predictor, dialect, body, place)
+                request, service.predict_in_worker(predictor, codec, body, slot)
             )
-    headers, content, tally = outcome
-    count_rows(predictor.name, tally)
+    headers, content, counts = outcome
+    count_rows(predictor.name, counts)
     if with_counts:
-        headers |= {f"wingspan-{name}": str(count) for name, count in tally._asdict().items()}
+        headers |= counts.as_headers()
     if isinstance(content, bytes):
-        return Written(content, headers)
+        return Response(content, headers=headers)
     return from_file(content, headers)
 
 

@@ -16,16 +16,25 @@ from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.openapi import reference
-from app.errors import BadCell, Busy, InvalidInput, NotFound, Unauthorized, Unavailable, WingspanError, quote
-from app.options import MENTION, MODEL_NAME_RULE
-from app.schema import Schema, omitted_if_none
 from app.service.events import REQUEST_ID, log_event
+from wingspan.errors import (
+    BadCell,
+    Busy,
+    Code,
+    InvalidInput,
+    NotFound,
+    Unauthorized,
+    Unavailable,
+    WingspanError,
+    quote,
+)
+from wingspan.schemas.base import Schema, omitted_if_none
+from wingspan.schemas.options import MENTION, RULES, bad_option
 
 PROBLEM_JSON = "application/problem+json"
 MAX_PROBLEM_BYTES = 4000
 MAX_DETAIL_BYTES = 1500
-# In place of their patterns.
-RULES = {"model": MODEL_NAME_RULE, "name": MODEL_NAME_RULE, "add_to": "give live, or a version's number"}
+ROUTER_CODES: dict[int, Code] = {404: "not_found", 405: "method_not_allowed"}
 HEADERS: dict[type, dict[str, str]] = {
     Unauthorized: {"WWW-Authenticate": "Bearer"},
     Busy: {"Retry-After": "5"},
@@ -41,6 +50,7 @@ class Problem(Schema):
     """RFC 9457."""
 
     type: str = Field("about:blank", description="Names the kind of problem, as `title` does for people.")
+    code: str = Field(description="A stable word for the cause, such as `no_such_column`.")
     title: str
     status: int
     detail: str
@@ -113,7 +123,8 @@ def problem(error: Exception, path: str) -> Problem:
     """Errors on the server's side are logged here."""
     if isinstance(error, HTTPException):
         status, title = error.status_code, HTTPStatus(error.status_code).phrase
-        return Problem(title=title, status=status, detail=f"{title} at {quote(path)}. See /docs.")
+        code = ROUTER_CODES.get(status, "bad_request")
+        return Problem(code=code, title=title, status=status, detail=f"{title} at {quote(path)}. See /docs.")
     if isinstance(error, RequestValidationError):
         error = _bad_parameter(error.errors()[0])
     if _lacks_descriptors(error):
@@ -122,9 +133,18 @@ def problem(error: Exception, path: str) -> Problem:
         )
     if not isinstance(error, WingspanError):
         log_event("error", status=500, path=path, traceback="".join(traceback.format_exception(error)))
-        return Problem(title="Internal Server Error", status=500, detail="The cause is in the server's log.")
+        return Problem(
+            code="internal_error",
+            title="Internal Server Error",
+            status=500,
+            detail="The cause is in the server's log.",
+        )
 
-    detail = str(error).encode(errors="replace")[:MAX_DETAIL_BYTES].decode(errors="ignore")
+    detail = (
+        f"{error} {error.http_advice}".rstrip()
+        .encode(errors="replace")[:MAX_DETAIL_BYTES]
+        .decode(errors="ignore")
+    )
     if error.status >= 500:
         log_event("error", status=error.status, path=path, detail=detail)
     kind = f"urn:wingspan:problem:{error.title.lower().replace(' ', '-')}"
@@ -133,10 +153,11 @@ def problem(error: Exception, path: str) -> Problem:
     )
     found = Problem(
         type=kind,
+        code=error.code,
         title=error.title,
         status=error.status,
         detail=detail,
-        http_advice=error.http_advice.strip() or None,
+        http_advice=error.http_advice or None,
         remedies=[Remedy(option=name, value=value.strip("'") or None) for name, value in mentioned] or None,
     )
     if isinstance(error, InvalidInput) and error.cells:
@@ -167,12 +188,12 @@ def _allowed_methods(scope: Scope) -> str:
 
 def _bad_parameter(fault: dict[str, Any]) -> WingspanError:
     place, name, *_ = fault["loc"]
-    reason, given = RULES.get(name, fault["msg"]), quote(fault["input"])
     if place != "path":
-        return InvalidInput(
-            f"{'Option' if place == 'query' else 'Header'} {quote(name)} cannot be {given}: {reason}."
-        )
-    return NotFound(f"There is no {'model' if name == 'name' else name} {given}: {reason}.")
+        return bad_option(name, fault["input"], fault["msg"], "Option" if place == "query" else "Header")
+    reason, given = RULES.get(name, fault["msg"]), quote(fault["input"])
+    if name == "name":
+        return NotFound(f"There is no model {given}: {reason}.", code="no_such_model")
+    return NotFound(f"There is no version {given}: {reason}.", code="no_such_version")
 
 
 def _response(error: Exception, scope: Scope) -> Response:

@@ -1,24 +1,20 @@
-"""Replies that are written already, in memory or by a worker in a file."""
+"""Parts of replies that several routes share."""
 
 import os
 from collections.abc import Iterator
 from typing import IO
 
+from fastapi import Request
 from fastapi.responses import Response, StreamingResponse
 from starlette.background import BackgroundTask
+
+from wingspan.schemas.version import Version
 
 CHUNK_BYTES = 1024 * 1024
 
 
-class Written(Response):
-    """Starlette's own takes twice as long to work out what it is not told."""
-
-    status_code, background = 200, None
-
-    def __init__(self, content: bytes, headers: dict[str, str]) -> None:
-        self.body, self.raw_headers = content, [(b"content-length", b"%d" % len(content))]
-        for name, value in headers.items():
-            self.raw_headers.append((name.encode(), value.encode()))
+def location_of(version: Version, request: Request) -> str:
+    return f"{request.scope.get('root_path', '')}/models/{version.model}/versions/{version.version}"
 
 
 def from_file(file: IO[bytes], headers: dict[str, str]) -> Response:
@@ -26,7 +22,7 @@ def from_file(file: IO[bytes], headers: dict[str, str]) -> Response:
     if (size := file.seek(0, os.SEEK_END)) <= CHUNK_BYTES:  # just written, so no disk is waited for
         with file:
             file.seek(0)
-            return Written(file.read(), headers)
+            return Response(file.read(), headers=headers)
 
     def chunks() -> Iterator[bytes]:
         file.seek(0)

@@ -8,11 +8,18 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Path, Query, Request
 from starlette.requests import ClientDisconnect
 
-from app.errors import InvalidInput, quote
-from app.options import DEFAULT_MODEL, MODEL_NAME, EvaluateOptions, Options, TrainOptions, repeatable
-from app.service.operations import Service
-from app.service.workers import Place
-from app.tables import media_type
+from app.service.service import Service
+from app.service.workers.pool import Slot
+from wingspan.errors import InvalidInput, quote
+from wingspan.schemas.options import (
+    DEFAULT_MODEL,
+    MODEL_NAME,
+    EvaluateOptions,
+    Options,
+    TrainOptions,
+    repeatable,
+)
+from wingspan.tables import media_type
 
 T = TypeVar("T")
 Given = TypeVar("Given", bound=Options)
@@ -29,9 +36,9 @@ async def _content_type(request: Request) -> str:
     return given
 
 
-async def _large_place(request: Request) -> AsyncIterator[Place]:
-    with Place(request.state.service.large_work) as place:
-        yield place
+async def _large_slot(request: Request) -> AsyncIterator[Slot]:
+    with Slot(request.state.service.large_work) as slot:
+        yield slot
 
 
 async def _no_options(options: Annotated[Options, Query()]) -> None:
@@ -44,7 +51,9 @@ async def each_option_once(request: Request) -> None:
     lists = repeatable(EvaluateOptions if request.scope["route"].name == "evaluate" else TrainOptions)
     for name, value in request.query_params.multi_items():
         if first.setdefault(name, value) != value and name not in lists:
-            raise InvalidInput(f"Option {quote(name)} is given twice with different values. Give it once.")
+            raise InvalidInput(
+                f"Option {quote(name)} is given twice with different values. Give it once.", code="bad_option"
+            )
 
 
 def as_given(options: Given, request: Request) -> Given:
@@ -53,7 +62,7 @@ def as_given(options: Given, request: Request) -> Given:
 
 
 TheService = Annotated[Service, Depends(_service)]
-LargePlace = Annotated[Place, Depends(_large_place)]
+LargeSlot = Annotated[Slot, Depends(_large_slot)]
 TableType = Annotated[str, Depends(_content_type)]
 ModelName = Annotated[str, Path(pattern=MODEL_NAME, examples=[DEFAULT_MODEL])]
 VersionInPath = Annotated[int, Path(ge=1, examples=[1])]

@@ -15,8 +15,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from app.api import predicting
 from app.api.access import Access
 from app.api.v2 import routes as v2
-from app.errors import InvalidInput
-from app.options import PredictOptions, VersionOptions
+from wingspan.errors import InvalidInput
+from wingspan.schemas.options import PredictOptions, VersionOptions
 
 ROUTES = [
     route

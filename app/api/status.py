@@ -8,8 +8,8 @@ from app.api.access import READ_KEY
 from app.api.metrics import exposition
 from app.api.problems import PROBLEMS
 from app.api.requests import TheService
-from app.errors import Unavailable
-from app.schema import Schema
+from wingspan.errors import Unavailable
+from wingspan.schemas.base import Schema
 
 router = APIRouter(tags=["Status"], responses=PROBLEMS)
 

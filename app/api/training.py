@@ -16,12 +16,13 @@ from app.api.bodies import read_body
 from app.api.metrics import TRAININGS
 from app.api.openapi import table_body
 from app.api.problems import PROBLEMS, problem
+from app.api.replies import location_of
 from app.api.requests import TableType, TheService, as_given, prefers, unless_client_leaves
-from app.options import TrainOptions
-from app.service.demo import EXAMPLE
-from app.service.spool import discard
-from app.service.workers import Progress, ignore_progress
-from app.version import Version
+from app.service.workers.spool import discard
+from wingspan.operations.demo import EXAMPLE
+from wingspan.schemas.options import TrainOptions
+from wingspan.schemas.version import Version
+from wingspan.svm import Progress, ignore_progress
 
 EVENT_STREAM = "text/event-stream"
 STREAMED = {"description": "200 with `Accept: text/event-stream`: `progress`, then `version` or `error`"}
@@ -41,7 +42,7 @@ async def _admit(
     service: TheService,
     idempotency_key: Annotated[str | None, KEY] = None,
 ) -> AsyncIterator[Training]:
-    """A training that is ready to run. Its place in line and its body are held until the reply is sent."""
+    """A training that is ready to run. Its slot and its body are held until the reply is sent."""
     options = as_given(options, request)
     unstoppable: list[asyncio.Task[Version]] = []
 
@@ -62,10 +63,10 @@ async def _admit(
         unstoppable.append(asyncio.create_task(run(progress)))
         return await asyncio.shield(unstoppable[0])
 
-    with await service.admit_training(options) as place:
-        body = await read_body(request, service.limits, place)
+    with await service.admit_training(options) as slot:
+        body = await read_body(request, service.limits, slot)
         try:
-            place.take()
+            slot.take()
             yield run_to_the_end if idempotency_key else run
         finally:
             await asyncio.gather(*unstoppable, return_exceptions=True)
@@ -118,6 +119,5 @@ async def train(
 ) -> Version:
     """Fit a model to labelled specimens, and store it as a new version."""
     version = await unless_client_leaves(request, training(ignore_progress))
-    prefix = request.scope.get("root_path", "")
-    response.headers["Location"] = f"{prefix}/models/{version.model}/versions/{version.version}"
+    response.headers["Location"] = location_of(version, request)
     return version

@@ -1,19 +1,56 @@
 """What all the commands that talk to a server share."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-DEFAULT_URL = "http://127.0.0.1:8000"
+from wingspan.errors import InvalidInput
+from wingspan.files import Body, body_of_file, write_whole
+
+if TYPE_CHECKING:
+    from wingspan.transport import Transport
 
 Url = Annotated[str, Option(envvar="WINGSPAN_URL", help="The server.")]
 Key = Annotated[str | None, Option(envvar=["WINGSPAN_API_KEY", "WINGSPAN_READ_KEY"], help="Its key.")]
 Model = Annotated[str, Option(help="The model's name.")]
 Format = Annotated[str | None, Option("--format", help="Such as csv or xlsx. Default: by name.")]
+LiveOr = Annotated[int | None, Option(help="Default: the live one.")]
+NewFile = Annotated[Path | None, Option("--output", "-o", help="Write to this new file.")]
 AsJson = Annotated[bool, Option("--json", help="Print the server's reply, for scripts.")]
 
 
 def show_reply(reply: Any, report: Callable[[Any], Iterable[str]], as_json: bool) -> None:
     print(json.dumps(reply) if as_json else "\n".join(report(reply)))
+
+
+def connect(url: str, key: str | None) -> "Transport":
+    from wingspan.transport import Transport  # here, so that `serve` starts without httpx
+
+    return Transport(url, key)
+
+
+def read_bytes(file: str) -> bytes:
+    """Of a file, or of standard input where `file` is "-"."""
+    return sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+
+
+def read_table(file: str, file_format: str | None) -> Body:
+    return body_of_file(read_bytes(file), f".{file_format.lstrip('.')}" if file_format else Path(file).suffix)
+
+
+def download(
+    url: str, key: str | None, model: str, version: int | None, part: str, output: Path | None
+) -> None:
+    """A part of a version, to a new file or to standard output."""
+    if output and output.exists():
+        raise InvalidInput(f"{output} exists, and what it holds would be lost. Give -o another name.")
+    server = connect(url, key)
+    content = server.call("GET", f"{server.version_path(model, version)}/{part}").content
+    if output:
+        write_whole(output, content)
+    else:
+        sys.stdout.buffer.write(content)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, get_args, get_origin
 from pydantic.fields import FieldInfo
 from typer import Option
 
-from app.options import MENTION
+from wingspan.schemas.options import MENTION
 
 Query = dict[str, Any]
 

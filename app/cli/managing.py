@@ -1,23 +1,22 @@
-"""The commands that list, promote and delete what a running server has stored."""
+"""The commands that list, move, promote and delete what a running server has stored."""
 
-import re
-import sys
-from pathlib import Path
+import json
 from typing import Annotated
 
 from typer import Argument, Option
 
 from app.cli import reports
-from app.cli.client import Client
-from app.cli.common import DEFAULT_URL, AsJson, Key, Model, Url, show_reply
+from app.cli.common import AsJson, Key, LiveOr, Model, NewFile, Url, connect, download, read_bytes, show_reply
 from app.cli.flags import Query, with_flags
-from app.errors import InvalidInput, quote
-from app.options import DEFAULT_MODEL, MODEL_NAME, MODEL_NAME_RULE, PageOptions
+from wingspan.errors import InvalidInput
+from wingspan.files import Body
+from wingspan.media import JSON
+from wingspan.schemas.options import DEFAULT_MODEL, DEFAULT_URL, PageOptions, StoreOptions, model_path
 
 
 def models(as_json: AsJson = False, url: Url = DEFAULT_URL, key: Key = None) -> None:
     """List the models."""
-    show_reply(Client(url, key).call("GET", "/models").json(), reports.models, as_json)
+    show_reply(connect(url, key).call("GET", "/models").json(), reports.models, as_json)
 
 
 @with_flags
@@ -29,7 +28,7 @@ def versions(
     key: Key = None,
 ) -> None:
     """List a model's versions, newest first."""
-    response = Client(url, key).call("GET", f"{_path(model)}/versions", options=page)
+    response = connect(url, key).call("GET", f"{model_path(model)}/versions", options=page)
     show_reply(response.json(), reports.versions, as_json)
 
 
@@ -41,30 +40,46 @@ def promote(
     key: Key = None,
 ) -> None:
     """Promote or roll back to a version."""
-    response = Client(url, key).call("PUT", f"{_path(model)}/live", json={"version": version})
+    body = Body(json.dumps({"version": version}).encode(), JSON)
+    response = connect(url, key).call("PUT", f"{model_path(model)}/live", body=body)
     show_reply(response.json(), reports.promotion, as_json)
 
 
 def specimens(
     model: Model = DEFAULT_MODEL,
-    version: Annotated[int | None, Option(help="Default: the live one.")] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="Write to this new file.")] = None,
+    version: LiveOr = None,
+    output: NewFile = None,
     url: Url = DEFAULT_URL,
     key: Key = None,
 ) -> None:
     """Give a version's rows as CSV."""
-    if output and output.exists():
-        raise InvalidInput(
-            f"{output} exists, and may hold more than the stored columns. Give -o another name."
-        )
-    client = Client(url, key)
-    if version is None:
-        version = client.call("GET", f"{_path(model)}/live").json()["version"]
-    content = client.call("GET", f"{_path(model)}/versions/{version}/specimens").content
-    if output:
-        output.write_bytes(content)
-    else:
-        sys.stdout.buffer.write(content)
+    download(url, key, model, version, "specimens", output)
+
+
+def export(
+    model: Model = DEFAULT_MODEL,
+    version: LiveOr = None,
+    output: NewFile = None,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Give a version as a model file, which holds no specimens."""
+    download(url, key, model, version, "export", output)
+
+
+@with_flags
+def import_(
+    file: Annotated[str, Argument(metavar="FILE", help="A model file, or - for standard input.")],
+    options: Annotated[Query, StoreOptions],
+    model: Model = DEFAULT_MODEL,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Store a model file as the next version."""
+    body = Body(read_bytes(file), JSON)
+    response = connect(url, key).call("POST", f"{model_path(model)}/versions", options, body)
+    show_reply(response.json(), reports.training, as_json)
 
 
 def delete(
@@ -78,16 +93,10 @@ def delete(
 ) -> None:
     """Delete a version or a whole model, with its specimens."""
     if everything and model and version is None:
-        Client(url, key).call("DELETE", _path(model))
+        connect(url, key).call("DELETE", model_path(model))
         print(f"Model {model} is deleted, with all its versions and specimens.")
     elif version is not None and not everything:
-        Client(url, key).call("DELETE", f"{_path(model or DEFAULT_MODEL)}/versions/{version}")
+        connect(url, key).call("DELETE", f"{model_path(model or DEFAULT_MODEL)}/versions/{version}")
         print(f"Version {version} of {model or DEFAULT_MODEL} is deleted, with its specimens.")
     else:
         raise InvalidInput("Give a version's number or, to delete a whole model, --model NAME --all.")
-
-
-def _path(model: str) -> str:
-    if not re.fullmatch(MODEL_NAME, model):
-        raise InvalidInput(f"{quote(model)} is no model name: {MODEL_NAME_RULE}.")
-    return f"/models/{model}"

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from app.cli.flags import as_flags
-from app.errors import listing, printable
+from wingspan.errors import listing, printable
 
 Reply = dict[str, Any]
 WEAKEST_CLASSES = 3

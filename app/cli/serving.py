@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from pydantic import ValidationError
 
-from app.errors import Damaged, InvalidInput, Unavailable
+from wingspan.errors import Damaged, InvalidInput, Unavailable
 
 if TYPE_CHECKING:
     from app.settings import Settings

@@ -9,8 +9,8 @@ from datetime import timedelta
 from obstore.exceptions import AlreadyExistsError, BaseError, PermissionDeniedError
 from obstore.store import S3Store
 
-from app.errors import Unavailable
 from app.store.files import Away, ReadOnly, refusal_code
+from wingspan.errors import Unavailable
 
 PUT_ATTEMPTS = 3
 PARALLEL_READS = 16

@@ -4,10 +4,10 @@ import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from app.errors import NotFound, WingspanError, quote
 from app.store.files import Files, reason
 from app.store.layout import MODEL_NAME
 from app.store.log import Log
+from wingspan.errors import NotFound, WingspanError, quote
 
 FOLLOW_SECONDS = 0.4
 FAILURES_OF_AN_OUTAGE = 2
@@ -42,9 +42,9 @@ class Catalog:
         log = self.find(name)
         if not log or log.tip.position == log.start:
             option = f"?model={name}" if MODEL_NAME.fullmatch(name) else ""
-            raise NotFound(f"There is no model {quote(name, 64)} yet. Train one first.").over_http(
-                f"Send labelled samples to POST /train{option}."
-            )
+            raise NotFound(
+                f"There is no model {quote(name, 64)} yet. Train one first.", code="no_such_model"
+            ).over_http(f"Send labelled samples to POST /train{option}.")
         return log
 
     def load(self, name: str) -> Log | None:

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from app.errors import NotFound, Unavailable, WingspanError
 from app.store import layout
 from app.store.files import Files
 from app.store.log import Log
 from app.store.opening import explain, files_at
+from wingspan.errors import NotFound, Unavailable, WingspanError
 
 
 @dataclass

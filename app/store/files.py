@@ -6,19 +6,22 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Protocol
 
-from app.errors import Unavailable, WingspanError
+from wingspan.errors import Code, Unavailable, WingspanError
 
 
 class ReadOnly(Unavailable):
     def __init__(self) -> None:
         super().__init__(
             "The store is read-only for this server, so it can predict but not change models. "
-            "Give it write access, or send changes to a server that has it."
+            "Give it write access, or send changes to a server that has it.",
+            code="store_read_only",
         )
 
 
 class Away(Unavailable):
     """The bucket did not answer, and nothing was changed."""
+
+    code: Code = "store_unreachable"
 
 
 class UnsafeStore(Unavailable):

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from app.errors import StorageFailed, Unavailable
 from app.store.files import ReadOnly
+from wingspan.errors import StorageFailed, Unavailable
 
 
 class Folder:

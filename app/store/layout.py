@@ -14,9 +14,9 @@ from typing import Any
 
 import orjson
 
-from app import options
-from app.errors import Damaged, Unavailable
 from app.store.files import Files
+from wingspan.errors import Code, Damaged, Unavailable
+from wingspan.schemas import options
 
 FORMAT = 2  # it only adds to format 1, whose files are read as they are
 MODEL_NAME = re.compile(options.MODEL_NAME)
@@ -28,6 +28,7 @@ Document = dict[str, Any]
 
 class NewerFormat(Unavailable):
     title = "Newer store format"
+    code: Code = "newer_format"
 
 
 def version_path(name: str, number: int) -> str:

@@ -13,10 +13,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Literal, NamedTuple
 
-from app.errors import Damaged, NotFound, Unavailable, WingspanError
 from app.store import layout
 from app.store.files import Files
 from app.store.layout import Document, NewerFormat
+from wingspan.errors import Damaged, NotFound, Unavailable, WingspanError
 
 HEAD_CHECK_SECONDS = 1.0
 RETRIED_ENTRIES = 64
@@ -131,19 +131,19 @@ class Log:
         with self._lock:  # else a promotion and a deletion might both be taken in between these two looks
             if number := self.tip.known_live():
                 return self.added(number).version
-        raise NotFound(f"Model '{self.name}' has no live version. Promote one, or train one.").over_http(
-            f"Use PUT /models/{self.name}/live, or POST /train?model={self.name}."
-        )
+        raise NotFound(
+            f"Model '{self.name}' has no live version. Promote one, or train one.", code="no_live_version"
+        ).over_http(f"Use PUT /models/{self.name}/live, or POST /train?model={self.name}.")
 
     def added(self, number: int) -> Entry:
         """The entry that added a version which still exists."""
         if entry := self.versions.get(number):
             return entry
         if self.is_gone(number):
-            raise NotFound(f"Version {number} of '{self.name}' was deleted.")
+            raise NotFound(f"Version {number} of '{self.name}' was deleted.", code="no_such_version")
         if lost := self.damage():
             raise Damaged(f"{lost[0]} It may be the record of version {number}. Restore it from a backup.")
-        raise NotFound(f"Model '{self.name}' has no version {number}.").over_http(
+        raise NotFound(f"Model '{self.name}' has no version {number}.", code="no_such_version").over_http(
             f"GET /models/{self.name}/versions lists them."
         )
 

@@ -3,10 +3,10 @@
 import os
 import sys
 
-from app.errors import Unavailable, WingspanError
 from app.store.files import Files, UnsafeStore, probe, reason
 from app.store.folder import Folder
 from app.store.store import Store
+from wingspan.errors import Unavailable, WingspanError
 
 
 def open_store(location: str) -> Store:

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 from itertools import count
 
-from app.errors import Conflict, Damaged, InvalidInput, NotFound, quote
 from app.store import layout
 from app.store.catalog import Catalog
 from app.store.files import Away, Files, probe
 from app.store.layout import MODEL_NAME, Document, NewerFormat
 from app.store.log import Entry, Log, Tip
 from app.store.writing import erase, publish
+from wingspan.errors import Conflict, Damaged, InvalidInput, NotFound, quote
+from wingspan.schemas.version import timestamp
 
 
 class Store:
@@ -149,7 +149,9 @@ class Store:
         version that would be displaced, and may refuse, or give a reason to store this one without promoting.
         """
         if not MODEL_NAME.fullmatch(name):
-            raise InvalidInput(f"{quote(name)} is not a model name: it must match {MODEL_NAME.pattern}.")
+            raise InvalidInput(
+                f"{quote(name)} is not a model name: it must match {MODEL_NAME.pattern}.", code="bad_option"
+            )
         self.require_writable()
         log = self.catalog.logs.setdefault(name, Log(self.files, name))
 
@@ -175,7 +177,7 @@ class Store:
         log.require_known_format()
         decide(log.tip, 0, "")  # refuse before writing, where that is already certain
         for number in count(log.highest + 1):
-            stamp = {"model": name, "version": number, "created_at": _now()}
+            stamp = {"model": name, "version": number, "created_at": timestamp()}
             if not self.files.exists(layout.version_path(name, number)):
                 content = stamp | document | stamp  # the stamp comes first, and wins
                 if publish(log, content, specimens, decide):
@@ -189,7 +191,7 @@ class Store:
 
         def decide(tip: Tip) -> Entry:
             log.added(number)
-            return Entry(tip.position + 1, "promoted", number, number, _now())
+            return Entry(tip.position + 1, "promoted", number, number, timestamp())
 
         log.append(decide, data)
 
@@ -202,10 +204,10 @@ class Store:
         def decide(tip: Tip) -> Entry:
             log.added(number)
             if tip.known_live() == number:
-                raise Conflict(f"Version {number} of '{name}' is live. First promote another.").over_http(
-                    f"Use PUT /models/{name}/live."
-                )
-            return Entry(tip.position + 1, "deleted", number, tip.live, _now())
+                raise Conflict(
+                    f"Version {number} of '{name}' is live. First promote another.", code="version_is_live"
+                ).over_http(f"Use PUT /models/{name}/live.")
+            return Entry(tip.position + 1, "deleted", number, tip.live, timestamp())
 
         log.append(decide)
         erase(log)
@@ -217,7 +219,7 @@ class Store:
             self.catalog.require(name)
             # A damaged entry may have been the record of a higher number than the log shows.
             highest = max([log.highest, *layout.stored_files(self.files, name).values()])
-            return Entry(tip.position + 1, "model_deleted", highest, None, _now())
+            return Entry(tip.position + 1, "model_deleted", highest, None, timestamp())
 
         log.append(decide)
         erase(log)
@@ -236,7 +238,3 @@ class Store:
         if log := self.catalog.load(name):
             erase(log)
         return self.catalog.require(name)
-
-
-def _now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

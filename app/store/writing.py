@@ -5,11 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from app.errors import Conflict, NotFound, StorageFailed, WingspanError
 from app.store import layout
 from app.store.files import Away
 from app.store.layout import Document
 from app.store.log import Entry, Log, Tip
+from wingspan.errors import Conflict, NotFound, StorageFailed, WingspanError
 
 
 class _NumberUsed(Conflict):
@@ -31,10 +31,7 @@ def publish(
         decided = decide(tip, number, content["created_at"])
         return replace(decided, version_sha256=checksum, specimens_sha256=rows_checksum)
 
-    while log.abandoned:
-        earlier = log.abandoned.pop()  # only once, since its number is free when its files are gone
-        files.remove(layout.specimens_path(log.name, earlier))
-        files.remove(layout.version_path(log.name, earlier))
+    _remove_abandoned(log)
     try:
         if not files.create(path, data):
             return False
@@ -42,19 +39,33 @@ def publish(
             raise _NumberUsed
         log.append(entry, data)
     except WingspanError as error:
-        # On a bucket the files must stay unless this was a refusal: a put that timed out can still land.
-        if isinstance(error, Conflict | NotFound) or not files.remote:
-            with suppress(WingspanError):
-                log.catch_up()
-                if number not in log.versions and (log.is_gone(number) or files.read(path) == data):
-                    files.remove(rows_path)
-                    files.remove(path)
-        elif isinstance(error, Away):
-            log.abandoned.add(number)
+        _undo(log, number, data, error)
         if isinstance(error, _NumberUsed):
             return False
         raise
     return True
+
+
+def _undo(log: Log, number: int, data: bytes, error: WingspanError) -> None:
+    """On a bucket the files must stay unless this was a refusal: a put that timed out can still land."""
+    if isinstance(error, Conflict | NotFound) or not log.files.remote:
+        with suppress(WingspanError):
+            log.catch_up()
+            path = layout.version_path(log.name, number)
+            if number not in log.versions and (log.is_gone(number) or log.files.read(path) == data):
+                _remove_files(log, number)
+    elif isinstance(error, Away):
+        log.abandoned.add(number)
+
+
+def _remove_abandoned(log: Log) -> None:
+    while log.abandoned:
+        _remove_files(log, log.abandoned.pop())  # only once, since its number is free when its files are gone
+
+
+def _remove_files(log: Log, number: int) -> None:
+    log.files.remove(layout.specimens_path(log.name, number))
+    log.files.remove(layout.version_path(log.name, number))
 
 
 def erase(log: Log) -> None:

@@ -20,6 +20,7 @@ READS = [
 ]
 CHANGES = [
     ("POST", "/train", samples()),
+    ("POST", "/models/insects/versions", {}),
     ("PUT", "/models/insects/live", {"version": 1}),
     ("DELETE", "/models/insects/versions/1", None),
     ("DELETE", "/models/insects", None),

@@ -1,8 +1,8 @@
 import numpy as np
 
-from app.service.demo import EXAMPLE, demo_csv
 from tests.samples import refusal, samples
 from tests.server import Server
+from wingspan.operations.demo import EXAMPLE, demo_csv
 
 
 def shuffled(rows):

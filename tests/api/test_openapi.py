@@ -4,8 +4,8 @@ from pathlib import Path
 
 import jsonschema_rs
 
-from app.service.demo import demo_csv
 from tests.server import ROOT, Server
+from wingspan.operations.demo import demo_csv
 
 
 def test_every_example_runs_as_it_stands_and_matches_its_schema(tmp_path):
@@ -19,12 +19,14 @@ def test_every_example_runs_as_it_stands_and_matches_its_schema(tmp_path):
             parameters = [entry for entry in operation.get("parameters", []) if entry["in"] == "path"]
             values = {entry["name"]: entry["schema"]["examples"][0] for entry in parameters}
             body = operation.get("requestBody") and operation["requestBody"]["content"]["application/json"]
+            if operation["operationId"] == "import_version":  # too long for an example
+                body = {"example": server.http.get("/models/insects/versions/1/export").json()}
             response = server.http.request(method, path.format(**values), json=body and body["example"])
             assert response.is_success, (path, response.text)
             described = operation["responses"][str(response.status_code)].get("content", {})
             if "application/json" in described:
                 schema = described["application/json"]["schema"]
-                assert "$ref" in schema, path
+                assert "$ref" in schema or path.endswith("/export"), path
                 jsonschema_rs.validate(schema | {"components": document["components"]}, response.json())
 
 

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from app.api.requests import prefers
-from app.service.versions import Versions
+from app.service.registry import Registry
 from app.store import open_store
-from app.svm import Model
 from tests.problems import allometric
 from tests.samples import BUTTERFLY, as_csv, refusal, samples, scores_of
 from tests.server import Server
+from wingspan.svm import Classifier
 
 AS_CSV = {"Accept": "text/csv"}
 
@@ -65,7 +65,7 @@ def test_the_reply_holds_what_the_model_gives_at_any_size(server, model, folds):
     names = {"Beetle": "label", "Butterfly": '},{"label":', "Grasshopper": "%b,{"}
     server.train([row | {"label": names[row["label"]]} for row in samples()], model=model, folds=folds)
     with closing(open_store(str(server.store))) as store:
-        fitted, classes = Model.load(Versions(store).read(model, 1)), sorted(names.values())
+        fitted, classes = Classifier.load(Registry(store).read(model, 1)), sorted(names.values())
     for count in (1, 2, 20, 21, 1000, 33_334):
         values = np.random.default_rng(count).normal(0, 5, (count, 2))
         labels, scores, probabilities, unfamiliar = fitted.predict(values)

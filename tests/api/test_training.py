@@ -4,8 +4,8 @@ import json
 import numpy as np
 import pytest
 
-from app.version import Version
 from tests.samples import BUTTERFLY, as_csv, refusal, samples, scores_of
+from wingspan.schemas.version import Version
 
 SSE = {"Accept": "text/event-stream"}
 

@@ -1,8 +1,8 @@
 import pytest
 
 from app.cli.flags import as_flags
-from app.errors import quote
 from tests.samples import as_csv, samples
+from wingspan.errors import quote
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from contextlib import suppress
 import polars as pl
 import pytest
 
-from app.options import TrainOptions
 from tests.samples import BUTTERFLY, as_csv, samples, tagged
 from tests.server import WINGSPAN, Server, clean_environment
+from wingspan.schemas.options import TrainOptions
 
 
 @pytest.fixture

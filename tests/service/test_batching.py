@@ -1,19 +1,20 @@
 import asyncio
 import json
 from contextlib import closing
+from dataclasses import astuple
 
 import numpy as np
 import pytest
 
-from app.api.v2.tensors import TensorDialect
-from app.errors import InvalidInput
-from app.options import PredictOptions
-from app.service.batching import FULL_BATCH_CELLS, Batcher
-from app.service.predictor import Predictor
-from app.service.table_dialect import TableDialect
-from app.service.versions import Versions
-from app.settings import Limits
+from app.api.v2.codec import TensorCodec
+from app.service.prediction.batching import FULL_BATCH_CELLS, Batcher
+from app.service.prediction.table_codec import TableCodec
+from app.service.registry import Registry
 from app.store import open_store
+from wingspan.errors import InvalidInput
+from wingspan.operations.prediction import Predictor
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import PredictOptions
 
 
 @pytest.fixture(scope="module")
@@ -25,26 +26,24 @@ def predictor(server):
     ]
     server.train(rows, model="batched", basis="quadratic", regularization=0.01, missing="skip")
     with closing(open_store(str(server.store))) as store:
-        return Predictor(Versions(store).read("batched", 1))
+        return Predictor(Registry(store).read("batched", 1))
 
 
 @pytest.fixture
 def batch_sizes(predictor, monkeypatch):
-    sizes, answer = [], predictor.answer
-    monkeypatch.setattr(
-        predictor, "answer", lambda *given: sizes.append(len(given[0].values)) or answer(*given)
-    )
+    sizes, predict = [], predictor.predict
+    monkeypatch.setattr(predictor, "predict", lambda *given: sizes.append(len(given[0])) or predict(*given))
     return sizes
 
 
 def named(values):
     rows = [{"wing_span": wing_span, "weight": weight} for wing_span, weight in values]
-    return TableDialect("application/json", PredictOptions(), as_csv=False), json.dumps(rows).encode()
+    return TableCodec("application/json", PredictOptions(), as_csv=False), json.dumps(rows).encode()
 
 
 def tensor(values, output):
     given = {"name": "x", "shape": [len(values), 2], "datatype": "FP64", "data": np.ravel(values).tolist()}
-    return TensorDialect(0), json.dumps({"inputs": [given], "outputs": [{"name": output}]}).encode()
+    return TensorCodec(0), json.dumps({"inputs": [given], "outputs": [{"name": output}]}).encode()
 
 
 def together(predictor, requests, cancelled=()):
@@ -86,7 +85,7 @@ def test_batches_stay_small_and_a_large_request_is_left_for_a_worker(predictor, 
 def test_each_gets_its_own_rows_and_only_the_request_at_fault_fails(predictor, value):
     good = [named([(n, weight) for weight in (None, n, 90)[n % 2 :]]) for n in range(4)]
     expected = alone(predictor, good)
-    assert [tally for _, _, tally in expected] == [(2, 1, 1), (2, 1, 0)] * 2
+    assert [astuple(each.counts) for each in expected] == [(2, 1, 1), (2, 1, 0)] * 2
     assert together(predictor, good) == expected
 
     refused, *answers = together(predictor, [named([(1, 1), (value, 1)]), *good])

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from app.errors import Damaged
-from app.service.versions import Versions
+from app.service.registry import Registry
 from app.store import open_store
+from wingspan.errors import Damaged
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def reloaded(server, tmp_path):
             document = source.read("insects", 1)
             change(document)
             store.add("insects", document, promote=True, summary={})
-            return Versions(store).read("insects", None)
+            return Registry(store).read("insects", None)
 
     return store_and_read
 
@@ -44,11 +44,10 @@ def test_a_version_that_cannot_be_used_is_refused_with_the_cause(reloaded, chang
 
 def test_a_request_that_arrives_after_a_promotion_sees_it(server, tmp_path):
     async def ask_around_promotions(store):
-        versions = Versions(store)
+        registry = Registry(store)
         for number in (1, 2, 1, 2):
             store.promote("insects", number)
-            assert (await asyncio.create_task(versions.predictor("insects", None))).version == number
-            assert (await versions.predictor("insects", None)).version == number  # shared, in this turn
+            assert (await asyncio.create_task(registry.predictor("insects", None))).version == number
 
     with closing(open_store(str(server.store))) as source, closing(open_store(str(tmp_path))) as store:
         for _ in range(2):

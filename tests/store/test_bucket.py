@@ -7,10 +7,10 @@ import pytest
 from obstore.exceptions import AlreadyExistsError, GenericError
 from obstore.store import S3Store
 
-from app.errors import Unavailable
 from app.store import Away, check_store, open_store
 from tests.s3 import READ_ONLY_KEY
 from tests.store.helpers import MODEL, add, eventually, listed
+from wingspan.errors import Unavailable
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import pytest
 
-from app.errors import Damaged, Unavailable
 from app.store import check_store, open_store
 from tests.store.helpers import MODEL, add, eventually, listed
+from wingspan.errors import Damaged, Unavailable
 
 HARMS = {
     "cut short": lambda files, path: files.replace(path, files.read(path)[:-20]),

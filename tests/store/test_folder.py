@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from app.errors import StorageFailed, Unavailable
 from app.store import check_store, layout, open_store
 from tests.store.helpers import MODEL, add, listed
+from wingspan.errors import StorageFailed, Unavailable
 
 # Each change, with the (versions, live) that it makes of ([2, 1], 2).
 BEFORE = ([2, 1], 2)

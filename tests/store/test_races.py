@@ -5,9 +5,9 @@ from multiprocessing import get_context
 
 import pytest
 
-from app.errors import Conflict, NotFound
 from app.store import check_store, open_store
 from tests.store.helpers import MODEL, add, before_next_write, listed
+from wingspan.errors import Conflict, NotFound
 
 
 def add_ten(location, caller, barrier):
@@ -63,7 +63,7 @@ def test_the_higher_of_two_trainings_is_live_even_if_it_finishes_first(store, re
 
 
 def test_identical_trainings_in_the_same_second_are_two_versions(store, reopen, monkeypatch):
-    monkeypatch.setattr("app.store.store._now", lambda: "2026-01-01T00:00:00Z")
+    monkeypatch.setattr("app.store.store.timestamp", lambda: "2026-01-01T00:00:00Z")
     before_next_write(store, monkeypatch, lambda: add(reopen()), folder="versions")
     assert add(store) == 2
     assert listed(store) == [2, 1]

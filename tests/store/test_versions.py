@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from app.errors import Conflict, InvalidInput, NotFound
 from app.store import check_store
 from tests.store.helpers import MODEL, add, eventually, listed
+from wingspan.errors import Conflict, InvalidInput, NotFound
 
 
 def test_a_version_comes_back_as_given_after_a_restart(store, reopen):
@@ -35,7 +35,7 @@ def test_a_file_is_plain_json_with_a_line_for_each_row(store):
 
 
 def test_order_is_by_number_under_a_frozen_clock(store, reopen, monkeypatch):
-    monkeypatch.setattr("app.store.store._now", lambda: "2026-01-01T00:00:00Z")
+    monkeypatch.setattr("app.store.store.timestamp", lambda: "2026-01-01T00:00:00Z")
     assert [add(store) for _ in range(12)] == list(range(1, 13))
     restarted = reopen()
     assert listed(restarted) == list(range(12, 0, -1))
@@ -104,8 +104,9 @@ def test_an_unknown_version_is_not_found(store, number):
 def test_an_unknown_model_says_how_to_train_and_is_not_remembered(store):
     assert store.live("bees") is None
     for operation in (store.resolve, store.read, store.promote, store.delete):
-        with pytest.raises(NotFound, match=r"POST /train\?model=bees"):
+        with pytest.raises(NotFound, match="no model 'bees'") as refusal:
             operation("bees", 1)
+        assert "POST /train?model=bees" in refusal.value.http_advice
     assert store.catalog.logs == {}
 
 

@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from app.options import FitOptions, TrainOptions
-from app.service import fitting
-from app.settings import Limits
-from app.svm import Labelled, train
-from app.svm.basis import LINEAR
-from app.svm.rows import Rows
-from app.svm.scaling import Design, Scaled
-from app.tables import Specimens
-from app.version import Category, Feature
+from wingspan.dataset import Dataset
+from wingspan.operations.training import to_version
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import FitOptions, TrainOptions
+from wingspan.schemas.version import Category, Feature
+from wingspan.svm import ignore_progress, train
+from wingspan.svm.coordinates import Coordinates
+from wingspan.svm.pipeline import prepare
+from wingspan.svm.preprocessing.bases import LINEAR, Design
+from wingspan.svm.rows import Rows
 
 
-def specimens_of(values, names, sizes=()):
+def dataset_of(values, names, sizes=(), groups=()):
     """Features are x0, x1, …, and the last columns are categories of these `sizes`."""
     values = np.asarray(values, dtype=float)
     classes, labels = np.unique(names, return_inverse=True)
@@ -21,32 +22,24 @@ def specimens_of(values, names, sizes=()):
     categories = [
         Category(name=f"c{at}", values=list(map(str, range(size)))) for at, size in enumerate(sizes)
     ]
-    rows = np.arange(len(labels)) + 1
-    return Specimens(features, categories, "label", values, list(map(str, classes)), labels, rows, 0, [])
-
-
-def ignore(stage, fraction):
-    pass
-
-
-def fit(values, names, sizes=(), progress=ignore, kin=(), **given):
-    """Keywords are options or limits."""
-    table = specimens_of(values, names, sizes)
-    features = [feature.name for feature in table.features]
-    labelled = Labelled(
-        table.values, table.labels, table.classes, features, table.categories, table.row_numbers, kin
+    return Dataset(
+        values, labels, list(map(str, classes)), features, categories, np.arange(len(labels)) + 1, groups
     )
-    return train(labelled, FitOptions(**given), Limits(**given), progress)
 
 
-def version_of(values, names, sizes=(), **options):
+def fit(values, names, sizes=(), progress=ignore_progress, groups=(), **given):
+    """Keywords are options or limits."""
+    return train(dataset_of(values, names, sizes, groups), FitOptions(**given), Limits(**given), progress)
+
+
+def version_of(values, names, sizes=(), **given):
     """As it would be stored."""
-    return fitting.fit(specimens_of(values, names, sizes), "", TrainOptions(**options), Limits(), ignore)
+    dataset, options = dataset_of(values, names, sizes), TrainOptions(**given)
+    return to_version(train(dataset, options, Limits()), dataset, options, sha256="")
 
 
 def problem_of(values, labels, regularization=0.001, **options):
     """What a solver is given for the linear basis."""
     with np.errstate(all="ignore"):
-        return Scaled.fit(
-            Rows.sort(values, labels)[0], values.shape[1], Design(LINEAR), FitOptions(**options)
-        ).problem(regularization)
+        prepared = prepare(Rows.sort(values, labels)[0], (), FitOptions(**options, missing="skip"))
+        return Coordinates.fit(prepared, Design(LINEAR)).problem(regularization)

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from app.errors import InvalidInput
-from app.svm.loss import Problem
-from app.svm.rows import Rows
 from tests.problems import three_clusters
 from tests.svm.fitting import fit
 from tests.svm.oracles import loop_loss, with_bias
+from wingspan.errors import InvalidInput
+from wingspan.svm.rows import Rows
+from wingspan.svm.solvers.problem import Problem
 
 
 def random_case(seed, rows=40):

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app.svm import Model
-from app.svm.basis import BASES
-from app.version import StoredVersion
 from tests.problems import allometric, three_clusters
 from tests.svm.fitting import fit, version_of
+from wingspan.schemas.version import StoredVersion
+from wingspan.svm import Classifier
+from wingspan.svm.preprocessing.bases import BASES
 
 VALUES, LABELS = allometric(4, 200)
 
@@ -29,7 +29,7 @@ def documented_answer():
 def test_the_stored_form_is_enough_to_compute_the_answers(training):
     text = version_of(VALUES, LABELS, basis=training.options.basis, regularization=0.001).model_dump_json()
     stored, rows = json.loads(text), np.vstack([VALUES[:20], [[0, -1]]])
-    prediction = Model.load(StoredVersion.model_validate_json(text)).predict(rows)
+    prediction = Classifier.load(StoredVersion.model_validate_json(text)).predict(rows)
     scores, probabilities = zip(*(documented_answer()(stored, row) for row in rows), strict=True)
     np.testing.assert_allclose(prediction.scores, scores, atol=1e-10)
     np.testing.assert_allclose(prediction.probabilities, probabilities, atol=1e-10)
@@ -45,7 +45,7 @@ def test_and_for_gaps_categories_and_whitening(basis):
     table = np.column_stack([VALUES, random.normal(LABELS), random.integers(3, size=200), LABELS % 2])
     table[:, 1:][random.random((200, 4)) < 0.2] = np.nan
     text = version_of(table, LABELS, sizes=[3, 2], basis=basis, whiten=True).model_dump_json()
-    model = Model.load(StoredVersion.model_validate_json(text))
+    model = Classifier.load(StoredVersion.model_validate_json(text))
     rows = [[*row[:3], *(None if np.isnan(code) else str(int(code)) for code in row[3:])] for row in table]
     scores, probabilities = zip(*(documented_answer()(json.loads(text), row) for row in rows), strict=True)
     prediction = model.predict(table)

@@ -3,11 +3,12 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from app.svm import selection
-from app.svm.calibration import fit_temperature, softmax
-from app.svm.evaluation import evaluate, wilson_interval
 from tests.problems import allometric, three_clusters
 from tests.svm.fitting import fit
+from wingspan.svm.probabilities import softmax
+from wingspan.svm.selection import search
+from wingspan.svm.selection.metrics import evaluate, wilson_interval
+from wingspan.svm.selection.temperature import fit_temperature
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -88,24 +89,24 @@ def test_balance_holds_when_one_class_is_doubled():
     assert twice.loss == pytest.approx(once.loss, rel=2e-6)
     np.testing.assert_allclose(twice.model.theta, once.model.theta, atol=0.02)
     assert twice.selection[0].brier == pytest.approx(once.selection[0].brier, rel=0.06)
-    assert twice.model.temperature == pytest.approx(once.model.temperature, rel=0.1)
+    assert twice.model.calibration.temperature == pytest.approx(once.model.calibration.temperature, rel=0.1)
 
 
 def test_many_rows_are_sampled_for_choosing_only():
     values, labels, _ = three_clusters(5000)
     training = fit(values, labels, basis="linear", regularization=0.001)
-    assert training.evaluation.rows <= selection.MAX_ROWS
+    assert training.evaluation.rows <= search.MAX_ROWS
     assert any("stratified sample" in note for note in training.notes)
     assert training.loss == fit(values, labels, folds=0).loss
 
 
 def test_the_budget_shrinks_the_grid_and_then_the_folds(monkeypatch):
     values, labels = allometric(8, 4000)
-    monkeypatch.setattr(selection, "CHOOSING_BUDGET", 1e6)
+    monkeypatch.setattr(search, "CHOOSING_BUDGET", 1e6)
     training = fit(values, labels)
     assert ({trial.basis for trial in training.selection}, training.evaluation.rows) == ({"log"}, 4000)
     assert any("smaller grid" in note for note in training.notes)
-    monkeypatch.setattr(selection, "JUDGING_BUDGET", 1e3)
+    monkeypatch.setattr(search, "JUDGING_BUDGET", 1e3)
     training = fit(values, labels)
     assert training.evaluation.rows == 800
     assert any("only some folds" in note for note in training.notes)

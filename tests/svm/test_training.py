@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from app.errors import InvalidInput
-from app.svm import sizing
-from app.version import StoredVersion
 from tests.problems import allometric, three_clusters
 from tests.svm.fitting import fit, version_of
+from wingspan.errors import InvalidInput
+from wingspan.schemas.version import StoredVersion
+from wingspan.svm.selection import budget
 
 
 def test_results_repeat_exactly_in_either_memory_order():
@@ -83,7 +83,7 @@ def test_a_descent_that_cannot_finish_is_refused_before_any_choosing():
 
 
 def test_a_quadratic_too_large_to_hold_is_refused(monkeypatch):
-    monkeypatch.setattr(sizing, "MAX_ADDED_CELLS", 100)
+    monkeypatch.setattr(budget, "MAX_ADDED_CELLS", 100)
     with pytest.raises(InvalidInput, match="too many to hold"):
         fit(*allometric(3, 60), basis="quadratic")
 

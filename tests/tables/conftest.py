@@ -4,28 +4,27 @@ import subprocess
 import pytest
 import xlsxwriter
 
-from app.media import MEDIA_TYPES
-from app.options import FileOptions, TrainOptions
-from app.settings import Limits
-from app.tables import (
-    Expected,
-    Layout,
+from tests.needs import need_program
+from wingspan.media import MEDIA_TYPES
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import FileOptions, TrainOptions
+from wingspan.schemas.version import Feature
+from wingspan.tables import (
+    ColumnSpec,
     Upload,
     describe,
     read_collection,
     read_queries,
-    to_specimens,
+    to_dataset,
 )
-from app.version import Feature
-from tests.needs import need_program
 
 
 @pytest.fixture(params=["as small", "as large"])
 def either_size(request, monkeypatch):
     """Small CSVs are split and written by the csv module, and large ones by polars."""
     if request.param == "as large":
-        monkeypatch.setattr("app.tables.upload.SMALL_AREA", 0)
-        monkeypatch.setattr("app.tables.answers.FEW_LINES", 0)
+        monkeypatch.setattr("wingspan.tables.upload.SMALL_AREA", 0)
+        monkeypatch.setattr("wingspan.tables.writers.csv_answers.FEW_LINES", 0)
 
 
 def _upload(body, suffix=".csv", sheet=None, charset=None, **options):
@@ -55,8 +54,8 @@ def train(either_size):
     ):
         upload, limits = _upload_and_limits(body, suffix, given)
         asked = TrainOptions(features=features, label=label, categories=categories, missing=missing)
-        collection = read_collection(upload, Layout.asked(asked, limits), limits)
-        return to_specimens(collection, upload.options, limits)
+        collection = read_collection(upload, ColumnSpec.from_options(asked, limits), limits)
+        return to_dataset(collection, upload.options, limits)
 
     return read
 
@@ -77,7 +76,10 @@ def ask(either_size):
         upload, limits = _upload_and_limits(body, suffix, given)
         features = tuple(Feature(*feature) for feature in features)
         return read_queries(
-            upload, Expected(features, [(0.1, 20)] * len(features), categories, fills), limits, keep_cells
+            upload,
+            ColumnSpec(features, categories, fills=fills, ranges=[(0.1, 20)] * len(features)),
+            limits,
+            keep_cells,
         )
 
     return read

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from app.tables import answers_csv
-from app.tables.csv_writing import few_rows, many_rows
+from wingspan.tables.writers.csv_answers import beside_own_cells
+from wingspan.tables.writers.csv_text import few_rows, many_rows
 
 
 @pytest.fixture
 def answer(ask):
     def lines(body, added, suffix=".csv"):
-        output = b"".join(answers_csv(ask(body, suffix, keep_cells=True), [added]))
+        output = b"".join(beside_own_cells(ask(body, suffix, keep_cells=True), [added]))
         assert output.startswith(b"\xef\xbb\xbf")
         return output.decode("utf-8-sig").split("\r\n")[:-1]
 
@@ -67,7 +67,7 @@ def test_json_samples_become_rows(answer):
 def test_empty_rows_keep_their_places_within_and_between_blocks(ask):
     queries = ask("span,weight\n\n1,2\n\n3,4\n\n\n5,6\n7,8\n", keep_cells=True)
     blocks = [{"n": np.array(part)} for part in ([1.5, 2.5], [3.5], [4.5])]
-    lines = b"".join(answers_csv(queries, blocks)).decode("utf-8-sig").split()
+    lines = b"".join(beside_own_cells(queries, blocks)).decode("utf-8-sig").split()
     assert lines == ["span,weight,n", ",,", "1,2,1.5", ",,", "3,4,2.5", ",,", ",,", "5,6,3.5", "7,8,4.5"]
 
 

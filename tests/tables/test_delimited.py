@@ -1,6 +1,6 @@
 import pytest
 
-from app.errors import InvalidInput, TooLarge
+from wingspan.errors import InvalidInput, TooLarge
 
 CLEAN = "id,span,weight,label\n1,5.1,0.42,Käfer\n2,1234.5,-1.5,Moth\n3,3,12,Moth\n"
 VALUES = [[5.1, 0.42], [1234.5, -1.5], [3.0, 12.0]]

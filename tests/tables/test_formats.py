@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from app.errors import InvalidInput, TooLarge, UnsupportedMediaType
-from app.settings import Limits
-from app.tables import describe, media_type
 from tests.samples import own_cells
+from wingspan.errors import InvalidInput, TooLarge, UnsupportedMediaType
+from wingspan.schemas.limits import Limits
+from wingspan.tables import describe, media_type
 
 
 def parquet(frame):

@@ -1,6 +1,6 @@
 import pytest
 
-from app.errors import InvalidInput, TooLarge
+from wingspan.errors import InvalidInput, TooLarge
 
 
 def table(labels, name="label"):

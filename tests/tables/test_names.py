@@ -1,8 +1,8 @@
 import pytest
 
-from app.errors import InvalidInput
-from app.tables import match_columns, same_features
-from app.tables.names import split_unit
+from wingspan.errors import InvalidInput
+from wingspan.tables import match_columns, same_features
+from wingspan.tables.cleaning.names import split_unit
 
 SPAN = split_unit("Wing span [cm]")
 

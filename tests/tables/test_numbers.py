@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.errors import InvalidInput
+from wingspan.errors import InvalidInput
 
 
 def table(separator, spans, weights):

@@ -9,9 +9,9 @@ import orjson
 import polars as pl
 import pytest
 
-from app.options import TrainOptions
-from app.service.fitting import fit
-from app.settings import Limits
+from wingspan import svm
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import TrainOptions
 
 LABELS = ["Bee", "bee", "Moth", "mean", "melanism total", "Max", "2", "Käfer"]
 WORDS = [
@@ -92,8 +92,10 @@ def test_one_table_gives_one_theta_in_every_format(train, workbook, resaved, see
         (book, ".xlsx"),
         *((resaved(book, suffix), suffix) for suffix in (".xlsx", ".xls", ".ods")),
     ]
+    datasets = [train(*body) for body in bodies]
     first, *others = (
-        fit(train(*body), "", TrainOptions(folds=0), Limits(), lambda *_: None) for body in bodies
+        svm.train(each, TrainOptions(folds=0), Limits()).model.theta.tolist() for each in datasets
     )
-    assert np.any(first.theta)
-    assert [(other.classes, other.theta) for other in others] == [(first.classes, first.theta)] * 9
+    assert np.any(first)
+    assert others == [first] * 9
+    assert [each.classes for each in datasets] == [datasets[0].classes] * 10

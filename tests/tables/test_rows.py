@@ -2,8 +2,8 @@
 
 import pytest
 
-from app.errors import InvalidInput
-from app.tables.collection import SUMMARY
+from wingspan.errors import InvalidInput
+from wingspan.tables.load import SUMMARY
 
 HEADER = "id,span,weight,label\n"
 ROWS = "a,1.5,2,Bee\nb,2.5,3,Bee\nc,4,7,Moth\n"

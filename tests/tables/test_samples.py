@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from app.errors import InvalidInput, TooLarge
+from wingspan.errors import InvalidInput, TooLarge
 
 ONE = '{"span": 5, "weight": 0.5}'
 
@@ -90,13 +90,13 @@ def test_the_row_limit_holds(ask):
 def test_predicting_from_json_does_not_import_polars():
     program = """
 import sys
-from app.settings import Limits
-from app.tables import Expected, Upload, read_queries
-from app.options import FileOptions
-from app.version import Feature
+from wingspan.schemas.limits import Limits
+from wingspan.tables import ColumnSpec, Upload, read_queries
+from wingspan.schemas.options import FileOptions
+from wingspan.schemas.version import Feature
 for body in (b'{"x": 1}', b'[{"x": "1,5"}, {"X": null}]'):
     upload = Upload(body, "application/json", FileOptions())
-    read_queries(upload, Expected((Feature("x", None),), [(0, 9)]), Limits())
+    read_queries(upload, ColumnSpec([Feature("x", None)], ranges=[(0, 9)]), Limits())
 assert "polars" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], check=True)

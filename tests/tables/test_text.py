@@ -2,11 +2,10 @@
 
 import pytest
 
-from app.errors import InvalidInput, UnsupportedMediaType
-from app.options import FileOptions
-from app.tables import Upload, is_quick_text
-from app.tables.table import Wanted
-from app.version import Feature
+from wingspan.errors import InvalidInput, UnsupportedMediaType
+from wingspan.schemas.options import FileOptions
+from wingspan.schemas.version import Feature
+from wingspan.tables import ColumnSpec, Upload, is_quick_text
 
 WESTERN = """Käfer Épeire Guêpe Araña Aranhão Øyenstikker Größe Città Linné José Ñandú Écaille Fabricius’
     “big” µ-moth Bombus–A Nässelfjäril Græshoppe Þingvellir Mehiläinen Cigarrón ×3 €5""".split()  # noqa: SIM905
@@ -76,4 +75,4 @@ def test_the_charset_option_wins_over_the_content_type():
     ],
 )
 def test_only_small_text_under_the_wanted_header_counts_as_quick(upload, body, quick):
-    assert is_quick_text(upload(body), Wanted([Feature("span", "cm")])) is quick
+    assert is_quick_text(upload(body), ColumnSpec([Feature("span", "cm")])) is quick

@@ -5,8 +5,8 @@ from datetime import date, time
 
 import pytest
 
-from app.errors import InvalidInput, TooLarge
 from tests.samples import own_cells
+from wingspan.errors import InvalidInput, TooLarge
 
 HEADER = ["span", "weight", "label"]
 ROWS = [HEADER, [1.5, 2, "Bee"], [3, 4, "Moth"]]

@@ -10,16 +10,18 @@ import numpy as np
 import orjson
 
 from app.api.v2.schemas import Input
-from app.errors import BadRequest, TooLarge, quote
-from app.settings import Limits
-from app.tables import Expected, Queries, header_key, match_columns
-from app.tables.categories import value_numbers
-from app.tables.cells import NUMBER_TYPES, ListColumn
-from app.tables.labels import Labels
-from app.tables.names import find_named
-from app.tables.placeholders import LEAST_NINES, placeholders
-from app.tables.readers.json_text import as_numbers
-from app.version import Feature
+from wingspan.arrays import Bools
+from wingspan.errors import BadRequest, TooLarge, quote
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import FileOptions
+from wingspan.schemas.version import Feature
+from wingspan.tables import ColumnSpec, Queries, header_key
+from wingspan.tables.cleaning.names import find_columns, find_named
+from wingspan.tables.cleaning.placeholders import are_plain
+from wingspan.tables.columns import NUMBER_TYPES, ArrayColumn, Column, ListColumn
+from wingspan.tables.queries import read_values
+from wingspan.tables.readers.json_text import as_numbers
+from wingspan.tables.table import Table
 
 NUMPY_KINDS = {"FP": "f", "INT": "i", "UINT": "u", "BF": "u"}
 
@@ -38,35 +40,37 @@ def with_binary_data(inputs: list[Input], body: bytes, end: int) -> list[Input]:
     return tensors
 
 
-def to_queries(tensors: list[Input], expected: Expected, limits: Limits) -> Queries:
-    named = (
-        find_named([tensor.name for tensor in tensors], expected.wanted.others) if expected.categories else []
-    )
-    values = _measurements(
-        [each for at, each in enumerate(tensors) if at not in named], expected.features, limits
-    )
-    if not named and np.abs(values).max() < LEAST_NINES:  # so there is no gap and no placeholder
-        return Queries(values, {}, range(1, len(values) + 1))
+def read_tensors(tensors: list[Input], spec: ColumnSpec, limits: Limits) -> Queries:
+    """They become a table, so that units, gaps and categories follow the rules of /predict."""
+    found = find_named([tensor.name for tensor in tensors], spec.category_names) if spec.categories else []
+    measured = [tensor for at, tensor in enumerate(tensors) if at not in found]
+    names, values = _measurements(measured, spec.features, limits)
+    row_numbers = range(1, len(values) + 1)
+    if not found and names == list(map(str, spec.features)) and are_plain(values):
+        return Queries(values, {}, row_numbers)
 
-    values = np.hstack([values, np.empty((len(values), len(named)))])
-    for column, known in zip(values.T, expected.ranges, strict=False):
-        column[placeholders(column, 1, known)] = np.nan
-    for at, (index, category) in enumerate(
-        zip(named, expected.categories, strict=True), len(expected.features)
-    ):
-        spelled = Labels(category.name, *ListColumn(_cells(tensors[index], len(values), limits)).distinct())
-        values[:, at] = value_numbers(category.values, spelled)
-    gaps = np.isnan(values)
-    empty = gaps[:, : len(expected.features)].all(axis=1, keepdims=True)
-    unusable = np.isinf(values) | (gaps & empty if expected.fills else gaps)
-    if unusable.any():  # the protocol has no way to leave one row unanswered
-        row, column = np.argwhere(unusable)[0]
-        name = quote(expected.names[column])
+    _refuse_any(np.isinf(values), spec)
+    columns: list[Column] = [ArrayColumn(column) for column in values.T]
+    columns += [ListColumn(_cells(tensors[at], len(values), limits)) for at in found]
+    header = [*names, *(tensors[at].name for at in found)]
+    table = Table(header, columns.__getitem__, np.arange(1, len(values) + 1), from_file=False)
+    values, reading = read_values(table, spec, FileOptions())
+    _refuse_any(np.isnan(values) & ~reading.left_out.kept[:, None], spec)
+    return Queries(values, {}, row_numbers)
+
+
+def _refuse_any(cells: Bools, spec: ColumnSpec) -> None:
+    """The protocol has no way to leave one row unanswered."""
+    if cells.any():
+        row, column = np.argwhere(cells)[0]
+        name = quote(spec.input_names[column])
         raise BadRequest(f"Row {row + 1} has no finite value for {name}. Mend it or leave it out.")
-    return Queries(values, {}, range(1, len(values) + 1))
 
 
-def _measurements(tensors: list[Input], features: Sequence[Feature], limits: Limits) -> np.ndarray:
+def _measurements(
+    tensors: list[Input], features: Sequence[Feature], limits: Limits
+) -> tuple[list[str], np.ndarray]:
+    """The name that each feature was sent under, and the (rows, features) as they were sent."""
     first = tensors[0] if len(tensors) == 1 else None
     # A lone tensor is the whole input, unless it bears the name, and perhaps the unit, of a lone feature.
     if not first or (len(features) == 1 and header_key(first.name) == header_key(features[0].name)):
@@ -74,7 +78,7 @@ def _measurements(tensors: list[Input], features: Sequence[Feature], limits: Lim
     values = _numbers(first, limits)
     if values.shape[1] != len(features):
         raise _misfit(first, f"the model takes [n, {len(features)}], or one tensor for each feature")
-    return values
+    return list(map(str, features)), values
 
 
 def _cells(tensor: Input, rows: int, limits: Limits) -> list[Any]:
@@ -96,14 +100,15 @@ def _cells(tensor: Input, rows: int, limits: Limits) -> list[Any]:
     return cells
 
 
-def _by_name(tensors: list[Input], features: Sequence[Feature], limits: Limits) -> np.ndarray:
-    columns: list[np.ndarray] = []
-    for index, factor in match_columns([tensor.name for tensor in tensors], features):
-        with np.errstate(over="ignore"):
-            columns.append(_numbers(tensors[index], limits) * factor)
-        if columns[-1].shape != (len(columns[0]), 1):
-            raise _misfit(tensors[index], "a feature's tensor must be [n] or [n, 1], with the same n for all")
-    return np.hstack(columns)
+def _by_name(
+    tensors: list[Input], features: Sequence[Feature], limits: Limits
+) -> tuple[list[str], np.ndarray]:
+    used = [tensors[match.index] for match in find_columns([tensor.name for tensor in tensors], features)]
+    columns = [_numbers(tensor, limits) for tensor in used]
+    for tensor, column in zip(used, columns, strict=True):
+        if column.shape != (len(columns[0]), 1):
+            raise _misfit(tensor, "a feature's tensor must be [n] or [n, 1], with the same n for all")
+    return [tensor.name for tensor in used], np.hstack(columns)
 
 
 def _dtype(tensor: Input) -> np.dtype:

@@ -4,13 +4,13 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from app import __version__
 from app.api import status
 from app.api.access import READ_KEY
 from app.api.openapi import json_body
 from app.api.predicting import answer
 from app.api.problems import INFERENCE_ERRORS
 from app.api.requests import NO_OPTIONS, ModelName, TheService, VersionInPath
+from app.api.v2.codec import HEADER_LENGTH, TensorCodec, describe_output, outputs_of
 from app.api.v2.schemas import (
     InferenceRequest,
     InferenceResponse,
@@ -20,9 +20,9 @@ from app.api.v2.schemas import (
     ServerMetadata,
     TensorMetadata,
 )
-from app.api.v2.tensors import HEADER_LENGTH, TensorDialect, describe_output
-from app.errors import BadRequest
-from app.service.operations import Service
+from app.service.service import Service
+from wingspan import __version__
+from wingspan.errors import BadRequest
 
 LISTED_VERSIONS = 100
 EXAMPLE = {"name": "measurements", "shape": [2, 2], "datatype": "FP64", "data": [5.1, 0.42, 2.8, 0.9]}
@@ -54,14 +54,14 @@ async def model_metadata(name: ModelName, service: TheService) -> ModelMetadata:
 
 @router.get("/models/{name}/ready", dependencies=[READ_KEY])
 async def model_ready(name: ModelName, service: TheService) -> ModelReadiness:
-    await service.versions.predictor(name, None)
+    await service.registry.predictor(name, None)
     return ModelReadiness(name=name, ready=True)
 
 
 @router.post("/models/{name}/infer", **INFERENCE)
 async def infer(request: Request, name: ModelName) -> Response:
     """Takes one `[n, features]` tensor, or one tensor for each feature, matched by name."""
-    return await answer(request, name, None, _dialect(request))
+    return await answer(request, name, None, _codec(request))
 
 
 @router.get("/models/{name}/versions/{version}", dependencies=[READ_KEY])
@@ -71,25 +71,25 @@ async def version_metadata(name: ModelName, version: VersionInPath, service: The
 
 @router.get("/models/{name}/versions/{version}/ready", dependencies=[READ_KEY])
 async def version_ready(name: ModelName, version: VersionInPath, service: TheService) -> ModelReadiness:
-    await service.versions.predictor(name, version)
+    await service.registry.predictor(name, version)
     return ModelReadiness(name=name, ready=True)
 
 
 @router.post("/models/{name}/versions/{version}/infer", **INFERENCE)
 async def version_infer(request: Request, name: ModelName, version: VersionInPath) -> Response:
-    return await answer(request, name, version, _dialect(request))
+    return await answer(request, name, version, _codec(request))
 
 
-def _dialect(request: Request) -> TensorDialect:
+def _codec(request: Request) -> TensorCodec:
     json_length = dict(request.scope["headers"]).get(HEADER_LENGTH.encode()) or b"0"
     if not json_length.isdigit() or len(json_length) > 15:
         raise BadRequest("Inference-Header-Content-Length must be the number of bytes of JSON in the body.")
-    return TensorDialect(int(json_length))
+    return TensorCodec(int(json_length))
 
 
 async def _metadata(service: Service, name: str, version: int | None) -> ModelMetadata:
-    predictor = await service.versions.predictor(name, version)
-    features, categories = predictor.expected.features, predictor.expected.categories
+    predictor = await service.registry.predictor(name, version)
+    features, categories = predictor.spec.features, predictor.spec.categories
     return ModelMetadata(
         name=name,
         versions=[str(number) for number in reversed(service.store.numbers(name, LISTED_VERSIONS))],
@@ -98,7 +98,9 @@ async def _metadata(service: Service, name: str, version: int | None) -> ModelMe
             TensorMetadata(name="measurements", datatype="FP64", shape=[-1, len(features)]),
             *(TensorMetadata(name=each.name, datatype="BYTES", shape=[-1]) for each in categories),
         ],
-        outputs=[describe_output(field, values, -1) for field, values in predictor.fields.items()],
+        outputs=[
+            describe_output(field, values, -1) for field, values in outputs_of(predictor.no_answers).items()
+        ],
         parameters=ModelParameters(
             features=[feature.name for feature in features],
             units=[feature.unit for feature in features],

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt
 
-from app.schema import Schema, omitted_if_none
-from app.service.predictor import COMPUTED_FIELDS
+from wingspan.answers import COMPUTED_FIELDS
+from wingspan.schemas.base import Schema, omitted_if_none
 
 Datatype = Literal[
     "FP16", "FP32", "FP64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64",

@@ -1,0 +1,91 @@
+"""`wingspan predict`: by a running server, or by a model file."""
+
+import json
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from app.cli import reports
+from app.cli.common import AsJson, Format, Key, Url, connect, read_table, show_reply
+from app.cli.flags import Query, with_flags
+from wingspan.errors import InvalidInput
+from wingspan.files import Body
+from wingspan.media import JSON, MEDIA_TYPES
+from wingspan.schemas.options import DEFAULT_URL, PredictOptions, parse_options
+
+
+@with_flags
+def predict(
+    inputs: Annotated[
+        list[str],
+        Argument(metavar="FILE | NAME=VALUE...", help="A file, - for standard input, or one specimen."),
+    ],
+    options: Annotated[Query, PredictOptions],
+    model_file: Annotated[Path | None, Option(help="Answer with this exported model, and no server.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Write to this file.")] = None,
+    file_format: Format = None,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Name one specimen, or give a file's rows back as CSV with the answers added."""
+    from_file = len(inputs) == 1 and ("=" not in inputs[0] or Path(inputs[0]).exists())
+    if output:
+        _check_output(output, as_json, [Path(inputs[0]) if from_file else None, model_file])
+    body = read_table(inputs[0], file_format) if from_file else _specimen(inputs)
+    as_csv = not as_json and (from_file or output is not None)
+
+    headers: Mapping[str, str]
+    if model_file:
+        headers, content = _answer_here(model_file, body, options, as_csv)
+    else:
+        accept = {"Accept": "text/csv" if as_csv else JSON}
+        response = connect(url, key).call("POST", "/predict", options, body, accept)
+        headers, content = response.headers, response.content
+
+    for line in reports.on_answered_file(headers):
+        print(line, file=sys.stderr)
+    if output:
+        output.write_bytes(content)
+    elif as_csv:
+        sys.stdout.buffer.write(content)
+    else:
+        show_reply(json.loads(content), reports.prediction, as_json)
+
+
+def _check_output(output: Path, as_json: bool, sources: list[Path | None]) -> None:
+    for source in sources:
+        if source and source.exists() and output.exists() and output.samefile(source):
+            raise InvalidInput(f"The answers would overwrite {source}. Give -o another name.")
+    suffix = ".json" if as_json else ".csv"
+    if output.suffix.lower() in MEDIA_TYPES.keys() - {suffix}:
+        raise InvalidInput(
+            f"Answers are CSV, or JSON with --json, so name the output {output.with_suffix(suffix)}."
+        )
+
+
+def _answer_here(model_file: Path, body: Body, options: Query, as_csv: bool) -> tuple[dict[str, str], bytes]:
+    """The reply that a server would give. It imports only now, so that other commands start sooner."""
+    from app.service.prediction.codec import answer_body
+    from app.service.prediction.table_codec import TableCodec
+    from wingspan.operations.model_file import read_version
+    from wingspan.operations.prediction import Predictor
+    from wingspan.schemas.limits import Limits
+
+    if options.keys() & {"model", "version"}:
+        raise InvalidInput("A model file holds one version of one model. Leave out --model and --version.")
+    limits = Limits()
+    codec = TableCodec(body.content_type, parse_options(PredictOptions, options), as_csv)
+    reply, counts = answer_body(body.content, codec, Predictor(read_version(model_file, limits)), limits)
+    content = b"".join(reply.chunks)
+    return reply.headers | (counts.as_headers() if as_csv else {}), content
+
+
+def _specimen(pairs: list[str]) -> Body:
+    specimen = {name: value for name, equals, value in (pair.partition("=") for pair in pairs) if equals}
+    if len(specimen) != len(pairs):
+        raise InvalidInput("Give one file, or each measurement once, as in: wing_span=5.1 weight=0.42")
+    return Body(json.dumps(specimen).encode(), JSON)

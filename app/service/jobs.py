@@ -1,0 +1,48 @@
+"""What a worker process does with a request's body. Training has its own, `TrainingJob`."""
+
+from collections.abc import Sequence
+from typing import IO
+
+from app.service.prediction.codec import Codec, RowCounts, answer_body
+from app.service.workers.spool import rewrite
+from wingspan import tables
+from wingspan.operations import evaluation, model_file
+from wingspan.operations.prediction import Predictor
+from wingspan.schemas.assessment import Assessment
+from wingspan.schemas.columns import Columns
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import EvaluateOptions, FileOptions
+from wingspan.schemas.version import StoredVersion
+
+
+def predict(
+    codec: Codec, predictor: Predictor, file: IO[bytes], limits: Limits
+) -> tuple[dict[str, str], RowCounts]:
+    """Replaces the request in `file` with the reply."""
+    reply, counts = answer_body(file.read(), codec, predictor, limits)
+    rewrite(file, reply.chunks)
+    return reply.headers, counts
+
+
+def evaluate(
+    content_type: str,
+    options: EvaluateOptions,
+    contenders: Sequence[evaluation.Contender],
+    file: IO[bytes],
+    limits: Limits,
+) -> Assessment:
+    return evaluation.evaluate(file.read(), content_type, options, contenders, limits)
+
+
+def describe(content_type: str, options: FileOptions, file: IO[bytes], limits: Limits) -> Columns:
+    return tables.describe(tables.open_upload(file.read(), content_type, options), limits)
+
+
+def specimens_to_csv(file: IO[bytes], limits: Limits) -> None:
+    from wingspan.tables import specimens
+
+    rewrite(file, [specimens.as_csv(file.read())])
+
+
+def read_model_file(file: IO[bytes], limits: Limits) -> StoredVersion:
+    return model_file.import_version(file.read(), limits)

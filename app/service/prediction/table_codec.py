@@ -1,0 +1,59 @@
+"""The codec of POST /predict: any table in, and JSON or the caller's own rows as CSV out."""
+
+import json
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
+
+from app.service.prediction.codec import Decoded, Reply
+from wingspan.answers import Answers
+from wingspan.media import JSON, JSON_LINES, TEXTS
+from wingspan.operations.prediction import Predictor
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import PredictOptions
+from wingspan.tables import (
+    Queries,
+    Upload,
+    csv_chunks,
+    is_quick_text,
+    json_chunks,
+    media_type,
+    open_upload,
+    read_queries,
+)
+
+NOTE_CHARACTERS = 300  # proxies refuse long headers
+
+
+class TableCodec(NamedTuple):
+    content_type: str
+    options: PredictOptions
+    as_csv: bool
+
+    def is_light(self, body: bytes, predictor: Predictor) -> bool:
+        if (kind := media_type(self.content_type)) in (JSON, JSON_LINES):
+            return not self.as_csv
+        upload = Upload(body, self.content_type, self.options)
+        return kind in TEXTS.values() and is_quick_text(upload, predictor.spec)
+
+    def decode(self, body: bytes, predictor: Predictor, limits: Limits) -> Decoded:
+        upload = open_upload(body, self.content_type, self.options)
+        queries = read_queries(upload, predictor.spec, limits, self.as_csv, self.options.id)
+        encode = partial(_as_csv, predictor, queries) if self.as_csv else _as_json
+        return Decoded(queries, encode, top=self.options.top)
+
+
+def _as_json(blocks: Iterable[Answers]) -> Reply:
+    return Reply({"content-type": JSON}, json_chunks(blocks))
+
+
+def _as_csv(predictor: Predictor, queries: Queries, blocks: Iterable[Answers]) -> Reply:
+    headers = {
+        "content-type": "text/csv; charset=utf-8",
+        "content-disposition": 'attachment; filename="predictions.csv"',
+        "wingspan-model": predictor.name,
+        "wingspan-version": str(predictor.version),
+    }
+    if queries.notes:
+        headers["wingspan-notes"] = json.dumps([note[:NOTE_CHARACTERS] for note in queries.notes[:3]])
+    return Reply(headers, csv_chunks(queries, blocks))

@@ -1,0 +1,154 @@
+"""The service: the store, the workers and the loaded versions, behind one object."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import IO
+
+from app.service import jobs
+from app.service.events import log_event
+from app.service.prediction.batching import Batcher, Outcome
+from app.service.prediction.codec import Codec
+from app.service.registry import Registry
+from app.service.training.trainer import Trainer
+from app.service.workers.pool import Pool, Slot
+from app.service.workers.spool import IN_MEMORY_BYTES, Body, closed_on_failure, require_room, size_of, spooled
+from app.service.workers.worker import Job, T
+from app.settings import Settings
+from app.store import open_store
+from wingspan.errors import InvalidInput, NotFound, TooLarge, Unavailable
+from wingspan.operations.evaluation import Contender
+from wingspan.operations.prediction import Predictor
+from wingspan.operations.training import check_options
+from wingspan.schemas.assessment import Assessment
+from wingspan.schemas.columns import Columns
+from wingspan.schemas.limits import MIB, Limits
+from wingspan.schemas.options import EvaluateOptions, FileOptions, StoreOptions, TrainOptions
+from wingspan.schemas.version import StoredVersion
+from wingspan.svm import Progress, ignore_progress
+
+SMALL_WORK_WAITING = 256
+USUAL_ROW_BYTES = 50
+SMALL_WORK = {"max_scores": 250_000, "max_unpacked_bytes": 16 * MIB}  # a tenth of a second or so
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.limits = limits = Limits(**settings.model_dump(include=set(Limits.model_fields)))
+        self.store = open_store(settings.store)
+        if self.store.write_problem:
+            log_event("store_read_only", detail=self.store.write_problem)
+        self.registry = Registry(self.store)
+        self.predict_at_once = Batcher(limits).answer
+        full = f"are under way, and those waiting are at {limits.naming('max_waiting')}. Try again shortly."
+        self._trainers = Pool(
+            limits.max_trainings, limits.max_waiting, f"Other trainings {full}", niceness=15
+        )
+        self.trainer = Trainer(self.registry, limits, partial(self._run, self._trainers))
+        # Two queues, so that little work does not wait behind much.
+        self.large_work = Pool(1, limits.max_waiting, f"Other large requests {full}", niceness=15)
+        self._small_work = Pool(
+            1, SMALL_WORK_WAITING, "Too many files are waiting. Try again shortly.", niceness=1
+        )
+        self._small_limits = limits.model_copy(
+            update={name: min(most, getattr(limits, name)) for name, most in SMALL_WORK.items()}
+        )
+
+    def close(self) -> None:
+        for pool in (self._trainers, self.large_work, self._small_work):
+            pool.close()
+        self.store.close()
+
+    async def admit_training(self, options: TrainOptions) -> Slot:
+        """Makes the refusals that need no body."""
+        check_options(options, self.limits)
+        await asyncio.to_thread(self.store.require_writable)
+        slot = Slot(self._trainers)
+        slot.require_free()
+        return slot
+
+    async def predict_in_worker(self, predictor: Predictor, codec: Codec, body: Body, slot: Slot) -> Outcome:
+        job = partial(jobs.predict, codec, predictor)
+        with closed_on_failure(spooled(body)) as file:
+            headers, counts = await self._by_work(job, file, slot, size_of(body), len(predictor.classes))
+        return Outcome(headers, file, counts)
+
+    async def columns(self, body: Body, content_type: str, options: FileOptions, slot: Slot) -> Columns:
+        job = partial(jobs.describe, content_type, options)
+        with spooled(body) as file:
+            return await self._by_work(job, file, slot, size_of(body))
+
+    async def evaluate(
+        self, body: Body, content_type: str, options: EvaluateOptions, slot: Slot
+    ) -> Assessment:
+        def contender(number: int | None) -> Contender:
+            # Its own confusion matrix is not needed, and can be most of what the worker would be sent.
+            version = self.registry.read(options.model, number).model_copy(update={"evaluation": None})
+            return version, self.store.specimens(options.model, version.version)
+
+        numbers: Iterable[int | None] = dict.fromkeys(options.version) or [None]
+        with spooled(body) as file:
+            contenders = [await asyncio.to_thread(contender, number) for number in numbers]
+            size = max(size_of(body), sum(len(rows or b"") for _, rows in contenders))
+            job = partial(jobs.evaluate, content_type, options, contenders)
+            return await self._by_work(
+                job, file, slot, size, max(len(each.classes) for each, _ in contenders)
+            )
+
+    async def import_version(self, name: str, body: Body, options: StoreOptions, slot: Slot) -> StoredVersion:
+        with spooled(body) as file:
+            version = await self._by_work(jobs.read_model_file, file, slot, size_of(body))
+        return await self.trainer.add_imported(name, version, options)
+
+    async def specimens_csv(self, name: str, number: int) -> IO[bytes]:
+        """In a temporary file, which the caller closes."""
+        specimens = await asyncio.to_thread(self.store.specimens, name, number)
+        if specimens is None:
+            raise NotFound(f"Version {number} of '{name}' kept no rows.", code="no_specimens")
+        with Slot(self.large_work) as slot, closed_on_failure(spooled(specimens)) as file:
+            await self._by_work(jobs.specimens_to_csv, file, slot, len(specimens))
+        return file
+
+    async def ready(self) -> bool:
+        """False when there are live versions and none can be served. One damaged model spares the rest."""
+        ready = True
+        for name in await asyncio.to_thread(self.store.names):
+            try:
+                await self.registry.predictor(name, None)
+                return True
+            except NotFound:
+                continue
+            except Unavailable:
+                ready = False
+        return ready
+
+    async def _by_work(
+        self, job: Callable[[IO[bytes], Limits], T], file: IO[bytes], slot: Slot, size: int, classes: int = 1
+    ) -> T:
+        """Bytes do not tell the work, so a job first tries the quick queue, under limits that keep it so."""
+        rows = min(self._small_limits.max_scores // classes, self.limits.max_rows)
+        if size <= min(IN_MEMORY_BYTES, rows * USUAL_ROW_BYTES):
+            limits = self._small_limits.model_copy(update={"max_rows": rows})
+            with suppress(TooLarge), Slot(self._small_work) as small:
+                small.take()
+                return await self._run(self._small_work, partial(_without_progress, job, limits), file)
+        slot.take()
+        require_room(self.limits)
+        return await self._run(self.large_work, partial(_without_progress, job, self.limits), file)
+
+    async def _run(self, pool: Pool, job: Job[T], file: IO[bytes], progress: Progress = ignore_progress) -> T:
+        try:
+            return await pool.run(job, file, self.limits.max_training_seconds, progress)
+        except TimeoutError:
+            raise InvalidInput(
+                f"The work took more seconds than {self.limits.naming('max_training_seconds')} and was "
+                "stopped. Send less data or, when training, set basis= and regularization=, or folds=0.",
+                code="too_slow",
+            ) from None
+
+
+def _without_progress(
+    job: Callable[[IO[bytes], Limits], T], limits: Limits, file: IO[bytes], _: Progress
+) -> T:
+    return job(file, limits)

@@ -1,0 +1,1 @@
+"""Worker processes, their queues, and the files that carry bodies to them."""

@@ -1,0 +1,49 @@
+"""The options as keyword arguments, for type checkers and editors. `schemas.options` says what each means."""
+
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+from wingspan.schemas.options import BasisName, Solver
+
+
+class FileArguments(TypedDict, total=False):
+    sheet: str | None
+    header_row: int | None
+    charset: str | None
+    na: Sequence[str | float] | None
+    decimal: Literal["point", "comma"] | None
+    literal_labels: bool
+    literal_numbers: bool
+
+
+class TrainArguments(FileArguments, total=False):
+    model: str
+    features: Sequence[str]
+    categories: Sequence[str]
+    label: str | None
+    id: str | None
+    group: str | None
+    missing: Literal["fill", "skip"]
+    keep_specimens: bool
+    comment: str | None
+    solver: Solver
+    basis: BasisName | None
+    regularization: float | None
+    standardize: bool
+    whiten: bool | None
+    tolerance: float | None
+    delta: float
+    step_size: float
+    iterations: int
+    seed: int
+    folds: int
+    class_weight: Literal["none", "balanced"]
+
+
+class PredictArguments(FileArguments, total=False):
+    id: str | None
+    top: int | None
+
+
+class EvaluateArguments(FileArguments, total=False):
+    label: str | None

@@ -1,0 +1,243 @@
+"""A client of a running server, with one method for each of its native calls."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar, Unpack
+
+import numpy as np
+import orjson
+
+from wingspan.answers import FIELDS, Answers, Field
+from wingspan.arguments import EvaluateArguments, FileArguments, PredictArguments, TrainArguments
+from wingspan.data import Data, index_of, to_body
+from wingspan.files import Body, FilePath, write_whole
+from wingspan.media import JSON
+from wingspan.schemas.assessment import Assessment
+from wingspan.schemas.base import Schema
+from wingspan.schemas.columns import Columns
+from wingspan.schemas.decision_map import DecisionMap
+from wingspan.schemas.options import (
+    DEFAULT_MODEL,
+    DEFAULT_URL,
+    EvaluateOptions,
+    FileOptions,
+    MapOptions,
+    Options,
+    PageOptions,
+    PredictOptions,
+    StoreOptions,
+    TrainOptions,
+    VersionOptions,
+    as_query,
+    model_path,
+    parse_options,
+)
+from wingspan.schemas.registry import Live, LossHistory, ModelEntry, Models, VersionEntry, Versions
+from wingspan.schemas.version import Version
+from wingspan.svm import ignore_progress
+from wingspan.transport import Transport
+
+Reply = TypeVar("Reply", bound=Schema)
+
+
+class Client:
+    """Where a method takes a `version`, None is the live one. `timeout` bounds each wait, in seconds."""
+
+    def __init__(
+        self, url: str = DEFAULT_URL, key: str | None = None, *, timeout: float | None = None
+    ) -> None:
+        self._transport = Transport(url, key, timeout)
+
+    def __repr__(self) -> str:
+        return f"<wingspan.Client of {self._transport.url}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def train(
+        self,
+        data: Data,
+        *,
+        add_to: Literal["live"] | int | None = None,
+        promote: bool | None = None,
+        idempotency_key: str | None = None,
+        progress: Callable[[str, float], None] = ignore_progress,
+        **options: Unpack[TrainArguments],
+    ) -> Version:
+        """Fit and store a new version. `progress` is called with the stage and the fraction done."""
+        query = _query(TrainOptions, options, add_to=add_to, promote=promote)
+        return Version.model_validate(self._transport.train(query, to_body(data), idempotency_key, progress))
+
+    def predict(
+        self,
+        data: Data,
+        *,
+        model: str = DEFAULT_MODEL,
+        version: int | None = None,
+        **options: Unpack[PredictArguments],
+    ) -> Answers:
+        """Name each specimen of a file, a frame or a list of samples, or one sample."""
+        query = _query(PredictOptions, options, model=model, version=version)
+        top = query.pop("top", None)  # the arrays hold every class
+        answers = _answers(
+            orjson.loads(self._transport.call("POST", "/predict", query, to_body(data)).content)
+        )
+        answers.top, answers.index = top and int(top), index_of(data)
+        return answers
+
+    def evaluate(
+        self,
+        data: Data,
+        *,
+        model: str = DEFAULT_MODEL,
+        version: int | Sequence[int] | None = None,
+        **options: Unpack[EvaluateArguments],
+    ) -> Assessment:
+        """Test a version on labelled specimens that are new to it, or compare two."""
+        query = _query(EvaluateOptions, options, model=model, version=version)
+        return self._call(Assessment, "POST", "/evaluate", query, to_body(data))
+
+    def columns(self, data: Data, **options: Unpack[FileArguments]) -> Columns:
+        """Describe a table's columns, to pick the features and the label from."""
+        return self._call(Columns, "POST", "/columns", _query(FileOptions, options), to_body(data))
+
+    def loss(self, *, model: str = DEFAULT_MODEL, version: int | None = None) -> LossHistory:
+        """A version's training history."""
+        return self._call(
+            LossHistory, "GET", "/loss", _query(VersionOptions, {}, model=model, version=version)
+        )
+
+    def models(self) -> list[ModelEntry]:
+        """Every model, with its live version."""
+        return self._call(Models, "GET", "/models").models
+
+    def versions(
+        self, model: str = DEFAULT_MODEL, *, limit: int | None = None, before: int | None = None
+    ) -> list[VersionEntry]:
+        """A model's versions, newest first."""
+        query = _query(PageOptions, {}, limit=limit, before=before)
+        return self._call(Versions, "GET", f"{model_path(model)}/versions", query).versions
+
+    def version(self, version: int | None = None, *, model: str = DEFAULT_MODEL) -> Version:
+        """A version, as `train` gave it."""
+        return self._call(Version, "GET", self._transport.version_path(model, version))
+
+    def decision_map(
+        self,
+        version: int | None = None,
+        *,
+        model: str = DEFAULT_MODEL,
+        x: int | None = None,
+        y: int | None = None,
+        separating: bool = False,
+    ) -> DecisionMap:
+        """A version's decision regions, for drawing."""
+        query = _query(MapOptions, {}, x=x, y=y, separating=separating)
+        return self._call(DecisionMap, "GET", f"{self._transport.version_path(model, version)}/map", query)
+
+    def specimens(self, path: FilePath, *, model: str = DEFAULT_MODEL, version: int | None = None) -> None:
+        """Write the rows that a version was trained on to a CSV file."""
+        reply = self._transport.call("GET", f"{self._transport.version_path(model, version)}/specimens")
+        write_whole(path, reply.content)
+
+    def export_version(
+        self, path: FilePath, *, model: str = DEFAULT_MODEL, version: int | None = None
+    ) -> None:
+        """Write a version to a model file, which `wingspan.load` reads."""
+        reply = self._transport.call("GET", f"{self._transport.version_path(model, version)}/export")
+        write_whole(path, reply.content)
+
+    def import_version(
+        self,
+        path: FilePath,
+        *,
+        model: str = DEFAULT_MODEL,
+        promote: bool | None = None,
+        comment: str | None = None,
+    ) -> Version:
+        """Store a model file as the next version."""
+        query = _query(StoreOptions, {}, promote=promote, comment=comment)
+        body = Body(Path(path).expanduser().read_bytes(), JSON)
+        return self._call(Version, "POST", f"{model_path(model)}/versions", query, body)
+
+    def live(self, model: str = DEFAULT_MODEL) -> Live:
+        """The live version's number, and when each earlier one went live."""
+        return self._call(Live, "GET", f"{model_path(model)}/live")
+
+    def promote(self, version: int, *, model: str = DEFAULT_MODEL) -> Live:
+        """Promote or roll back to a version."""
+        body = Body(orjson.dumps({"version": version}, option=orjson.OPT_SERIALIZE_NUMPY), JSON)
+        return self._call(Live, "PUT", f"{model_path(model)}/live", body=body)
+
+    def delete_version(self, version: int, *, model: str = DEFAULT_MODEL) -> None:
+        """Delete a version that is not live, with its specimens."""
+        self._transport.call("DELETE", self._transport.version_path(model, version))
+
+    def delete_model(self, model: str) -> None:
+        """Delete a model with all its versions and specimens."""
+        self._transport.call("DELETE", model_path(model))
+
+    def health(self) -> bool:
+        """True, or else it raises `Unavailable`."""
+        return bool(self._transport.call("GET", "/health").json()["live"])
+
+    def ready(self) -> bool:
+        """True, or else it raises `Unavailable` with the cause."""
+        return bool(self._transport.call("GET", "/ready").json()["ready"])
+
+    def metrics(self) -> str:
+        """In Prometheus' text format."""
+        return self._transport.call("GET", "/metrics").text
+
+    def _call(
+        self,
+        reply: type[Reply],
+        method: str,
+        path: str,
+        query: Mapping[str, Any] | None = None,
+        body: Body | None = None,
+    ) -> Reply:
+        return reply.model_validate_json(self._transport.call(method, path, query, body).content)
+
+
+def _query(kind: type[Options], options: Mapping[str, Any], **others: object) -> dict[str, Any]:
+    """Checked here, since a query string cannot show an empty list, nor a list where one value belongs."""
+    given = {**options, **others}
+    parse_options(kind, given)
+    query = as_query(kind, given)
+    if query.get("features") == []:
+        query["features"] = [""]  # which is refused, where none would mean the default ones
+    return query
+
+
+def _answers(reply: Mapping[str, Any]) -> Answers:
+    """The reverse of `json_chunks`."""
+    rows = reply["predictions"]
+    classes = list(next(row["scores"] for row in rows if row["scores"]))
+    arrays = {
+        name: _array([row.get(name) for row in rows], spec, len(classes)) for name, spec in FIELDS.items()
+    }
+    return Answers(
+        model=reply["model"],
+        version=reply["version"],
+        synthetic=reply["synthetic"],
+        classes=classes,
+        notes=reply.get("notes", []),
+        **arrays,
+    )
+
+
+def _array(cells: list[Any], spec: Field, classes: int) -> Any:
+    if all(cell is None for cell in cells):
+        return None
+    if spec.heading:
+        return np.array([list(cell.values()) if cell else [np.nan] * classes for cell in cells], float)
+    if spec.kind in (int, float, bool):
+        return np.array(cells, spec.kind)  # None becomes NaN, or False
+    return np.fromiter(cells, object, len(cells))

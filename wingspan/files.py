@@ -1,0 +1,50 @@
+"""Reading and writing the files that a caller names."""
+
+import os
+import secrets
+import shutil
+from codecs import BOM_UTF8
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from wingspan.errors import UnsupportedMediaType, quote
+from wingspan.media import MEDIA_TYPES
+
+FilePath = str | os.PathLike[str]
+
+UNTELLING_ENDINGS = ("", ".txt", ".dat", ".tab")
+
+
+class Body(NamedTuple):
+    """A table as a request would carry it."""
+
+    content: bytes
+    content_type: str
+
+
+def body_of_file(content: bytes, ending: str) -> Body:
+    if ending.lower() in UNTELLING_ENDINGS:
+        ending = ".json" if content.removeprefix(BOM_UTF8).lstrip()[:1] in (b"{", b"[") else ".csv"
+    if ending.lower() not in MEDIA_TYPES:
+        raise UnsupportedMediaType(
+            f"Cannot read {quote(ending)} files. Save it as one of {', '.join(MEDIA_TYPES)}."
+        )
+    return Body(content, MEDIA_TYPES[ending.lower()])
+
+
+def write_whole(path: FilePath, content: bytes) -> None:
+    """A failure or a crash leaves any earlier file as it was."""
+    target = Path(path).expanduser().resolve()
+    temporary = target.with_name(f".tmp-{secrets.token_hex(8)}")
+    try:
+        with temporary.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+    except OSError as error:
+        temporary.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None

@@ -1,0 +1,111 @@
+"""Training and using a model in this process, with no server."""
+
+import io
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Unpack
+
+from threadpoolctl import threadpool_limits
+
+from wingspan.answers import Answers, concatenate
+from wingspan.arguments import EvaluateArguments, PredictArguments, TrainArguments
+from wingspan.data import Data, index_of, is_frame, to_body
+from wingspan.errors import InvalidInput
+from wingspan.files import FilePath, write_whole
+from wingspan.operations import model_file
+from wingspan.operations.additions import Parent
+from wingspan.operations.evaluation import evaluate
+from wingspan.operations.prediction import Predictor
+from wingspan.operations.training import TrainingJob, check_options
+from wingspan.schemas.assessment import Assessment
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import EvaluateOptions, Parsed, PredictOptions, TrainOptions, parse_options
+from wingspan.schemas.version import StoredVersion, Version, timestamp
+from wingspan.svm import ignore_progress
+from wingspan.tables import Queries, open_upload, read_queries, to_queries
+from wingspan.tables.readers.frame import read_frame
+from wingspan.tables.table import check_rows
+
+
+class Model:
+    """One version of a model. `wingspan.train` and `wingspan.load` make one, and it never changes."""
+
+    def __init__(self, stored: StoredVersion, specimens: bytes | None, limits: Limits) -> None:
+        self._stored, self._specimens, self._limits = stored, specimens, limits
+        self._predictor = Predictor(stored)
+
+    def __repr__(self) -> str:
+        stored = self._stored
+        accuracy = f", {stored.evaluation.accuracy:.1%} held-out accuracy" if stored.evaluation else ""
+        return f"<wingspan.Model of {len(stored.classes)} classes from {stored.data.rows:,} rows{accuracy}>"
+
+    @cached_property
+    def version(self) -> Version:
+        """What POST /train replies: the classes, theta, the evaluation, the suspects and the notes."""
+        return Version.model_validate(self._stored.model_dump(include=set(Version.model_fields)))
+
+    def predict(self, data: Data, **options: Unpack[PredictArguments]) -> Answers:
+        """Name each specimen of a file, a frame or a list of samples, or one sample."""
+        parsed = _local_options(PredictOptions, options, "model", "version")
+        blocks = self._predictor.answer(self._read(data, parsed), self._limits, top=parsed.top)
+        answers = concatenate(blocks)
+        answers.index = index_of(data)
+        return answers
+
+    def evaluate(self, data: Data, **options: Unpack[EvaluateArguments]) -> Assessment:
+        """Test the model on labelled specimens. Those that it was trained on are left out, if it has them."""
+        parsed = _local_options(EvaluateOptions, options, "model", "version")
+        named = parsed.model_copy(update={"model": self._stored.model})
+        return evaluate(*to_body(data), named, [(self._stored, self._specimens)], self._limits)
+
+    def save(self, path: FilePath) -> None:
+        """Write the one JSON file that `wingspan.load` and a server's import read. It holds no specimens."""
+        write_whole(path, model_file.export_version(self._stored))
+
+    def _read(self, data: Data, options: PredictOptions) -> Queries:
+        spec = self._predictor.spec
+        if is_frame(data) and not (options.sheet or options.header_row):  # with no detour through Parquet
+            table = read_frame(data)
+            check_rows(len(table.row_numbers), self._limits)
+            return to_queries(table, spec, options, options.id)
+        return read_queries(open_upload(*to_body(data), options), spec, self._limits, id_column=options.id)
+
+
+def train(data: Data, *, add_to: Model | None = None, **options: Unpack[TrainArguments]) -> Model:
+    """Fit a model to labelled specimens: a file, a pandas or polars frame, or a list of samples.
+
+    With `add_to`, it is fitted to that model's specimens and these, with that model's columns and options.
+    """
+    limits, parsed, parent = Limits(), _local_options(TrainOptions, options, "promote"), None
+    if add_to is not None:
+        if not isinstance(add_to, Model):
+            raise InvalidInput("With no server, add_to= takes the Model to add to.", code="bad_option")
+        parent = Parent.checked(add_to._stored, add_to._specimens, parsed)
+        parsed = parent.inherit(parsed).model_copy(
+            update={"model": options.get("model", parent.version.model)}
+        )
+    check_options(parsed, limits)
+    content, content_type = to_body(data)
+    job = TrainingJob(content_type, parsed, limits, parent)
+    with threadpool_limits(
+        1
+    ):  # as a server has. More threads are no quicker here, and would round otherwise.
+        version, specimens = job(io.BytesIO(content), ignore_progress)
+    stamp = {"version": (version.parent or 0) + 1, "created_at": timestamp()}
+    return Model(version.model_copy(update=stamp), specimens, limits)
+
+
+def load(path: FilePath) -> Model:
+    """Read a file that `Model.save` or a server's export wrote. It is only ever parsed as data."""
+    limits = Limits()
+    return Model(model_file.read_version(Path(path).expanduser(), limits), None, limits)
+
+
+def _local_options(kind: type[Parsed], given: Mapping[str, Any], *of_a_server: str) -> Parsed:
+    for name in of_a_server:
+        if given.get(name) is not None:
+            raise InvalidInput(
+                f"The option {name}= is for a server's store. Use wingspan.Client.", code="bad_option"
+            )
+    return parse_options(kind, given)

@@ -1,0 +1,156 @@
+"""A version's decision regions over two of its features, or two directions, for drawing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wingspan import svm
+from wingspan.arrays import Bools, Floats, Ints
+from wingspan.errors import InvalidInput
+from wingspan.schemas.decision_map import Axis, DecisionMap
+from wingspan.schemas.options import MapOptions
+from wingspan.schemas.version import PlottedRows, StoredVersion
+from wingspan.svm.inspection.projection import Projection
+from wingspan.svm.preprocessing.imputation import Imputer
+from wingspan.svm.preprocessing.one_hot import OneHotEncoder
+from wingspan.svm.preprocessing.scaling import LogScaler, as_list
+
+STEPS = 200
+MARGIN = 0.06
+ROWS_AT_ONCE = 2_000
+
+
+@dataclass(frozen=True)
+class _View:
+    """What the axes are. A point is a value of each: of its feature, or along its direction."""
+
+    projection: Projection
+    features: list[int]  # empty for directions
+    framed: Floats  # the specimens that the axes must span
+
+    def points(self, measurements: Floats) -> Floats:
+        return measurements[:, self.features] if self.features else self.projection.coordinates(measurements)
+
+    def measurements(self, points: Floats) -> Floats:
+        """Of the likeliest specimens at these points."""
+        if not self.features:
+            return self.projection.values(points)
+        known = np.ones((len(points), self.framed.shape[1]))
+        known[:, self.features] = points
+        values = self.projection.values(self.projection.coordinates(known))
+        values[:, self.features] = points  # exactly, and below the floor too
+        return values
+
+
+@np.errstate(all="ignore")
+def decision_map(version: StoredVersion, options: MapOptions) -> DecisionMap:
+    model, sample = svm.Classifier.load(version), version.sample
+    specimens = np.array(sample.values) if sample.values else _corners(version, model)
+    view = _view(model, sample, specimens, options)
+    held = _held_categories(model)
+
+    axes = [_axis(view, at, version) for at in range(len(view.projection.weights))]
+    grid = np.stack(np.meshgrid(*(axis.values for axis in axes)), axis=-1).reshape(-1, len(axes))
+    regions, unfamiliar = _answers_at(grid, view, model, held)
+
+    cells, agreement = sample.cells or [[*row, *held] for row in sample.values], None
+    if cells:
+        own_answers = model.predict(np.array(cells, float), with_probabilities=False).label
+        regions_of_dots, _ = _answers_at(view.points(specimens), view, model, held)
+        agreement = np.mean(own_answers == regions_of_dots)
+    scaler = view.projection.imputer.scaler
+    return DecisionMap(
+        x=axes[0],
+        y=axes[1] if len(axes) > 1 else None,
+        origin=scaler.centre.ravel().tolist(),
+        floor=as_list(scaler.floor),
+        categories=[
+            None if at is None else each.values[at] for each, at in zip(version.categories, held, strict=True)
+        ],
+        medians=sample.medians,
+        regions=regions.reshape(-1, STEPS).tolist(),
+        unfamiliar=unfamiliar.reshape(-1, STEPS).tolist(),
+        specimens=sample.values,
+        specimen_classes=sample.classes,
+        specimen_cells=cells,
+        agreement=agreement,
+    )
+
+
+def _corners(version: StoredVersion, model: svm.Classifier) -> Floats:
+    """The least and the greatest measurements, which frame a version that kept no specimens."""
+    gaps = np.full((len(version.categories), 2), np.nan)
+    measurements = model.pipeline.measurements(np.vstack([version.known_ranges(), gaps]))
+    return model.pipeline.without_categories(measurements).T
+
+
+def _view(model: svm.Classifier, sample: PlottedRows, specimens: Floats, options: MapOptions) -> _View:
+    imputer = model.pipeline.step(Imputer) or _stand_in_imputer(sample)
+    features = _features(options, specimens.shape[1])
+    if not (options.separating and specimens.shape[1] > 2 and sample.values):
+        return _View(Projection.onto_features(imputer, features), features, specimens)
+    # A few mistyped rows would else take the directions, and most of the picture, for themselves.
+    framed = ~model.novelty.excludes(specimens.T)
+    if np.count_nonzero(framed) <= 2:
+        framed[:] = True
+    labels = np.array(sample.classes)[framed]
+    return _View(Projection.onto_discriminants(imputer, specimens[framed], labels), [], specimens[framed])
+
+
+def _features(options: MapOptions, count: int) -> list[int]:
+    x, y = options.x, options.y
+    if y is None and count > 1:
+        y = (x + 1) % count
+    if x == y or max(x, y or 0) >= count:
+        raise InvalidInput(
+            f"x and y must be two different positions in features, from 0 to {count - 1}.", code="bad_option"
+        )
+    return [x] if y is None else [x, y]
+
+
+def _stand_in_imputer(sample: PlottedRows) -> Imputer:
+    """For a version that fills no gaps. Without its specimens, the other features stay at their medians."""
+    if sample.values:
+        return Imputer.of(np.array(sample.values).T)
+    medians = np.array(sample.medians)[:, None]
+    scaler = LogScaler(floor=np.full_like(medians, np.nan), centre=medians, spread=np.ones_like(medians))
+    return Imputer(scaler, precision=np.eye(len(medians)))
+
+
+def _held_categories(model: svm.Classifier) -> list[int | None]:
+    """Each is left open or, where a row with a gap gets no answer, held at its commonest value."""
+    encoder, fills = model.pipeline.step(OneHotEncoder), model.pipeline.step(Imputer) is not None
+    return [None if fills else int(shares.argmax()) for shares in encoder.shares] if encoder else []
+
+
+def _axis(view: _View, at: int, version: StoredVersion) -> Axis:
+    feature, floors = view.features[at] if view.features else None, version.transform.floor
+    places = view.points(view.framed)[:, at]
+    model_takes_log = feature is not None and floors is not None and floors[feature] is not None
+    logarithmic = model_takes_log and bool(places.min() > 0)
+    values = np.exp(_steps(np.log(places))) if logarithmic else _steps(places)
+    return Axis(
+        feature=feature,
+        logarithmic=logarithmic,
+        values=values.tolist(),
+        weights=view.projection.weights[at].tolist(),
+        moves=view.projection.moves[at].tolist(),
+    )
+
+
+def _steps(places: Floats) -> Floats:
+    margin = MARGIN * (np.ptp(places) or abs(places[0]) or 1)
+    return np.linspace(places.min() - margin, places.max() + margin, STEPS)
+
+
+def _answers_at(
+    points: Floats, view: _View, model: svm.Classifier, held: list[int | None]
+) -> tuple[Ints, Bools]:
+    """The class at each point, and whether it is unfamiliar."""
+    labels, unfamiliar = [], []
+    for start in range(0, len(points), ROWS_AT_ONCE):
+        measurements = view.measurements(points[start : start + ROWS_AT_ONCE]).T
+        categories = np.array(held, float)[:, None].repeat(measurements.shape[1], axis=1)
+        labels.append(model.scores(np.vstack([measurements, categories])).argmax(axis=0))
+        unfamiliar.append(model.novelty.excludes(measurements))
+    return np.concatenate(labels), np.concatenate(unfamiliar)

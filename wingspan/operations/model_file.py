@@ -1,0 +1,162 @@
+"""A version as one JSON file, which holds all that answering needs and none of the user's rows.
+
+    {"wingspan_model": 1, "sha256": "…", "content": {…}}
+
+It is only ever parsed as data. Anyone can write a checksum, so the content is checked too.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+from pydantic import ValidationError
+
+from wingspan import svm
+from wingspan.errors import InvalidInput, TooLarge, quote
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import INHERITED, TrainOptions
+from wingspan.schemas.version import PlottedRows, StoredVersion
+from wingspan.svm import notes
+from wingspan.tables.readers.json_text import check_depth, load_json
+
+FORMAT = 1  # raise it when an older release would misread what is written
+
+
+def export_version(version: StoredVersion) -> bytes:
+    content = _without_specimens(version).model_dump(exclude={"live", "held_back"})
+    document = {"wingspan_model": FORMAT, "sha256": _checksum(content), "content": content}
+    return orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def import_version(body: bytes, limits: Limits) -> StoredVersion:
+    if len(body) > limits.max_model_bytes:
+        raise TooLarge(f"The model file has more bytes than {limits.naming('max_model_bytes')}.")
+    try:
+        version = StoredVersion.model_validate(_content(body, limits), extra="forbid")
+        TrainOptions.model_validate(version.given | {"model": version.model})
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = quote(".".join(map(str, first["loc"])) or "content")
+        if first["type"] == "extra_forbidden":
+            raise _newer(f"has the field {place}, which this Wingspan does not know") from None
+        raise _damaged(f"{place} is wrong: {first['msg']}") from None
+    _check_limits(version, limits)
+    if not _parts_agree(version):
+        raise _damaged("its parts do not fit each other")
+    return _without_specimens(version)
+
+
+def read_version(path: Path, limits: Limits) -> StoredVersion:
+    with path.open("rb") as file:
+        return import_version(file.read(limits.max_model_bytes + 1), limits)
+
+
+def _without_specimens(version: StoredVersion) -> StoredVersion:
+    """Most notes go too, since they quote ids and cells. Those on how far the model can be trusted stay."""
+    evaluation = version.evaluation
+    return version.model_copy(
+        update={
+            "live": False,
+            "held_back": None,
+            "parent": None,
+            "suspects": [],
+            "notes": list(notes.on_evaluation(evaluation, version.options)) if evaluation else [],
+            "sample": PlottedRows(values=[], classes=[], medians=version.sample.medians),
+            "ranges": version.known_ranges(),  # which the oldest versions take from their sample
+            "data": version.data.model_copy(update={"kept": False}),
+        }
+    )
+
+
+def _checksum(content: Any) -> str:
+    """Of the values and not their spelling, so that a JSON library or git may reformat the file."""
+    as_floats = json.loads(orjson.dumps(content), parse_int=float, parse_float=lambda text: float(text) + 0.0)
+    return hashlib.sha256(json.dumps(as_floats, sort_keys=True).encode()).hexdigest()
+
+
+def _content(body: bytes, limits: Limits) -> Any:
+    try:
+        document = load_json(body, limits)
+        check_depth(document, limits)
+    except InvalidInput:
+        raise _damaged("it is not JSON, or was cut short") from None
+    found = document.get("wingspan_model") if type(document) is dict else None
+    if type(found) is not int or found < 1:
+        raise InvalidInput(
+            "This is not a model file. Make one with `wingspan export`, or with Model.save in Python.",
+            code="bad_model_file",
+        )
+    if found > FORMAT:
+        raise _newer(f"is in format {found}, and this Wingspan reads up to {FORMAT}")
+    if document.get("sha256") != _checksum(document.get("content")):
+        raise _damaged("its checksum shows that it was changed")
+    return document.get("content")
+
+
+def _check_limits(version: StoredVersion, limits: Limits) -> None:
+    texts = [version.classes, *(category.values for category in version.categories)]
+    sizes = {
+        "max_features": ("features", len(version.features) + len(version.categories)),
+        "max_classes": ("classes, or values of a category", max(map(len, texts))),
+        "max_coefficients": ("coefficients", len(version.terms) * len(version.classes)),
+        "max_label_length": (
+            "characters in a label",
+            max((len(text) for each in texts for text in each), default=0),
+        ),
+    }
+    for limit, (what, size) in sizes.items():
+        if size > getattr(limits, limit):
+            raise InvalidInput(
+                f"The model has {size:,} {what}, past {limits.naming(limit)}.", code="model_too_large"
+            )
+
+
+def _parts_agree(version: StoredVersion) -> bool:
+    classes, features, evaluation = len(version.classes), len(version.features), version.evaluation
+    sizes = [len(category.values) for category in version.categories]
+    agreements = [
+        len(set(version.classes)) == classes > 1,
+        len(version.ranges or ()) == features > 0,
+        [len(shares) for shares in version.transform.shares or ()] == sizes and all(sizes),
+        (version.transform.cloud is not None) == (version.options.missing == "fill"),
+        version.temperature is None or version.temperature > 0,
+        len(version.history) > 0,
+        version.given.keys() <= INHERITED,
+    ]
+    if evaluation:
+        agreements += [
+            [entry.label for entry in evaluation.classes] == version.classes,
+            [len(row) for row in evaluation.confusion] == [classes] * classes,
+            len(evaluation.interval) == 2 and evaluation.rows > 0,
+        ]
+    return all(agreements) and _can_answer(version)
+
+
+def _can_answer(version: StoredVersion) -> bool:
+    """Arrays of the wrong shape fail here, whichever step they belong to, and not in a client's request."""
+    rows = np.zeros((3, len(version.features) + len(version.categories)))
+    rows[:, : len(version.features)] = np.mean(version.known_ranges(), axis=1)
+    if version.options.missing == "fill" and rows.shape[1] > 1:
+        rows[0, -1] = np.nan
+    try:
+        model = svm.Classifier.load(version)
+        names = [feature.name for feature in version.features]
+        if len(model.pipeline.measurement_names(names)) != len(version.sample.medians):
+            return False
+        if model.pipeline.term_names(names, version.categories) != version.terms:
+            return False
+        prediction = model.predict(rows)
+    except (ValueError, IndexError, TypeError, AssertionError):
+        return False
+    return all(values is None or np.isfinite(values).all() for values in prediction)
+
+
+def _damaged(how: str) -> InvalidInput:
+    return InvalidInput(f"The model file is damaged: {how}. Copy or export it again.", code="bad_model_file")
+
+
+def _newer(how: str) -> InvalidInput:
+    return InvalidInput(f"The model file {how}. Upgrade Wingspan.", code="newer_format")

@@ -1,0 +1,189 @@
+"""From a labelled table to a new version."""
+
+import hashlib
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from wingspan import svm
+from wingspan.arrays import Floats
+from wingspan.dataset import Dataset
+from wingspan.errors import InvalidInput, NoSuchColumn
+from wingspan.operations.additions import Parent, read_addition
+from wingspan.operations.demo import is_made_up
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import INHERITED, TrainOptions
+from wingspan.schemas.version import DataSummary, PlottedRows, StoredVersion, Suspect
+from wingspan.tables import Collection, ColumnSpec, Upload, open_upload, read_collection, to_dataset
+from wingspan.tables.cleaning.labels import Labels
+from wingspan.tables.collection import FIRST_ROW
+
+READING_SHARE = 0.1  # of the progress
+MAX_SAMPLE_CELLS = 60_000
+MAX_MEDIAN_ROWS = 50_000
+
+
+class Trained(NamedTuple):
+    version: StoredVersion
+    specimens: bytes | None  # as Parquet
+
+
+def check_options(options: TrainOptions, limits: Limits) -> None:
+    """The refusals that need no table."""
+    if options.folds == 1:
+        raise InvalidInput(
+            "Option 'folds': one fold holds nothing out. Use 2 to 20, or 0 for none.", code="bad_option"
+        )
+    if options.solver == "gradient_descent" and options.iterations > limits.max_iterations:
+        raise InvalidInput(
+            f"Option 'iterations' is past {limits.naming('max_iterations')}.", code="bad_option"
+        )
+
+
+@dataclass(frozen=True)
+class TrainingJob:
+    """All that a training needs beside the table. A server calls it in a worker process."""
+
+    content_type: str
+    options: TrainOptions
+    limits: Limits
+    parent: Parent | None = None
+    live: StoredVersion | None = None  # whose columns are used where the default ones are absent
+    guard: Callable[[Dataset], None] | None = None  # may refuse the rows, before the wait for their fit
+
+    def __call__(self, file: IO[bytes], progress: svm.Progress) -> Trained:
+        from wingspan.tables import specimens
+
+        progress("reading", 0.0)
+        options, limits, parent = self.options, self.limits, self.parent
+        upload = open_upload(file.read(), self.content_type, options)
+        sha256 = hashlib.sha256(upload.body).hexdigest()
+        collection = read_addition(upload, parent, limits) if parent else self._read(upload)
+        del upload  # the fit can use its memory
+        dataset = to_dataset(collection, options, limits)
+        if self.guard:
+            self.guard(dataset)
+
+        def fit_progress(stage: str, fraction: float) -> None:
+            progress(stage, READING_SHARE + (1 - READING_SHARE) * fraction)
+
+        spec, training = collection.spec, svm.train(dataset, options, limits, fit_progress)
+        version = to_version(
+            training, dataset, options, sha256, collection.texts[spec.id] if spec.id else None
+        )
+        lineage = {
+            "parent": parent and parent.version.version,
+            "synthetic": parent.version.synthetic if parent else is_made_up(sha256, dataset.values),
+            "id": spec.id,
+            "group": spec.group,
+        }
+        rows = specimens.to_parquet(collection) if options.keep_specimens else None
+        return Trained(version.model_copy(update=lineage), rows)
+
+    def _read(self, upload: Upload) -> Collection:
+        """By the columns asked for. If defaults are among them and are not there, by the live version's."""
+        given, live = self.options.model_fields_set, self.live
+        try:
+            return read_collection(upload, ColumnSpec.from_options(self.options, self.limits), self.limits)
+        except NoSuchColumn:
+            if not live or live.synthetic or {"features", "label"} <= given:
+                raise
+        borrowed: dict[str, object] = {"label": live.label}
+        if "features" not in given:
+            borrowed["features"] = list(map(str, live.features))
+            borrowed["categories"] = [category.name for category in live.categories]
+        if live.id or live.group:
+            with suppress(NoSuchColumn):
+                return self._read_with(upload, borrowed | {"id": live.id, "group": live.group})
+        return self._read_with(upload, borrowed)
+
+    def _read_with(self, upload: Upload, columns: dict[str, object]) -> Collection:
+        given = self.options.model_fields_set
+        taken = {name: value for name, value in columns.items() if value and name not in given}
+        spec = ColumnSpec.from_options(self.options.model_copy(update=taken), self.limits)
+        collection = read_collection(upload, spec, self.limits)
+        collection.notes.append(f"Taken from the live version, being not given: {', '.join(taken)}.")
+        return collection
+
+
+def to_version(
+    training: svm.Training, dataset: Dataset, options: TrainOptions, sha256: str, ids: Labels | None = None
+) -> StoredVersion:
+    model, features = training.model, dataset.values.T[: len(dataset.features)]
+    return StoredVersion(
+        model=options.model,
+        comment=options.comment_line,
+        label=dataset.label_column,
+        classes=dataset.classes,
+        features=dataset.features,
+        categories=dataset.categories,
+        terms=training.terms,
+        theta=model.theta.tolist(),
+        transform=model.transform(),
+        temperature=model.calibration and model.calibration.temperature,
+        familiar=model.novelty.stored(),
+        options=training.options,
+        loss=training.loss,
+        converged=training.converged,
+        gap=training.gap,
+        data=DataSummary(
+            rows=len(dataset.labels),
+            skipped=dataset.skipped,
+            filled=np.count_nonzero(np.logical_or.reduce(np.isnan(dataset.values).T)),
+            sha256=sha256,
+            kept=options.keep_specimens,
+        ),
+        selection=training.selection,
+        evaluation=training.evaluation,
+        suspects=[
+            Suspect(
+                row=dataset.row_numbers[row],
+                specimen_row=row + FIRST_ROW if options.keep_specimens else None,
+                id=ids and ids.text_at(row),
+                label=dataset.classes[dataset.labels[row]],
+                likelier=dataset.classes[likelier],
+                probability=probability,
+            )
+            for row, likelier, probability in training.label_issues
+        ],
+        given=options.model_dump(include=INHERITED, exclude_unset=True),
+        notes=[*dataset.notes, *training.notes, *_unused_options(options)],
+        history=training.history,
+        sample=_plotted(dataset, training, options.keep_specimens),
+        ranges=[(np.fmin.reduce(column), np.fmax.reduce(column)) for column in features],
+    )
+
+
+@np.errstate(all="ignore")
+def _plotted(dataset: Dataset, training: svm.Training, keep_rows: bool) -> PlottedRows:
+    """Its size is bounded, however long or wide the table."""
+    values, pipeline = dataset.values, training.model.pipeline
+
+    def filled(rows: Floats) -> Floats:
+        measurements = pipeline.measurements(rows.T)
+        return pipeline.inputs(measurements)[: len(measurements) - pipeline.categories].T
+
+    medians = np.median(filled(values[:: math.ceil(len(values) / MAX_MEDIAN_ROWS)]), axis=0).tolist()
+    if not keep_rows:
+        return PlottedRows(values=[], classes=[], medians=medians)
+    rows = training.sample[:: math.ceil(len(training.sample) * values.shape[1] / MAX_SAMPLE_CELLS)]
+    cells, shown = values[rows], filled(values[rows])
+    says_more = not np.array_equal(cells, shown)
+    return PlottedRows(
+        values=shown.tolist(),
+        classes=dataset.labels[rows].tolist(),
+        medians=medians,
+        cells=np.where(np.isnan(cells), np.array(None), cells).tolist() if says_more else [],
+    )
+
+
+def _unused_options(options: TrainOptions) -> list[str]:
+    return [
+        f"The option {name} had no effect: it is for solver=gradient_descent."
+        for name in ("step_size", "iterations")
+        if options.solver == "exact" and getattr(options, name) != TrainOptions.model_fields[name].default
+    ]

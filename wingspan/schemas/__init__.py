@@ -1,0 +1,1 @@
+"""The typed messages: options, limits, the version and the other replies."""

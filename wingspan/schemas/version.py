@@ -1,0 +1,194 @@
+"""A version of a model: what a training makes, the store keeps and every layer reads.
+
+Stored files outlive releases. So a field that is added here needs a default that is true of older files.
+"""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from wingspan.schemas.base import Schema, omitted_if_none
+from wingspan.schemas.options import BasisName, FitOptions
+
+Matrix = list[list[float]]
+
+
+def timestamp() -> str:
+    """Now, as `created_at` and the store's log give times."""
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    unit: str | None
+
+    def __str__(self) -> str:
+        return f"{self.name} [{self.unit}]" if self.unit else self.name
+
+
+class Category(Schema):
+    name: str
+    values: list[str]
+
+
+class Cloud(Schema):
+    """The Gaussian by which gaps are filled."""
+
+    floor: list[float | None]
+    centre: list[float]
+    spread: list[float]
+    precision: Matrix
+
+
+class Transform(Schema):
+    """What is needed to compute the terms from the features and categories."""
+
+    basis: BasisName
+    floor: list[float | None] | None = omitted_if_none(
+        "Values are raised to this before their log is taken. Null for a feature whose log is not."
+    )
+    centre: list[float] | None = omitted_if_none("Subtracted from each feature, or from its log.")
+    spread: list[float] | None = omitted_if_none("What each is then divided by.")
+    metric: Matrix | None = omitted_if_none("Places a row's features among the landmarks.")
+    category_weight: float | None = omitted_if_none("Does the same for its categories.")
+    landmarks: Matrix | None = omitted_if_none("A row for each landmark.")
+    cloud: Cloud | None = omitted_if_none("Absent where a row with a gap gets no answer.")
+    shares: Matrix | None = omitted_if_none("Of each category's values, which stand in for a gap in it.")
+    doubt: list[float] | None = omitted_if_none("How gaps raise the temperature.")
+
+
+class ResolvedOptions(FitOptions):
+    basis: BasisName
+    regularization: float
+    whiten: bool = False
+    missing: Literal["fill", "skip"] = "skip"
+    tolerance: float = 1e-6
+
+
+class DataSummary(Schema):
+    rows: int = Field(description="Rows used.")
+    skipped: int = Field(description="Rows left out; `notes` names them.")
+    filled: int = Field(0, description="Rows used that had a gap.")
+    sha256: str = Field(description="Of the file that was sent.")
+    kept: bool = Field(False, description="Whether the rows are stored, to download or add to.")
+
+
+class Candidate(Schema):
+    basis: BasisName
+    whiten: bool = False
+    sharpness: float | None = omitted_if_none("Only for `landmarks`: how fast nearness falls off.")
+    regularization: float
+    accuracy: float
+    log_loss: float
+    brier: float = Field(description="The held-out Brier score, by which the choice is made.")
+
+
+class ClassFigures(Schema):
+    label: str
+    precision: float | None
+    recall: float | None
+    count: int
+
+
+class Figures(Schema):
+    accuracy: float
+    interval: list[float] = Field(description="The ends of the 95% interval of `accuracy`.")
+    baseline: float = Field(description="The accuracy of always naming the commonest class.")
+    balanced_accuracy: float
+    rows: int
+    independent_rows: float | None = Field(
+        None, description="What `rows` are worth to `interval`, where some are of one specimen or group."
+    )
+    classes: list[ClassFigures]
+    confusion: list[list[int]] = Field(description="True class by predicted class.")
+
+
+class Evaluation(Figures):
+    """From held-out folds only."""
+
+    folds: int
+
+
+class Suspect(Schema):
+    row: int = Field(description="In the file or, for an addition, in the version's specimens.")
+    specimen_row: int | None = Field(None, description="In the version's specimens, if it kept them.")
+    id: str | None
+    label: str
+    likelier: str
+    probability: float = Field(description="Of `likelier`.")
+
+
+class Iterate(Schema):
+    iteration: int
+    loss: float
+    data_loss: float
+    regularization_loss: float
+
+
+class Region(Schema):
+    """The measurements that are familiar. `svm.inspection.novelty` says what each part means."""
+
+    logged: list[list[bool]]
+    origin: Matrix
+    whitening: Matrix
+    centres: Matrix
+    radii: Matrix
+
+
+class PlottedRows(Schema):
+    values: Matrix
+    classes: list[int]
+    medians: list[float]
+    cells: list[list[float | None]] = Field([], description="With gaps and categories, if there are any.")
+
+
+class Version(Schema):
+    model: str
+    version: int = 0  # until the store numbers and dates it
+    live: bool = False  # never stored: the log decides
+    held_back: str | None = Field(None, description="Why it did not go live by itself.")  # from the log too
+    created_at: str = ""
+    parent: int | None = Field(None, description="The version that was added to.")
+    comment: str | None = None
+    synthetic: bool = Field(False, description="Trained on the made-up demo data.")
+    label: str = Field(description="The column that held the classes.")
+    id: str | None = Field(None, description="The column that named the specimens.")
+    group: str | None = Field(None, description="The column whose like rows were held out together.")
+    classes: list[str]
+    features: list[Feature]
+    categories: list[Category] = Field([], description="The text columns that count.")
+    terms: list[str]
+    theta: Matrix = Field(description="A row for each term, bias last; a column for each class.")
+    transform: Transform
+    temperature: float | None = Field(None, description="Probabilities are softmax(scores / temperature).")
+    options: ResolvedOptions
+    loss: float
+    converged: bool
+    gap: float | None = Field(None, description="The relative duality gap; null for `gradient_descent`.")
+    data: DataSummary
+    selection: list[Candidate] = Field([], description="What cross-validation tried, and how each did.")
+    evaluation: Evaluation | None = None
+    suspects: list[Suspect] = Field([], description="The rows most likely misidentified, worst first.")
+    notes: list[str] = Field([], description="Plain sentences on anything that you should know.")
+
+    @model_validator(mode="after")
+    def _theta_fits(self) -> Self:
+        if [len(row) for row in self.theta] != [len(self.classes)] * len(self.terms):
+            raise ValueError("theta needs a row for each term and a column for each class")
+        return self
+
+
+class StoredVersion(Version):
+    """With the bulky parts, which a version's reply leaves out."""
+
+    familiar: Region
+    history: list[Iterate]
+    sample: PlottedRows
+    ranges: list[tuple[float, float]] | None = None  # each feature's least and greatest value in training
+    given: dict[str, Any] = Field({}, description="The options that an addition inherits.")
+
+    def known_ranges(self) -> list[tuple[float, float]]:
+        return self.ranges or [(min(column), max(column)) for column in zip(*self.sample.values, strict=True)]

@@ -1,0 +1,17 @@
+"""A multiclass linear SVM on numpy alone: `train` makes a `Classifier`, whose `predict` uses it."""
+
+from wingspan.svm.model import Classifier, Prediction
+from wingspan.svm.selection.metrics import accuracy_over, evaluate, paired_difference
+from wingspan.svm.training import Progress, Training, ignore_progress, train
+
+__all__ = [
+    "Classifier",
+    "Prediction",
+    "Progress",
+    "Training",
+    "accuracy_over",
+    "evaluate",
+    "ignore_progress",
+    "paired_difference",
+    "train",
+]

@@ -1,0 +1,102 @@
+"""Plain sentences on what a person should know before trusting a model."""
+
+from collections.abc import Iterator, Sequence
+
+from wingspan.arrays import Ints
+from wingspan.errors import listing, quote
+from wingspan.schemas.options import FitOptions
+from wingspan.schemas.version import Evaluation
+from wingspan.svm.selection.cross_validation import CrossValidation
+from wingspan.svm.selection.groups import Grouping
+from wingspan.svm.selection.search import Choice
+from wingspan.svm.solvers.problem import Solution
+
+FEW_ROWS = 5
+NOTABLE_COPIES = 0.1
+
+
+def on_outliers(row_numbers: Ints) -> Iterator[str]:
+    """`row_numbers` has the furthest row first."""
+    if len(row_numbers) == 1:
+        yield f"Row {row_numbers[0]} lies far from the rest of its class and may be mistyped. It was kept."
+    elif len(row_numbers):
+        named = listing(sorted(row_numbers[:10].tolist()), len(row_numbers))
+        yield f"Rows {named} lie far from the rest of their class and may be mistyped. They were kept."
+
+
+def on_no_choice() -> Iterator[str]:
+    yield (
+        "There are too few rows to cross-validate, so nothing was chosen and there is no "
+        "evaluation or probability."
+    )
+
+
+def on_cross_validation(found: CrossValidation, rows: int, options: FitOptions) -> Iterator[str]:
+    yield from _on_grouping(found.grouping)
+    yield from _on_choice(found.choice, found.sampled, rows)
+    yield from on_evaluation(found.evaluation, options)
+
+
+def _on_grouping(grouping: Grouping) -> Iterator[str]:
+    if grouping.copies >= NOTABLE_COPIES * len(grouping.groups):
+        yield (
+            f"{grouping.copies / len(grouping.groups):.0%} of rows are the same as another. Each was held "
+            "out along with its like, so that they do not flatter the accuracy."
+        )
+    if grouping.repeats > 1:
+        yield (
+            f"Rows come in close sets of {grouping.repeats}, as if specimens were measured more than once. "
+            "Each set was held out whole. If a column names the specimen, name it with id=."
+        )
+
+
+def on_one_group() -> Iterator[str]:
+    yield (
+        "All rows are of one id or group, so none could be held out. Nothing was chosen, and there is no "
+        "evaluation or probability."
+    )
+
+
+def _on_choice(choice: Choice, dealt: int, rows: int) -> Iterator[str]:
+    if dealt < rows:
+        yield (
+            f"Cross-validation used a stratified sample of {dealt:,} rows. The final fit used all {rows:,}."
+        )
+    if len(choice.best.held) < dealt:
+        yield f"To save time, only some folds were held out, with {len(choice.best.held):,} rows in all."
+    if choice.cut_short:
+        yield (
+            "With so many rows, classes or features, choosing tried a smaller grid of basis and "
+            "regularization. Set them yourself to try others."
+        )
+
+
+def on_evaluation(evaluation: Evaluation, options: FitOptions) -> Iterator[str]:
+    small = [quote(entry.label) for entry in evaluation.classes if entry.count < FEW_ROWS]
+    if small:
+        named = listing(small, len(small))
+        yield f"Classes too small to judge, with under {FEW_ROWS} held-out rows: {named}."
+    if evaluation.interval[0] <= evaluation.baseline:
+        excuse = " Balanced class weights trade accuracy for the recall of rare classes."
+        yield (
+            f"The model is no better than the baseline, as far as these rows can show: it got "
+            f"{evaluation.accuracy:.0%} right, and always naming the commonest class gets "
+            f"{evaluation.baseline:.0%}.{excuse if options.class_weight == 'balanced' else ''}"
+        )
+
+
+def on_solution(solution: Solution) -> Iterator[str]:
+    if solution.gap is not None and not solution.converged:
+        yield (
+            f"The solver could prove its loss only to a relative gap of {solution.gap:.1g}. "
+            "Standardised columns and more regularization make the problem easier."
+        )
+    if solution.history[-1].total > solution.history[0].total:
+        yield "Gradient descent ended with a higher loss than it began with. Lower step_size."
+    elif solution.gap is None and not solution.converged:
+        yield "Gradient descent had not settled when it stopped. Raise iterations, or use solver=exact."
+
+
+def on_constants(names: Sequence[str]) -> Iterator[str]:
+    if names:
+        yield f"Features that never vary tell the model nothing: {listing(map(quote, names), len(names))}."

@@ -1,0 +1,30 @@
+"""Coordinates in which rows scatter about their class alike in all directions.
+
+Measurements are dominated by size, and shape is what tells species apart. Whitening gives them an equal say.
+"""
+
+import numpy as np
+
+from wingspan.arrays import Floats
+from wingspan.svm.rows import Rows
+
+SAMPLED_ROWS = 20_000
+
+
+def whitening(rows: Rows) -> Floats:
+    """Σ^(−1/2) of standardised columns, with Σ their pooled covariance within classes."""
+    sample = rows.take(rows.sample(SAMPLED_ROWS, seed=0, at_least=2))
+    means = np.add.reduceat(sample.columns, sample.starts, axis=1) / sample.counts
+    offsets = (sample.columns - means[:, sample.labels])[:, sample.counts[sample.labels] > 1]
+    size, count = offsets.shape
+    if not offsets.any():
+        return np.eye(size)
+    covariance = offsets @ offsets.T / count
+    level = covariance.trace() / size
+    # Ledoit and Wolf: shrink toward a sphere by as much as sampling error explains of the difference from
+    # one.
+    difference = np.square(covariance - level * np.eye(size)).sum()
+    error = (np.square(np.square(offsets).sum(axis=0)).mean() - np.square(covariance).sum()) / count
+    shrinkage = np.clip(error / difference, 1e-6, 1) if difference > 0 else 1
+    variances, axes = np.linalg.eigh((1 - shrinkage) * covariance + shrinkage * level * np.eye(size))
+    return np.asarray(axes / np.sqrt(np.maximum(variances, 1e-6)) @ axes.T)

@@ -1,0 +1,43 @@
+"""Probabilities from scores: softmax(scores / temperature), with scores as (classes, rows)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wingspan.arrays import Bools, Floats
+
+GRID = 2.0**48
+
+
+class Calibration(NamedTuple):
+    temperature: float
+    gap_exponents: Floats | None  # how gaps raise the temperature; a version stores them as `doubt`
+
+    def probabilities(self, scores: Floats, columns: Floats) -> Floats:
+        """`columns` are the table's, with their gaps."""
+        if self.gap_exponents is not None and (gaps := np.isnan(columns)).any():
+            return softmax(scores, self.temperature * gap_factors(gaps, self.gap_exponents))
+        return softmax(scores, self.temperature)
+
+
+def softmax(scores: Floats, temperature: float | Floats) -> Floats:
+    odds: Floats = scores - np.maximum.reduce(scores)
+    # Round down to a fine grid, so that a class that is behind by a hair does not draw level in `exp`.
+    odds *= GRID / temperature
+    np.floor(odds, out=odds)
+    odds *= 1 / GRID
+    np.exp(odds, out=odds)
+    # numpy sums a lone column in another order, which would make the last digit depend on the batch.
+    odds /= np.add.reduce(odds) if odds.shape[1] > 1 else np.add.accumulate(odds)[-1]
+    return odds
+
+
+def gap_factors(gaps: Bools, exponents: Floats) -> Floats:
+    """What each row's temperature is multiplied by."""
+    sums: Floats = np.add.accumulate(gap_terms(gaps) * exponents[:, None])[-1]
+    return np.exp(sums)
+
+
+def gap_terms(gaps: Bools) -> Floats:
+    """The (columns, rows) `gaps`, and then the square of the share of columns that each row lacks."""
+    return np.vstack([gaps, np.square(gaps.mean(axis=0))])

@@ -1,0 +1,1 @@
+"""Cross-validation: choosing a model, calibrating it and measuring its accuracy."""

@@ -1,0 +1,1 @@
+"""Minimising the Weston-Watkins objective. `problem` states it."""

@@ -1,0 +1,144 @@
+"""A labelled table to a `Collection`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wingspan.arrays import Bools, Floats
+from wingspan.errors import InvalidInput, listing, quote
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.version import Feature
+from wingspan.tables.cleaning.labels import (
+    AS_TYPED,
+    Labels,
+    check_labels,
+    read_labels,
+    read_spellings,
+    spelling_key,
+    tidy,
+)
+from wingspan.tables.cleaning.left_out import naming_rows
+from wingspan.tables.cleaning.measurements import Measurements
+from wingspan.tables.cleaning.names import as_named, find_label, find_named, split_unit
+from wingspan.tables.cleaning.summaries import summary_rows
+from wingspan.tables.collection import Collection
+from wingspan.tables.readers import read_table
+from wingspan.tables.spec import ColumnSpec
+from wingspan.tables.table import Table
+from wingspan.tables.upload import Upload
+
+SUMMARY = f"it holds totals or other statistics of the rows above ({AS_TYPED}, and keeps such rows)"
+
+
+def read_collection(
+    upload: Upload, spec: ColumnSpec, limits: Limits, *, may_withdraw: bool = False
+) -> Collection:
+    options = upload.options
+    table, spec, columns = _find_columns(upload, spec, limits)
+    label = columns[str(spec.label)]
+    measured = Measurements(table, spec.features, options, label)
+    left_out, width = measured.left_out, len(spec.features)
+    labels = read_labels(table, label, options, left_out, limits)
+    if not options.literal_labels:
+        first_cells = table.column(0) if table.from_file and 0 not in (*measured.indices, label) else None
+        typed = [column.values for column in measured.columns]
+        left_out.add(SUMMARY, summary_rows(labels, first_cells, typed, left_out.kept), no_specimens=True)
+        del typed
+    labelled = left_out.kept.copy()
+
+    if not spec.is_trained:
+        found = zip(spec.features, measured.columns, strict=True)
+        spec = replace(spec, features=[Feature(each.name, each.unit or at.unit) for each, at in found])
+    values = measured.values(spec.features, spec.ranges, spare=len(spec.categories))
+    texts = {
+        name: labels if index == label else read_spellings(table, index, options, left_out.specimens)
+        for name, index in columns.items()
+    }
+    for at, name in enumerate(spec.category_names, width):
+        values[:, at] = np.where(texts[name].gaps, np.nan, 0)
+    names = [
+        *(table.header[at] for at in measured.indices),
+        *(texts[at].column for at in spec.category_names),
+    ]
+    measured.leave_out_gaps(values, names, spec.fills)
+    kept, withdrawn = left_out.kept, set()
+    if may_withdraw and spec.id:
+        ids = texts[spec.id]
+        unlabelled = labels.gaps & ~ids.gaps & left_out.specimens
+        withdrawn = {tidy(ids.spellings[code]) for code in ids.codes[unlabelled].tolist()}
+    if not withdrawn:
+        left_out.require_some()
+
+    notes = [*_on_lost_classes(labels, labelled, values[:, :width], kept)] if not spec.is_trained else []
+    notes += [*left_out.notes(), *measured.notes, *table.notes]
+    for each in texts.values():
+        check_labels(each, table.row_numbers, kept & ~each.gaps, limits)
+        notes += each.notes
+    notes += _on_marked_rows(table, kept, [*measured.indices, *columns.values()])
+    row_numbers = table.row_numbers
+    del table, measured  # The cells take several times the memory of the numbers.
+    if not kept.all():
+        values, row_numbers = values.T.compress(kept, axis=1).T, row_numbers[kept]
+        texts = {name: replace(each, codes=each.codes[kept]) for name, each in texts.items()}
+    return Collection(spec, values, texts, row_numbers, len(kept) - len(values), notes, withdrawn)
+
+
+def _find_columns(
+    upload: Upload, spec: ColumnSpec, limits: Limits
+) -> tuple[Table, ColumnSpec, dict[str, int]]:
+    """The table, the spec in its terms, and where each text column is."""
+    typed = list(map(str, spec.features))
+    if spec.is_trained:
+        table, features = read_table(upload, spec, limits), spec.features
+    else:
+        table = read_table(upload, replace(spec, features=list(map(split_unit, typed))), limits)
+        features = [as_named(text, table.header) for text in typed]
+    # Together, so that no column serves twice, and before the label, whose absence says less.
+    used = find_named(table.header, [*typed, *spec.category_names])
+    label = find_label(table.header, spec.label_choices)
+    names = dict(zip(used[len(typed) :], spec.category_names, strict=True))
+    if label in names:
+        raise InvalidInput(
+            f"Column {quote(table.header[label])} is the label, so it cannot be a category too.",
+            code="bad_option",
+        )
+    names[label] = str(spec.label) if spec.is_trained else table.header[label]
+    roles = {"id": spec.id, "group": spec.group}
+    for role, name in roles.items():
+        if name:
+            (index,) = find_named(table.header, [name])
+            if index == label or index in used[: len(typed)]:
+                raise InvalidInput(
+                    f"Column {quote(name)} is the label or a feature, so it cannot be the {role} too.",
+                    code="bad_option",
+                )
+            roles[role] = names.setdefault(index, name.strip())
+    spec = replace(spec, features=features, label=names[label], id=roles["id"], group=roles["group"])
+    return table, spec, {name: index for index, name in names.items()}
+
+
+def _on_lost_classes(labels: Labels, before: Bools, values: Floats, kept: Bools) -> Iterator[str]:
+    if np.array_equal(before, kept):
+        return
+    measured = before & ~np.logical_and.reduce(np.isnan(values).T)
+    rows, with_numbers, usable = (
+        np.bincount(labels.codes[chosen], minlength=len(labels.spellings))
+        for chosen in (before, measured, kept)
+    )
+    known = {spelling_key(labels.spellings[code]) for code in np.flatnonzero(usable).tolist()}
+    # A lone label with no measurement is more likely a footnote.
+    candidates = (labels.spellings[code] for code in np.flatnonzero((with_numbers > 0) | (rows > 1)).tolist())
+    if lost := sorted({text.strip() for text in candidates if spelling_key(text) not in known}):
+        named = listing(map(quote, lost), len(lost))
+        yield f"Classes that were lost, since every one of their rows was left out: {named}."
+
+
+def _on_marked_rows(table: Table, kept: Bools, used: Sequence[int]) -> Iterator[str]:
+    if table.header_row and 0 not in used:
+        marked = table.column(0).matching("^#") & kept
+        if 0 < marked.sum() < kept.sum() / 2:
+            yield (
+                f"The # that starts {naming_rows(table.row_numbers[marked])} was ignored, since its column "
+                "is not used. To leave a row out, put # before its label."
+            )

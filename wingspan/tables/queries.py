@@ -1,0 +1,114 @@
+"""A body to the rows that a model is asked about."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+
+import numpy as np
+
+from wingspan.arrays import Floats, Ints
+from wingspan.media import JSON
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import FileOptions
+from wingspan.tables.cleaning.categories import value_numbers
+from wingspan.tables.cleaning.labels import read_spellings
+from wingspan.tables.cleaning.measurements import Measurements
+from wingspan.tables.cleaning.names import find_named, header_key
+from wingspan.tables.columns import ListColumn
+from wingspan.tables.readers import read_table, samples
+from wingspan.tables.spec import ColumnSpec
+from wingspan.tables.table import Table, check_area
+from wingspan.tables.upload import Upload, media_type
+
+
+@dataclass(slots=True)
+class Queries:
+    """One row for each of the caller's, laid out as a `Dataset`'s. A row in `errors` holds zeros."""
+
+    values: Floats
+    errors: dict[int, str]
+    row_numbers: Ints | range
+    filled: dict[int, list[str]] = field(default_factory=dict)  # For each row with gaps, their columns.
+    from_file: bool = False
+    notes: Sequence[str] = ()
+    table: Table | None = None
+    decimal_mark: str = "."
+    ids: Sequence[object] | None = None
+
+
+def read_queries(
+    upload: Upload, spec: ColumnSpec, limits: Limits, keep_cells: bool = False, id_column: str | None = None
+) -> Queries:
+    """With `keep_cells`, they have the `table`, so that the caller's own rows can be handed back."""
+    options = upload.options
+    is_plain = not (keep_cells or spec.categories or options.sheet or options.header_row or options.na)
+    if is_plain and upload.body and media_type(upload.content_type) == JSON:
+        rows = samples.parse(upload.body, spec, limits)
+        has_id = id_column or _is_among(spec.id, rows[0])
+        if not has_id and (plain := samples.plain_values(rows, spec)) is not None:
+            return Queries(plain, {}, range(1, len(rows) + 1))
+        table = samples.to_table(samples.with_long_numbers(rows, upload.body, spec), spec)
+    else:
+        table = read_table(upload, spec, limits)
+    if keep_cells:
+        check_area(int(table.row_numbers.max(initial=0)), len(table.header), limits)
+    queries = to_queries(table, spec, options, id_column)
+    queries.table = table if keep_cells else None
+    return queries
+
+
+def to_queries(table: Table, spec: ColumnSpec, options: FileOptions, id_column: str | None = None) -> Queries:
+    id_column = id_column or (spec.id if _is_among(spec.id, table.header) else None)
+    ids = _ids(table, id_column) if id_column else None
+    values, measured = read_values(table, spec, options)
+    measured.left_out.require_some()
+    errors: dict[int, str] = {}
+    for reason, unanswered in measured.left_out.by_reason.items():
+        errors |= dict.fromkeys(unanswered.tolist(), f"This row has no answer because {reason}.")
+        values[unanswered] = 0.0
+    return Queries(
+        values=values,
+        errors=errors,
+        row_numbers=table.row_numbers,
+        filled=_filled(values, spec.input_names),
+        from_file=table.from_file,
+        notes=[*measured.notes, *table.notes],
+        decimal_mark=measured.decimal_mark,
+        ids=ids,
+    )
+
+
+def read_values(table: Table, spec: ColumnSpec, options: FileOptions) -> tuple[Floats, Measurements]:
+    """Every row as a version takes it, with NaN for a gap. The rows that it cannot answer are `left_out`."""
+    measured = Measurements(table, spec.features, options)
+    values = measured.values(spec.features, spec.ranges, spare=len(spec.categories))
+    indices = find_named(table.header, spec.category_names)
+    for at, (index, category) in enumerate(zip(indices, spec.categories, strict=True), len(spec.features)):
+        spelled = read_spellings(table, index, options, measured.left_out.kept)
+        values[:, at] = value_numbers(category.values, spelled)
+        measured.notes += spelled.notes
+    names = [table.header[index] for index in (*measured.indices, *indices)]
+    measured.leave_out_gaps(values, names, spec.fills)
+    return values, measured
+
+
+def _is_among(name: str | None, header: Iterable[str]) -> bool:
+    return name is not None and header_key(name) in map(header_key, header)
+
+
+def _ids(table: Table, name: str) -> list[object]:
+    """A file's cells as text. A number in JSON stays one, unless a reader of JSON would round it."""
+    column = table.column(*find_named(table.header, [name]))
+    texts: list[object] = [text or None for text in column.texts()]
+    if table.from_file or not isinstance(column, ListColumn):
+        return texts
+    cells = zip(column.cells, texts, strict=True)
+    return [cell if type(cell) in (int, float) and abs(cell) < 2**63 else text for cell, text in cells]
+
+
+def _filled(values: Floats, names: Sequence[str]) -> dict[int, list[str]]:
+    gaps = np.isnan(values)
+    rows = np.flatnonzero(np.logical_or.reduce(gaps.T))
+    patterns = list(map(bytes, gaps[rows]))
+    named = {pattern: list(compress(names, pattern)) for pattern in set(patterns)}
+    return dict(zip(rows.tolist(), map(named.__getitem__, patterns), strict=True))

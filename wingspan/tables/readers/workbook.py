@@ -1,0 +1,103 @@
+"""xlsx, xls and ods workbooks."""
+
+import io
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+from wingspan.arrays import Ints
+from wingspan.errors import InvalidInput, listing, quote
+from wingspan.schemas.limits import Limits
+from wingspan.tables.cleaning.names import name_key
+from wingspan.tables.columns import ListColumn
+from wingspan.tables.readers.archive import Merge, check_extent, inspect
+from wingspan.tables.readers.header import TOP_ROWS, Header, find_header, to_table, top_rows
+from wingspan.tables.spec import ColumnSpec
+from wingspan.tables.table import Table, check_columns, refusing_damage
+from wingspan.tables.upload import Upload
+
+
+class _Sheet(NamedTuple):
+    name: str
+    cells: Any  # calamine's
+    header: Header
+
+
+@refusing_damage("a workbook")
+def read_workbook(upload: Upload, spec: ColumnSpec, limits: Limits) -> Table:
+    body, ods_merges = inspect(upload.body, limits) if upload.body.startswith(b"PK") else (upload.body, None)
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(body))
+    asked, header_row = upload.options.sheet, upload.options.header_row
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    names = [sheet.name for sheet in sheets]
+
+    def load(name: str) -> _Sheet:
+        cells = workbook.get_sheet_by_name(name, load_merged_cells=ods_merges is None)
+        last_row, last_column = cells.end or (0, 0)
+        check_columns(last_column + 1)
+        check_extent(last_row + 1, last_column + 1, limits)
+        top = top_rows(_columns(cells, TOP_ROWS + (header_row or 0)), header_row)
+        return _Sheet(name, cells, find_header(top, spec, header_row))
+
+    sheet = _best(map(load, _matching(asked, names) if asked else visible or names))
+    if spec.features and not asked and not sheet.header.complete:
+        for name in names:
+            if name not in visible and load(name).header.complete:
+                raise InvalidInput(
+                    f"Only the hidden sheet {quote(name)} has the needed columns. Read it with sheet=, or "
+                    f"name the columns of {quote(sheet.name)} with features= and label=.",
+                    code="ambiguous_sheet",
+                )
+    columns = _columns(sheet.cells, None)
+    table = to_table(columns, len(columns[0].cells) if columns else 0, sheet.header, spec)
+    merges = sheet.cells.merged_cell_ranges if ods_merges is None else ods_merges[sheet.name]
+    table.merged = _by_column(merges, margin=sheet.cells.start[1] if columns else 0)
+    table.sheets, table.sheet = visible or names, sheet.name
+    return table
+
+
+def _matching(asked: str, names: list[str]) -> list[str]:
+    alike = [asked] if asked in names else [name for name in names if name_key(name) == name_key(asked)]
+    if not alike:
+        shown = listing(map(quote, names), len(names))
+        raise InvalidInput(f"There is no sheet {quote(asked)}. The sheets are {shown}.", code="no_such_sheet")
+    return alike
+
+
+def _best(sheets: Iterator[_Sheet]) -> _Sheet:
+    best = next(sheets)
+    complete = [best.name] if best.header.complete else []
+    for sheet in sheets:  # one at a time, since each may be large
+        complete += [sheet.name] if sheet.header.complete else []
+        best = sheet if sheet.header.score > best.header.score else best
+    if len(complete) > 1:
+        shown = listing(map(quote, complete), len(complete))
+        raise InvalidInput(
+            f"Several sheets have the needed columns: {shown}. Choose one with sheet=.",
+            code="ambiguous_sheet",
+        )
+    return best
+
+
+def _columns(cells: Any, height: int | None) -> list[ListColumn]:
+    """From the first row of the sheet, so that rows keep their numbers, and from its first used column."""
+    rows = cells.to_python(skip_empty_area=False, nrows=height, preserve_errors=True, empty_as_none=True)
+    # Not zip, whose iterator for each row keeps the garbage collector busy.
+    columns = [[row[at] for row in rows] for at in range(cells.start[1], len(rows[0]))] if rows else []
+    return [
+        ListColumn(list(map(_shown, each)) if CellError in set(map(type, each)) else each) for each in columns
+    ]
+
+
+def _shown(cell: object) -> object:
+    return cell.value if type(cell) is CellError else cell
+
+
+def _by_column(merges: list[Merge], margin: int) -> dict[int, Ints]:
+    ranges: dict[int, list[tuple[int, int]]] = {}
+    for (first, column), (last, _) in sorted(merges):
+        ranges.setdefault(column - margin, []).append((first + 1, last + 1))
+    return {column: np.array(rows) for column, rows in ranges.items()}

@@ -1,0 +1,100 @@
+"""The columns that a call needs from a table."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from wingspan.errors import InvalidInput, quote
+from wingspan.schemas.limits import Limits
+from wingspan.schemas.options import TrainOptions
+from wingspan.schemas.version import Category, Feature, StoredVersion
+from wingspan.tables.cleaning.names import header_key, split_unit
+from wingspan.tables.cleaning.placeholders import Range
+
+DEFAULT_LABELS = ("label", "species")
+
+
+@dataclass(frozen=True, eq=False)  # as a key it is told by identity, which is quick
+class ColumnSpec:
+    """With none, a reader has to tell the header by its looks. One text column may have several roles."""
+
+    features: Sequence[Feature] = ()
+    categories: Sequence[Category] = ()  # with no values until a training has found them
+    labelled: bool = False  # If so, the label, the id and the group are needed too.
+    label: str | None = None  # None for the first of DEFAULT_LABELS that is there
+    id: str | None = None
+    group: str | None = None
+    fills: bool = False  # whether a row with gaps is used
+    ranges: Sequence[Range] | None = None  # each feature's least and greatest value, in a version's training
+
+    @classmethod
+    def from_options(cls, options: TrainOptions, limits: Limits) -> Self:
+        if (count := len(options.features) + len(options.categories)) > limits.max_features:
+            raise InvalidInput(
+                f"{count:,} features is over {limits.naming('max_features')}. Use fewer.",
+                code="model_too_large",
+            )
+        names = [split_unit(text).name for text in options.features]
+        if not names or not all(names):
+            raise InvalidInput(
+                "A feature has no name. Repeat features= for each column of measurements.", code="bad_option"
+            )
+        name, count = Counter(names).most_common(1)[0]
+        if count > 1:
+            raise InvalidInput(
+                f"The feature {quote(name)} is given twice. Give each measurement once.", code="bad_option"
+            )
+        return cls(
+            # As typed: whether brackets hold a unit can depend on the table's other columns.
+            features=[Feature(text, None) for text in options.features],
+            categories=[Category(name=name.strip(), values=[]) for name in options.categories],
+            labelled=True,
+            label=options.label,
+            id=options.id,
+            group=options.group,
+            fills=options.missing == "fill",
+        )
+
+    @classmethod
+    def from_version(cls, version: StoredVersion, labelled: bool) -> Self:
+        return cls(
+            features=version.features,
+            categories=version.categories,
+            labelled=labelled,
+            label=version.label,
+            id=version.id,
+            group=version.group,
+            fills=version.options.missing == "fill",
+            ranges=version.known_ranges(),
+        )
+
+    @property
+    def is_trained(self) -> bool:
+        """Whether it is a version's, so that its names and units are settled."""
+        return self.ranges is not None
+
+    @cached_property
+    def category_names(self) -> list[str]:
+        return [category.name for category in self.categories]
+
+    @cached_property
+    def input_names(self) -> list[str]:
+        """Of the columns that a model takes."""
+        return [*(feature.name for feature in self.features), *self.category_names]
+
+    @property
+    def label_choices(self) -> Sequence[str]:
+        if not self.labelled:
+            return ()
+        return (self.label,) if self.label else DEFAULT_LABELS
+
+    @cached_property
+    def keys(self) -> list[set[str]]:
+        """For each column that is needed, the `header_key`s that will do."""
+        choices: list[Sequence[str]] = [[name] for name in self.input_names]
+        if self.labelled:
+            choices += [[name] for name in (self.id, self.group) if name]
+            choices.append(self.label_choices)
+        return [set(map(header_key, names)) for names in choices]
