@@ -113,7 +113,6 @@ def test_the_examples_run(name, tmp_path):
 
 @pytest.mark.parametrize(("name", "shown"), [("README.md", "['Butterfly']"), ("python.md", "no_such_column")])
 def test_the_python_examples_run(name, shown, server, tmp_path):
-    (tmp_path / "demo.csv").write_bytes(server.http.get("/static/demo.csv").content)
     program = "\n".join(blocks(name, "python")).replace("http://127.0.0.1:8000", server.url)
     result = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, cwd=tmp_path, env=clean_environment()

@@ -25,9 +25,11 @@ from wingspan.errors import (
     UnsupportedMediaType,
     WingspanError,
 )
+from wingspan.files import DEMO_CSV
 
 __version__ = "0.1.0"
 __all__ = [
+    "DEMO_CSV",
     "Answers",
     "Assessment",
     "BadRequest",

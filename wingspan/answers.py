@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from wingspan.arrays import Bools, Floats, Ints, Objects
+from wingspan.errors import listing
 
 if TYPE_CHECKING:
     import pandas
     import polars
 
 FEW_CLASSES = 20
+ROW_KEYS = ("row", "id")  # a CSV does without them, since it has the caller's own rows
 
 
 class Field(NamedTuple):
@@ -23,7 +25,8 @@ class Field(NamedTuple):
     computed: bool = True  # by the model, under the same name in `svm.Prediction`. It is null with no answer.
     sparse: bool = False  # JSON leaves it out of the rows where it is empty
     heading: str | None = None  # for a (rows, classes) array: what its columns' names start with
-    brief: bool = False  # CSV has it for the label alone
+    of_label: bool = False  # a table has a column of the label's own value, and a CSV has only that
+    separator: str = ", "  # between the items of a list, in a table
 
 
 def per_row(kind: type, description: str) -> Any:
@@ -31,9 +34,9 @@ def per_row(kind: type, description: str) -> Any:
     return field(metadata={Field: Field(kind, description)})
 
 
-def per_class(heading: str, description: str, brief: bool = False) -> Any:
+def per_class(heading: str, description: str, of_label: bool = False) -> Any:
     """The model gives a (rows, classes) array. A table names its columns by `heading` and the class."""
-    return field(metadata={Field: Field(dict[str, float], description, heading=heading, brief=brief)})
+    return field(metadata={Field: Field(dict[str, float], description, heading=heading, of_label=of_label)})
 
 
 def from_request(kind: Any, description: str, sparse: bool = False) -> Any:
@@ -41,7 +44,7 @@ def from_request(kind: Any, description: str, sparse: bool = False) -> Any:
     return field(default=None, metadata={Field: Field(kind, description, computed=False, sparse=sparse)})
 
 
-@dataclass(kw_only=True, slots=True, eq=False)
+@dataclass(kw_only=True, slots=True, eq=False, repr=False)
 class Answers:
     """An answer for each row that was sent, in the same order.
 
@@ -63,12 +66,18 @@ class Answers:
     )
     label: Objects = per_row(str, "The class of highest score.")
     scores: Floats = per_class("score", "The higher, the likelier.")
-    probabilities: Floats | None = per_class("probability", "Null without cross-validation.", brief=True)
+    probabilities: Floats | None = per_class("probability", "Null without cross-validation.", of_label=True)
     unfamiliar: Bools = per_row(bool, "Unlike anything trained on: check units and columns.")
     filled: Objects | None = from_request(
         list[str], "Only for a row with gaps: the columns that were filled in.", sparse=True
     )
     error: Objects | None = from_request(str, "Only for a row with no answer: why it has none.", sparse=True)
+
+    def __repr__(self) -> str:
+        labels = listing(map(repr, self.label), len(self), 5)
+        return (
+            f"<wingspan.Answers of {len(self):,} rows from version {self.version} of {self.model}: {labels}>"
+        )
 
     def __len__(self) -> int:
         return len(self.label)
@@ -82,12 +91,15 @@ class Answers:
         """With the index of the frame that was asked about, so that it can be assigned or joined to that."""
         import pandas
 
-        return pandas.DataFrame(self._for_a_frame(), index=self.index)
+        frame = pandas.DataFrame(self._frame_columns(), index=self.index)
+        # Not objects, on which ~ would give −1 and −2.
+        flags = [name for name in frame if name in FIELDS and FIELDS[name].kind is bool]
+        return frame.astype(dict.fromkeys(flags, "boolean"))
 
     def to_polars(self) -> "polars.DataFrame":
         import polars
 
-        columns = self._for_a_frame()
+        columns = self._frame_columns()
         cells = {
             name: values.tolist() if values.dtype.hasobject else values for name, values in columns.items()
         }
@@ -97,23 +109,26 @@ class Answers:
         parts = {name: values[start:stop] for name, values in self._arrays().items()}
         return replace(self, **parts, index=None if self.index is None else self.index[start:stop])
 
-    def columns(self, brief: bool) -> dict[str, Any]:
-        """As a flat table of (rows,) arrays, without `row` and `id`. Those for each class come last."""
-        columns: dict[str, Any] = {}
-        for name, spec in FIELDS.items():
-            values = getattr(self, name)
-            if spec.heading and spec.brief:
-                columns[spec.heading] = self._of_the_label(values)
-            elif values is not None and not spec.heading and name not in ("row", "id"):
-                columns[name] = self._cells(values, spec)
-        return columns | (self._ranked_columns(self.top) if self.top else self._class_columns(brief))
+    def csv_columns(self) -> dict[str, Any]:
+        """What a CSV adds to the caller's own columns, as (rows,) arrays."""
+        return self._row_columns() | self._class_columns(for_csv=True)
+
+    def _frame_columns(self) -> dict[str, Any]:
+        known = {name: values for name, values in self._arrays().items() if name in ROW_KEYS}
+        return known | self._row_columns() | self._class_columns(for_csv=False)
 
     def _arrays(self) -> dict[str, Any]:
         return {name: values for name in FIELDS if (values := getattr(self, name)) is not None}
 
-    def _for_a_frame(self) -> dict[str, Any]:
-        known = {name: values for name, values in self._arrays().items() if name in ("row", "id")}
-        return known | self.columns(brief=False)
+    def _row_columns(self) -> dict[str, Any]:
+        columns: dict[str, Any] = {}
+        for name, spec in FIELDS.items():
+            values = getattr(self, name)
+            if spec.heading and spec.of_label:
+                columns[spec.heading] = self._of_the_label(values)
+            elif values is not None and not spec.heading and name not in ROW_KEYS:
+                columns[name] = self._cells(values, spec)
+        return columns
 
     def _of_the_label(self, values: Floats | None) -> Floats:
         if values is None:
@@ -121,29 +136,30 @@ class Answers:
         return np.take_along_axis(values, self.scores.argmax(axis=1)[:, None], axis=1)[:, 0]
 
     def _cells(self, values: Any, spec: Field) -> Any:
+        """Lists become text, and a row with no answer gets empty cells."""
         if spec.kind == list[str]:
-            return np.array([names and ", ".join(names) for names in values.tolist()], object)
+            return np.array([names and spec.separator.join(names) for names in values.tolist()], object)
         if spec.computed and self.error is not None and values.dtype.kind != "f":
             return np.where(self.unanswered, np.array(None), values)
         return values
 
-    def _by_class(self) -> list[tuple[Field, Floats]]:
+    def _class_columns(self, for_csv: bool) -> dict[str, Any]:
         arrays = [(FIELDS[name], values) for name, values in self._arrays().items() if FIELDS[name].heading]
-        return sorted(arrays, key=lambda each: not each[0].brief)
+        arrays.sort(key=lambda each: not each[0].of_label)  # probabilities stand before scores
+        if self.top:
+            return self._ranked_columns(arrays, self.top)
+        columns = {}
+        for spec, values in arrays:
+            if not (for_csv and spec.of_label):
+                for label, column in zip(self.classes, values.T, strict=True):
+                    columns[f"{spec.heading} {label}"] = column
+        return columns
 
-    def _class_columns(self, brief: bool) -> dict[str, Any]:
-        return {
-            f"{spec.heading} {label}": column
-            for spec, values in self._by_class()
-            if not (brief and spec.brief)
-            for label, column in zip(self.classes, values.T, strict=True)
-        }
-
-    def _ranked_columns(self, top: int) -> dict[str, Any]:
+    def _ranked_columns(self, arrays: list[tuple[Field, Floats]], top: int) -> dict[str, Any]:
         columns, rows, names = {}, np.arange(len(self)), np.array(self.classes, object)
         for rank, classes in enumerate(best_classes(self.scores, top).T, 1):
             columns[f"class {rank}"] = self._cells(names[classes], FIELDS["label"])
-            for spec, values in self._by_class():
+            for spec, values in arrays:
                 columns[f"{spec.heading} {rank}"] = values[rows, classes]
         return columns
 

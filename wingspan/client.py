@@ -1,6 +1,6 @@
 """A client of a running server, with one method for each of its native calls."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, Unpack
 
@@ -9,9 +9,10 @@ import orjson
 
 from wingspan.answers import FIELDS, Answers, Field
 from wingspan.arguments import EvaluateArguments, FileArguments, PredictArguments, TrainArguments
-from wingspan.data import Data, index_of, to_body
-from wingspan.files import Body, FilePath, write_whole
+from wingspan.data import Data, gathered, index_of, to_payload
+from wingspan.files import FilePath, Payload, write_model_file, write_new
 from wingspan.media import JSON
+from wingspan.progress import Progress, ignore_progress
 from wingspan.schemas.assessment import Assessment
 from wingspan.schemas.base import Schema
 from wingspan.schemas.columns import Columns
@@ -34,7 +35,6 @@ from wingspan.schemas.options import (
 )
 from wingspan.schemas.registry import Live, LossHistory, ModelEntry, Models, VersionEntry, Versions
 from wingspan.schemas.version import Version
-from wingspan.svm import ignore_progress
 from wingspan.transport import Transport
 
 Reply = TypeVar("Reply", bound=Schema)
@@ -67,12 +67,14 @@ class Client:
         add_to: Literal["live"] | int | None = None,
         promote: bool | None = None,
         idempotency_key: str | None = None,
-        progress: Callable[[str, float], None] = ignore_progress,
+        progress: Progress = ignore_progress,
         **options: Unpack[TrainArguments],
     ) -> Version:
         """Fit and store a new version. `progress` is called with the stage and the fraction done."""
         query = _query(TrainOptions, options, add_to=add_to, promote=promote)
-        return Version.model_validate(self._transport.train(query, to_body(data), idempotency_key, progress))
+        return Version.model_validate(
+            self._transport.train(query, to_payload(data), idempotency_key, progress)
+        )
 
     def predict(
         self,
@@ -83,10 +85,11 @@ class Client:
         **options: Unpack[PredictArguments],
     ) -> Answers:
         """Name each specimen of a file, a frame or a list of samples, or one sample."""
+        data = gathered(data)
         query = _query(PredictOptions, options, model=model, version=version)
         top = query.pop("top", None)  # the arrays hold every class
         answers = _answers(
-            orjson.loads(self._transport.call("POST", "/predict", query, to_body(data)).content)
+            orjson.loads(self._transport.call("POST", "/predict", query, to_payload(data)).content)
         )
         answers.top, answers.index = top and int(top), index_of(data)
         return answers
@@ -101,11 +104,11 @@ class Client:
     ) -> Assessment:
         """Test a version on labelled specimens that are new to it, or compare two."""
         query = _query(EvaluateOptions, options, model=model, version=version)
-        return self._call(Assessment, "POST", "/evaluate", query, to_body(data))
+        return self._call(Assessment, "POST", "/evaluate", query, to_payload(data))
 
     def columns(self, data: Data, **options: Unpack[FileArguments]) -> Columns:
         """Describe a table's columns, to pick the features and the label from."""
-        return self._call(Columns, "POST", "/columns", _query(FileOptions, options), to_body(data))
+        return self._call(Columns, "POST", "/columns", _query(FileOptions, options), to_payload(data))
 
     def loss(self, *, model: str = DEFAULT_MODEL, version: int | None = None) -> LossHistory:
         """A version's training history."""
@@ -142,16 +145,16 @@ class Client:
         return self._call(DecisionMap, "GET", f"{self._transport.version_path(model, version)}/map", query)
 
     def specimens(self, path: FilePath, *, model: str = DEFAULT_MODEL, version: int | None = None) -> None:
-        """Write the rows that a version was trained on to a CSV file."""
+        """Write the rows that a version was trained on to a new CSV file."""
         reply = self._transport.call("GET", f"{self._transport.version_path(model, version)}/specimens")
-        write_whole(path, reply.content)
+        write_new(path, reply.content)
 
     def export_version(
         self, path: FilePath, *, model: str = DEFAULT_MODEL, version: int | None = None
     ) -> None:
         """Write a version to a model file, which `wingspan.load` reads."""
         reply = self._transport.call("GET", f"{self._transport.version_path(model, version)}/export")
-        write_whole(path, reply.content)
+        write_model_file(path, reply.content)
 
     def import_version(
         self,
@@ -163,7 +166,7 @@ class Client:
     ) -> Version:
         """Store a model file as the next version."""
         query = _query(StoreOptions, {}, promote=promote, comment=comment)
-        body = Body(Path(path).expanduser().read_bytes(), JSON)
+        body = Payload(Path(path).expanduser().read_bytes(), JSON)
         return self._call(Version, "POST", f"{model_path(model)}/versions", query, body)
 
     def live(self, model: str = DEFAULT_MODEL) -> Live:
@@ -172,7 +175,7 @@ class Client:
 
     def promote(self, version: int, *, model: str = DEFAULT_MODEL) -> Live:
         """Promote or roll back to a version."""
-        body = Body(orjson.dumps({"version": version}, option=orjson.OPT_SERIALIZE_NUMPY), JSON)
+        body = Payload(orjson.dumps({"version": version}, option=orjson.OPT_SERIALIZE_NUMPY), JSON)
         return self._call(Live, "PUT", f"{model_path(model)}/live", body=body)
 
     def delete_version(self, version: int, *, model: str = DEFAULT_MODEL) -> None:
@@ -201,7 +204,7 @@ class Client:
         method: str,
         path: str,
         query: Mapping[str, Any] | None = None,
-        body: Body | None = None,
+        body: Payload | None = None,
     ) -> Reply:
         return reply.model_validate_json(self._transport.call(method, path, query, body).content)
 

@@ -13,24 +13,38 @@ from wingspan.media import MEDIA_TYPES
 
 FilePath = str | os.PathLike[str]
 
+DEMO_CSV = Path(__file__).with_name("demo.csv")  # synthetic insects
 UNTELLING_ENDINGS = ("", ".txt", ".dat", ".tab")
 
 
-class Body(NamedTuple):
+class Payload(NamedTuple):
     """A table as a request would carry it."""
 
     content: bytes
     content_type: str
 
 
-def body_of_file(content: bytes, ending: str) -> Body:
+def payload_of_file(content: bytes, ending: str) -> Payload:
     if ending.lower() in UNTELLING_ENDINGS:
         ending = ".json" if content.removeprefix(BOM_UTF8).lstrip()[:1] in (b"{", b"[") else ".csv"
     if ending.lower() not in MEDIA_TYPES:
         raise UnsupportedMediaType(
             f"Cannot read {quote(ending)} files. Save it as one of {', '.join(MEDIA_TYPES)}."
         )
-    return Body(content, MEDIA_TYPES[ending.lower()])
+    return Payload(content, MEDIA_TYPES[ending.lower()])
+
+
+def write_new(path: FilePath, content: bytes) -> None:
+    if Path(path).expanduser().exists():
+        raise FileExistsError(f"{path} exists, and what it holds would be lost. Give another name.")
+    write_whole(path, content)
+
+
+def write_model_file(path: FilePath, content: bytes) -> None:
+    """It may replace another model file, but never a table that was named by a slip."""
+    target = Path(path).expanduser()
+    is_free = target.is_file() and (not (earlier := target.read_bytes()) or b'"wingspan_model"' in earlier)
+    (write_whole if is_free else write_new)(target, content)
 
 
 def write_whole(path: FilePath, content: bytes) -> None:

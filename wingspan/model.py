@@ -1,6 +1,7 @@
 """Training and using a model in this process, with no server."""
 
 import io
+import threading
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -10,22 +11,25 @@ from threadpoolctl import threadpool_limits
 
 from wingspan.answers import Answers, concatenate
 from wingspan.arguments import EvaluateArguments, PredictArguments, TrainArguments
-from wingspan.data import Data, index_of, is_frame, to_body
+from wingspan.data import Data, gathered, index_of, is_frame, to_payload
 from wingspan.errors import InvalidInput
-from wingspan.files import FilePath, write_whole
+from wingspan.files import FilePath, write_model_file
 from wingspan.operations import model_file
 from wingspan.operations.additions import Parent
 from wingspan.operations.evaluation import evaluate
 from wingspan.operations.prediction import Predictor
 from wingspan.operations.training import TrainingJob, check_options
+from wingspan.progress import ignore_progress
 from wingspan.schemas.assessment import Assessment
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import EvaluateOptions, Parsed, PredictOptions, TrainOptions, parse_options
 from wingspan.schemas.version import StoredVersion, Version, timestamp
-from wingspan.svm import ignore_progress
 from wingspan.tables import Queries, open_upload, read_queries, to_queries
 from wingspan.tables.readers.frame import read_frame
 from wingspan.tables.table import check_rows
+
+# The limit on threads holds for the whole process, so one training must not lift another's.
+_one_training = threading.Lock()
 
 
 class Model:
@@ -47,6 +51,7 @@ class Model:
 
     def predict(self, data: Data, **options: Unpack[PredictArguments]) -> Answers:
         """Name each specimen of a file, a frame or a list of samples, or one sample."""
+        data = gathered(data)
         parsed = _local_options(PredictOptions, options, "model", "version")
         blocks = self._predictor.answer(self._read(data, parsed), self._limits, top=parsed.top)
         answers = concatenate(blocks)
@@ -57,11 +62,11 @@ class Model:
         """Test the model on labelled specimens. Those that it was trained on are left out, if it has them."""
         parsed = _local_options(EvaluateOptions, options, "model", "version")
         named = parsed.model_copy(update={"model": self._stored.model})
-        return evaluate(*to_body(data), named, [(self._stored, self._specimens)], self._limits)
+        return evaluate(*to_payload(data), named, [(self._stored, self._specimens)], self._limits)
 
     def save(self, path: FilePath) -> None:
         """Write the one JSON file that `wingspan.load` and a server's import read. It holds no specimens."""
-        write_whole(path, model_file.export_version(self._stored))
+        write_model_file(path, model_file.export_version(self._stored))
 
     def _read(self, data: Data, options: PredictOptions) -> Queries:
         spec = self._predictor.spec
@@ -69,7 +74,7 @@ class Model:
             table = read_frame(data)
             check_rows(len(table.row_numbers), self._limits)
             return to_queries(table, spec, options, options.id)
-        return read_queries(open_upload(*to_body(data), options), spec, self._limits, id_column=options.id)
+        return read_queries(open_upload(*to_payload(data), options), spec, self._limits, id_column=options.id)
 
 
 def train(data: Data, *, add_to: Model | None = None, **options: Unpack[TrainArguments]) -> Model:
@@ -86,11 +91,9 @@ def train(data: Data, *, add_to: Model | None = None, **options: Unpack[TrainArg
             update={"model": options.get("model", parent.version.model)}
         )
     check_options(parsed, limits)
-    content, content_type = to_body(data)
+    content, content_type = to_payload(data)
     job = TrainingJob(content_type, parsed, limits, parent)
-    with threadpool_limits(
-        1
-    ):  # as a server has. More threads are no quicker here, and would round otherwise.
+    with _one_training, threadpool_limits(1):  # as on a server: more threads would round otherwise
         version, specimens = job(io.BytesIO(content), ignore_progress)
     stamp = {"version": (version.parent or 0) + 1, "created_at": timestamp()}
     return Model(version.model_copy(update=stamp), specimens, limits)

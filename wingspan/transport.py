@@ -2,7 +2,7 @@
 
 import io
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,8 +10,9 @@ import httpx
 import orjson
 
 from wingspan.errors import InvalidInput, Unavailable, WingspanError, from_problem
-from wingspan.files import Body
-from wingspan.schemas.options import model_path
+from wingspan.files import Payload
+from wingspan.progress import Progress
+from wingspan.schemas.options import bad_option, model_path
 
 CONNECT_SECONDS = 10
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -37,7 +38,7 @@ class Transport:
         method: str,
         path: str,
         options: Mapping[str, Any] | None = None,
-        body: Body | None = None,
+        body: Payload | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> httpx.Response:
         with self._stream(method, path, options, body, headers or {}) as response:
@@ -47,9 +48,9 @@ class Transport:
     def train(
         self,
         options: Mapping[str, Any],
-        body: Body,
+        body: Payload,
         idempotency_key: str | None,
-        progress: Callable[[str, float], None],
+        progress: Progress,
     ) -> Any:
         """The new version. It comes at the end of a stream of events, which keeps proxies from timing out."""
         headers = {"Accept": "text/event-stream"}
@@ -74,7 +75,9 @@ class Transport:
         """Of that version, or of the one that is live now."""
         if version is None:
             version = self.call("GET", f"{model_path(model)}/live").json()["version"]
-        return f"{model_path(model)}/versions/{version:d}"
+        if not str(version).isdecimal():
+            raise bad_option("version", version, "give a version's number, and a model's name with model=")
+        return f"{model_path(model)}/versions/{version}"
 
     @contextmanager
     def _stream(
@@ -82,7 +85,7 @@ class Transport:
         method: str,
         path: str,
         options: Mapping[str, Any] | None,
-        body: Body | None,
+        body: Payload | None,
         headers: Mapping[str, str],
     ) -> Iterator[httpx.Response]:
         sent = {name.encode(): value.encode() for name, value in headers.items()}

@@ -20,9 +20,9 @@ from app.api.replies import location_of
 from app.api.requests import TableType, TheService, as_given, prefers, unless_client_leaves
 from app.service.workers.spool import discard
 from wingspan.operations.demo import EXAMPLE
+from wingspan.progress import Progress, ignore_progress
 from wingspan.schemas.options import TrainOptions
 from wingspan.schemas.version import Version
-from wingspan.svm import Progress, ignore_progress
 
 EVENT_STREAM = "text/event-stream"
 STREAMED = {"description": "200 with `Accept: text/event-stream`: `progress`, then `version` or `error`"}

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from wingspan.errors import InvalidInput
-from wingspan.files import Body, body_of_file, write_whole
+from wingspan.files import Payload, payload_of_file, write_new
 
 if TYPE_CHECKING:
     from wingspan.transport import Transport
 
 Url = Annotated[str, Option(envvar="WINGSPAN_URL", help="The server.")]
 Key = Annotated[str | None, Option(envvar=["WINGSPAN_API_KEY", "WINGSPAN_READ_KEY"], help="Its key.")]
-Model = Annotated[str, Option(help="The model's name.")]
+ModelName = Annotated[str, Option(help="The model's name.")]
 Format = Annotated[str | None, Option("--format", help="Such as csv or xlsx. Default: by name.")]
 LiveOr = Annotated[int | None, Option(help="Default: the live one.")]
 NewFile = Annotated[Path | None, Option("--output", "-o", help="Write to this new file.")]
@@ -38,19 +37,19 @@ def read_bytes(file: str) -> bytes:
     return sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
 
 
-def read_table(file: str, file_format: str | None) -> Body:
-    return body_of_file(read_bytes(file), f".{file_format.lstrip('.')}" if file_format else Path(file).suffix)
+def read_table(file: str, file_format: str | None) -> Payload:
+    return payload_of_file(
+        read_bytes(file), f".{file_format.lstrip('.')}" if file_format else Path(file).suffix
+    )
 
 
 def download(
     url: str, key: str | None, model: str, version: int | None, part: str, output: Path | None
 ) -> None:
     """A part of a version, to a new file or to standard output."""
-    if output and output.exists():
-        raise InvalidInput(f"{output} exists, and what it holds would be lost. Give -o another name.")
     server = connect(url, key)
     content = server.call("GET", f"{server.version_path(model, version)}/{part}").content
     if output:
-        write_whole(output, content)
+        write_new(output, content)
     else:
         sys.stdout.buffer.write(content)

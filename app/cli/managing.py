@@ -6,10 +6,21 @@ from typing import Annotated
 from typer import Argument, Option
 
 from app.cli import reports
-from app.cli.common import AsJson, Key, LiveOr, Model, NewFile, Url, connect, download, read_bytes, show_reply
+from app.cli.common import (
+    AsJson,
+    Key,
+    LiveOr,
+    ModelName,
+    NewFile,
+    Url,
+    connect,
+    download,
+    read_bytes,
+    show_reply,
+)
 from app.cli.flags import Query, with_flags
 from wingspan.errors import InvalidInput
-from wingspan.files import Body
+from wingspan.files import Payload
 from wingspan.media import JSON
 from wingspan.schemas.options import DEFAULT_MODEL, DEFAULT_URL, PageOptions, StoreOptions, model_path
 
@@ -22,7 +33,7 @@ def models(as_json: AsJson = False, url: Url = DEFAULT_URL, key: Key = None) -> 
 @with_flags
 def versions(
     page: Annotated[Query, PageOptions],
-    model: Model = DEFAULT_MODEL,
+    model: ModelName = DEFAULT_MODEL,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
     key: Key = None,
@@ -34,19 +45,19 @@ def versions(
 
 def promote(
     version: Annotated[int, Argument(metavar="N", help="The version's number.")],
-    model: Model = DEFAULT_MODEL,
+    model: ModelName = DEFAULT_MODEL,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
     key: Key = None,
 ) -> None:
     """Promote or roll back to a version."""
-    body = Body(json.dumps({"version": version}).encode(), JSON)
+    body = Payload(json.dumps({"version": version}).encode(), JSON)
     response = connect(url, key).call("PUT", f"{model_path(model)}/live", body=body)
     show_reply(response.json(), reports.promotion, as_json)
 
 
 def specimens(
-    model: Model = DEFAULT_MODEL,
+    model: ModelName = DEFAULT_MODEL,
     version: LiveOr = None,
     output: NewFile = None,
     url: Url = DEFAULT_URL,
@@ -57,7 +68,7 @@ def specimens(
 
 
 def export(
-    model: Model = DEFAULT_MODEL,
+    model: ModelName = DEFAULT_MODEL,
     version: LiveOr = None,
     output: NewFile = None,
     url: Url = DEFAULT_URL,
@@ -71,13 +82,13 @@ def export(
 def import_(
     file: Annotated[str, Argument(metavar="FILE", help="A model file, or - for standard input.")],
     options: Annotated[Query, StoreOptions],
-    model: Model = DEFAULT_MODEL,
+    model: ModelName = DEFAULT_MODEL,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
     key: Key = None,
 ) -> None:
     """Store a model file as the next version."""
-    body = Body(read_bytes(file), JSON)
+    body = Payload(read_bytes(file), JSON)
     response = connect(url, key).call("POST", f"{model_path(model)}/versions", options, body)
     show_reply(response.json(), reports.training, as_json)
 

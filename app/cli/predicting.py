@@ -12,7 +12,7 @@ from app.cli import reports
 from app.cli.common import AsJson, Format, Key, Url, connect, read_table, show_reply
 from app.cli.flags import Query, with_flags
 from wingspan.errors import InvalidInput
-from wingspan.files import Body
+from wingspan.files import Payload
 from wingspan.media import JSON, MEDIA_TYPES
 from wingspan.schemas.options import DEFAULT_URL, PredictOptions, parse_options
 
@@ -67,7 +67,9 @@ def _check_output(output: Path, as_json: bool, sources: list[Path | None]) -> No
         )
 
 
-def _answer_here(model_file: Path, body: Body, options: Query, as_csv: bool) -> tuple[dict[str, str], bytes]:
+def _answer_here(
+    model_file: Path, body: Payload, options: Query, as_csv: bool
+) -> tuple[dict[str, str], bytes]:
     """The reply that a server would give. It imports only now, so that other commands start sooner."""
     from app.service.prediction.codec import answer_body
     from app.service.prediction.table_codec import TableCodec
@@ -84,8 +86,8 @@ def _answer_here(model_file: Path, body: Body, options: Query, as_csv: bool) -> 
     return reply.headers | (counts.as_headers() if as_csv else {}), content
 
 
-def _specimen(pairs: list[str]) -> Body:
+def _specimen(pairs: list[str]) -> Payload:
     specimen = {name: value for name, equals, value in (pair.partition("=") for pair in pairs) if equals}
     if len(specimen) != len(pairs):
         raise InvalidInput("Give one file, or each measurement once, as in: wing_span=5.1 weight=0.42")
-    return Body(json.dumps(specimen).encode(), JSON)
+    return Payload(json.dumps(specimen).encode(), JSON)

@@ -21,12 +21,12 @@ from wingspan.errors import InvalidInput, NotFound, TooLarge, Unavailable
 from wingspan.operations.evaluation import Contender
 from wingspan.operations.prediction import Predictor
 from wingspan.operations.training import check_options
+from wingspan.progress import Progress, ignore_progress
 from wingspan.schemas.assessment import Assessment
 from wingspan.schemas.columns import Columns
 from wingspan.schemas.limits import MIB, Limits
 from wingspan.schemas.options import EvaluateOptions, FileOptions, StoreOptions, TrainOptions
 from wingspan.schemas.version import StoredVersion
-from wingspan.svm import Progress, ignore_progress
 
 SMALL_WORK_WAITING = 256
 USUAL_ROW_BYTES = 50

@@ -3,12 +3,14 @@
 import inspect
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import wingspan
 from tests.library.answers import assert_same_answers
@@ -72,13 +74,15 @@ def test_every_kind_of_data_gives_one_model_and_one_answer(frame, catch, columns
             table.set_index("tag"),
             pl.from_pandas(table),
             table.to_dict("records"),
+            pl.from_pandas(table).to_dict(),
+            [row for _, row in table.iterrows()],
             table.convert_dtypes().to_dict("list"),
             tmp_path / "table.csv",
             str(tmp_path / "table.parquet"),
         ]
 
     first, *others = (wingspan.train(data, **columns) for data in forms(frame))
-    assert [other.version.theta for other in others] == [first.version.theta] * 8
+    assert [other.version.theta for other in others] == [first.version.theta] * 10
     assert client.train(frame, model=model, **columns).theta == first.version.theta
 
     expected = first.predict(catch.round(3))
@@ -108,6 +112,7 @@ def test_a_row_with_no_answer_keeps_its_place_and_holds_no_numbers(frame, catch,
     table = answers.to_polars()
     assert table.row(3, named=True)["unfamiliar"] is table.row(3, named=True)["probability"] is None
     assert table["probability Long"].to_list()[:3] == answers.probabilities[:3, 0].tolist()
+    assert (~answers.to_pandas()["unfamiliar"]).sum() == 10
     assert table.columns == answers.to_pandas().columns.tolist()
 
 
@@ -121,6 +126,24 @@ def test_a_frame_of_answers_lines_up_with_a_frame_that_was_shuffled(frame, colum
         joined = shuffled.assign(named=answers.to_pandas()["label"], answered=answers.to_pandas()["id"])
         assert joined["answered"].tolist() == joined["tag"].tolist()
         assert (joined["named"] == joined["label"]).mean() > 0.95
+
+
+def test_a_dictionary_of_series_is_paired_by_its_index():
+    table, model = pd.DataFrame(samples())[20:], wingspan.train(samples())
+    answers = model.predict({"wing_span": table["wing_span"].sort_values(), "weight": table["weight"]})
+    assert answers.to_pandas()["label"].sort_index().tolist() == model.predict(table).label.tolist()
+
+
+def test_values_of_a_category_that_the_model_does_not_know_are_named(frame, columns):
+    (note,) = wingspan.train(frame, **columns).predict(frame.replace({"F": "female"})).notes
+    assert note == "In 'sex', 'female' counted as missing. The model knows only 'F', 'M'."
+
+
+def test_trainings_in_several_threads_leave_the_limit_on_threads_as_it_was():
+    with threadpool_limits(2), ThreadPoolExecutor(2) as threads:
+        before = threadpool_info()
+        list(threads.map(wingspan.train, [samples(10), samples(2000)]))
+        assert threadpool_info() == before
 
 
 def test_top_ranks_a_frames_columns(client):

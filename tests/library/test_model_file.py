@@ -111,9 +111,9 @@ def test_a_file_that_another_program_has_reformatted_still_loads(exported, file)
     ("spoil", "code", "cause"),
     [
         (lambda text: text[:-200], "bad_model_file", "cut short"),
-        (lambda text: b"", "bad_model_file", "cut short"),
-        (lambda text: b"\x80\x04cos\nsystem\n.", "bad_model_file", "not JSON"),
-        (lambda text: b"[" * 500 + b"]" * 500, "bad_model_file", "not JSON"),
+        (lambda text: b"", "bad_model_file", "not a model file"),
+        (lambda text: b"\x80\x04cos\nsystem\n.", "bad_model_file", "not a model file"),
+        (lambda text: b"[" * 500 + b"]" * 500, "bad_model_file", "not a model file"),
         (lambda text: json.dumps(samples()).encode(), "bad_model_file", "not a model file"),
         (lambda text: text.replace(b"Beetle", b"Bottle"), "bad_model_file", "checksum"),
         (lambda text: text.replace(b'"wingspan_model":', b'"wingspan_model":9'), "newer_format", "Upgrade"),
@@ -178,6 +178,14 @@ def test_a_save_that_fails_leaves_the_earlier_file(file, monkeypatch):
     with pytest.raises(OSError, match=r"No space.*model\.json"):
         other.save(file)
     assert file.read_bytes() == before and list(file.parent.iterdir()) == [file]
+
+
+def test_a_table_that_is_named_by_a_slip_is_not_overwritten(client, tmp_path):
+    (table := tmp_path / "specimens.json").write_text(json.dumps(samples()))
+    for write in (wingspan.train(table).save, client.export_version, client.specimens):
+        with pytest.raises(FileExistsError):
+            write(table)
+    assert json.loads(table.read_text()) == samples()
 
 
 def test_the_commands(server, model, frame, catch, columns, client, tmp_path):

@@ -4,10 +4,11 @@ import numpy as np
 
 from wingspan.dataset import Dataset
 from wingspan.operations.training import to_version
+from wingspan.progress import ignore_progress
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FitOptions, TrainOptions
 from wingspan.schemas.version import Category, Feature
-from wingspan.svm import ignore_progress, train
+from wingspan.svm import train
 from wingspan.svm.coordinates import Coordinates
 from wingspan.svm.pipeline import prepare
 from wingspan.svm.preprocessing.bases import LINEAR, Design

@@ -1,4 +1,7 @@
-"""Synthetic butterflies, beetles and grasshoppers, of plausible size."""
+"""Synthetic butterflies, beetles and grasshoppers, of plausible size.
+
+`demo.csv` has 300 of each. Their sizes are lognormal, and within a kind mass grows as the square of length.
+"""
 
 import hashlib
 from functools import cache
@@ -6,8 +9,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-ROWS_PER_CLASS = 300
-TYPICAL_CM_AND_G = {"Butterfly": (5.4, 0.40), "Beetle": (2.9, 0.95), "Grasshopper": (5.6, 1.45)}
+from wingspan.files import DEMO_CSV
+
 _EXAMPLE_CM_AND_G = {
     "Butterfly": [(5.1, 0.42), (5.8, 0.47), (4.7, 0.31), (6.2, 0.55), (5.4, 0.36)],
     "Beetle": [(2.9, 0.95), (2.5, 0.74), (3.3, 1.21), (2.7, 0.88), (3.1, 0.99)],
@@ -29,12 +32,4 @@ def is_made_up(sha256: str, values: NDArray[np.float64]) -> bool:
 
 @cache
 def demo_csv() -> bytes:
-    random = np.random.default_rng(0)
-    lines = ["wing_span [cm],weight [g],label"]
-    for label, (typical_span, typical_weight) in TYPICAL_CM_AND_G.items():
-        size = random.lognormal(0, 0.14, ROWS_PER_CLASS)
-        spans = typical_span * size
-        # Within a kind, mass grows as a power of length.
-        weights = typical_weight * size**2 * random.lognormal(0, 0.24, ROWS_PER_CLASS)
-        lines += [f"{span:.2f},{weight:.3f},{label}" for span, weight in zip(spans, weights, strict=True)]
-    return "\n".join([*lines, ""]).encode()
+    return DEMO_CSV.read_bytes()

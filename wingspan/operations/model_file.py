@@ -22,7 +22,7 @@ from wingspan.schemas.version import PlottedRows, StoredVersion
 from wingspan.svm import notes
 from wingspan.tables.readers.json_text import check_depth, load_json
 
-FORMAT = 1  # raise it when an older release would misread what is written
+FORMAT = 1  # An unknown field is refused anyway, so raise this only if a known one changes its meaning.
 
 
 def export_version(version: StoredVersion) -> bytes:
@@ -44,8 +44,11 @@ def import_version(body: bytes, limits: Limits) -> StoredVersion:
             raise _newer(f"has the field {place}, which this Wingspan does not know") from None
         raise _damaged(f"{place} is wrong: {first['msg']}") from None
     _check_limits(version, limits)
-    if not _parts_agree(version):
-        raise _damaged("its parts do not fit each other")
+    for part, fits in _agreements(version).items():
+        if not fits:
+            raise _damaged(f"its part {quote(part)} does not fit the rest")
+    if not _can_answer(version):
+        raise _damaged("its theta, transform and calibration do not fit each other")
     return _without_specimens(version)
 
 
@@ -82,7 +85,9 @@ def _content(body: bytes, limits: Limits) -> Any:
         document = load_json(body, limits)
         check_depth(document, limits)
     except InvalidInput:
-        raise _damaged("it is not JSON, or was cut short") from None
+        if b'"wingspan_model"' in body:
+            raise _damaged("it is no longer JSON, and may have been cut short") from None
+        document = None
     found = document.get("wingspan_model") if type(document) is dict else None
     if type(found) is not int or found < 1:
         raise InvalidInput(
@@ -114,25 +119,26 @@ def _check_limits(version: StoredVersion, limits: Limits) -> None:
             )
 
 
-def _parts_agree(version: StoredVersion) -> bool:
-    classes, features, evaluation = len(version.classes), len(version.features), version.evaluation
+def _agreements(version: StoredVersion) -> dict[str, bool]:
+    classes, evaluation = len(version.classes), version.evaluation
     sizes = [len(category.values) for category in version.categories]
-    agreements = [
-        len(set(version.classes)) == classes > 1,
-        len(version.ranges or ()) == features > 0,
-        [len(shares) for shares in version.transform.shares or ()] == sizes and all(sizes),
-        (version.transform.cloud is not None) == (version.options.missing == "fill"),
-        version.temperature is None or version.temperature > 0,
-        len(version.history) > 0,
-        version.given.keys() <= INHERITED,
-    ]
+    agreements = {
+        "classes": len(set(version.classes)) == classes > 1,
+        "ranges": len(version.ranges or ()) == len(version.features) > 0,
+        "categories": [len(shares) for shares in version.transform.shares or ()] == sizes and all(sizes),
+        "options": (version.transform.cloud is not None) == (version.options.missing == "fill"),
+        "temperature": version.temperature is None or version.temperature > 0,
+        "history": len(version.history) > 0,
+        "given": version.given.keys() <= INHERITED,
+    }
     if evaluation:
-        agreements += [
-            [entry.label for entry in evaluation.classes] == version.classes,
-            [len(row) for row in evaluation.confusion] == [classes] * classes,
-            len(evaluation.interval) == 2 and evaluation.rows > 0,
-        ]
-    return all(agreements) and _can_answer(version)
+        agreements["evaluation"] = (
+            [entry.label for entry in evaluation.classes] == version.classes
+            and [len(row) for row in evaluation.confusion] == [classes] * classes
+            and len(evaluation.interval) == 2
+            and evaluation.rows > 0
+        )
+    return agreements
 
 
 def _can_answer(version: StoredVersion) -> bool:

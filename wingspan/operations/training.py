@@ -15,6 +15,7 @@ from wingspan.dataset import Dataset
 from wingspan.errors import InvalidInput, NoSuchColumn
 from wingspan.operations.additions import Parent, read_addition
 from wingspan.operations.demo import is_made_up
+from wingspan.progress import Progress
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import INHERITED, TrainOptions
 from wingspan.schemas.version import DataSummary, PlottedRows, StoredVersion, Suspect
@@ -55,7 +56,7 @@ class TrainingJob:
     live: StoredVersion | None = None  # whose columns are used where the default ones are absent
     guard: Callable[[Dataset], None] | None = None  # may refuse the rows, before the wait for their fit
 
-    def __call__(self, file: IO[bytes], progress: svm.Progress) -> Trained:
+    def __call__(self, file: IO[bytes], progress: Progress) -> Trained:
         from wingspan.tables import specimens
 
         progress("reading", 0.0)

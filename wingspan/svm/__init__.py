@@ -2,16 +2,14 @@
 
 from wingspan.svm.model import Classifier, Prediction
 from wingspan.svm.selection.metrics import accuracy_over, evaluate, paired_difference
-from wingspan.svm.training import Progress, Training, ignore_progress, train
+from wingspan.svm.training import Training, train
 
 __all__ = [
     "Classifier",
     "Prediction",
-    "Progress",
     "Training",
     "accuracy_over",
     "evaluate",
-    "ignore_progress",
     "paired_difference",
     "train",
 ]

@@ -24,8 +24,10 @@ from wingspan.svm.preprocessing.one_hot import OneHotEncoder
 from wingspan.svm.preprocessing.step import Context, Step
 from wingspan.svm.rows import Rows
 
-# A step that corrects or derives measurements belongs here. It gets the features alone, and must keep gaps.
+# A step that takes out what should not matter, such as how a wing lay. Whatever it hides, the test for
+# unfamiliar specimens cannot see. It gets the features alone, and must keep their gaps.
 MEASUREMENT_STEPS: tuple[type[Step], ...] = ()
+# A step that only helps theta, such as clipping. It gets the features, and then the categories.
 INPUT_STEPS: tuple[type[Step], ...] = (Imputer, OneHotEncoder)
 
 Found = TypeVar("Found", bound=Step)

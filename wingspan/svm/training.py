@@ -9,6 +9,7 @@ import numpy as np
 from wingspan.arrays import Ints
 from wingspan.dataset import Dataset
 from wingspan.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
+from wingspan.progress import Progress, ignore_progress
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import DEFAULT_REGULARIZATION, FitOptions
 from wingspan.schemas.version import Candidate, Evaluation, Iterate, ResolvedOptions
@@ -30,8 +31,6 @@ LARGEST_VALUE = 1e100  # its square, summed over any number of rows, is still fi
 PLOTTED_ROWS = 1_500
 CHOOSING_SHARE = 0.6  # of the progress
 
-Progress = Callable[[str, float], None]  # takes the stage, and how much of all the work is done
-
 
 @dataclass(frozen=True)
 class Training:
@@ -49,10 +48,6 @@ class Training:
     label_issues: list[LabelIssue]
     notes: list[str]
     sample: Ints  # a few rows of every class, for a plot
-
-
-def ignore_progress(stage: str, fraction: float) -> None:
-    pass
 
 
 @np.errstate(all="ignore")  # overflow is looked for in the results instead

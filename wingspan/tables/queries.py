@@ -10,7 +10,7 @@ from wingspan.arrays import Floats, Ints
 from wingspan.media import JSON
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FileOptions
-from wingspan.tables.cleaning.categories import value_numbers
+from wingspan.tables.cleaning.categories import on_unknown_values, value_numbers
 from wingspan.tables.cleaning.labels import read_spellings
 from wingspan.tables.cleaning.measurements import Measurements
 from wingspan.tables.cleaning.names import find_named, header_key
@@ -86,7 +86,7 @@ def read_values(table: Table, spec: ColumnSpec, options: FileOptions) -> tuple[F
     for at, (index, category) in enumerate(zip(indices, spec.categories, strict=True), len(spec.features)):
         spelled = read_spellings(table, index, options, measured.left_out.kept)
         values[:, at] = value_numbers(category.values, spelled)
-        measured.notes += spelled.notes
+        measured.notes += [*spelled.notes, *on_unknown_values(spelled, values[:, at], category)]
     names = [table.header[index] for index in (*measured.indices, *indices)]
     measured.leave_out_gaps(values, names, spec.fills)
     return values, measured

@@ -21,12 +21,8 @@ from wingspan.tables.readers.json_text import check_depth, load_json, may_be_too
 
 HEADER_LENGTH = "inference-header-content-length"
 BY_CLASS = [name for name, spec in FIELDS.items() if spec.heading]
-UNASKED = (
-    "label",
-    "scores",
-    "probabilities",
-    "unfamiliar",
-)  # Clients take outputs by position, so it stays so.
+# Other fields come only when they are asked for, since clients take outputs by their position.
+DEFAULT_OUTPUTS = ("label", "scores", "probabilities", "unfamiliar")
 NO_PARAMETERS = OutputParameters()
 ITEMS_PER_CHUNK = 50_000
 _HOLE = orjson.Fragment(b"[\0]")  # JSON never holds that byte
@@ -141,7 +137,7 @@ def _parse(text: bytes, limits: Limits) -> InferenceRequest:
 def _requested_outputs(request: InferenceRequest, available: list[str]) -> dict[str, _Output]:
     binary = request.parameters is not None and request.parameters.binary_data_output
     if not request.outputs:
-        return {name: _Output(binary) for name in UNASKED if name in available}
+        return {name: _Output(binary) for name in DEFAULT_OUTPUTS if name in available}
     wanted: dict[str, _Output] = {}
     for output in request.outputs:
         if output.name not in available and output.name != "filled":

@@ -18,10 +18,10 @@ from app.store import Away
 from wingspan.errors import Conflict, WingspanError
 from wingspan.operations.demo import demo_csv
 from wingspan.operations.training import Trained, TrainingJob
+from wingspan.progress import Progress, ignore_progress
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import DEFAULT_MODEL, StoreOptions, TrainOptions
 from wingspan.schemas.version import StoredVersion
-from wingspan.svm import Progress, ignore_progress
 
 ATTEMPTS = 20  # of an addition, each of which lost to another replica's version
 OUTAGE_SECONDS = 30  # that a training waits for the bucket, sooner than lose its work

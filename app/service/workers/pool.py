@@ -8,7 +8,7 @@ from typing import IO, Self
 
 from app.service.workers.worker import Job, T, Worker
 from wingspan.errors import Busy, Unavailable
-from wingspan.svm import Progress, ignore_progress
+from wingspan.progress import Progress, ignore_progress
 
 
 class Pool:

@@ -18,7 +18,7 @@ from typing import IO, TypeVar, cast
 
 from app.process import configure_process, keep_freed_memory
 from wingspan.errors import Unavailable, WingspanError
-from wingspan.svm import Progress
+from wingspan.progress import Progress
 
 T = TypeVar("T")
 Job = Callable[[IO[bytes], Progress], T]

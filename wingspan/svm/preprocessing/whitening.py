@@ -1,6 +1,7 @@
 """Coordinates in which rows scatter about their class alike in all directions.
 
 Measurements are dominated by size, and shape is what tells species apart. Whitening gives them an equal say.
+It is no `Step`: the kernel's metric and the penalty's coordinates are made with it.
 """
 
 import numpy as np

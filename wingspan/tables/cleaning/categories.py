@@ -1,11 +1,11 @@
 """Text columns that count, such as sex or site. Each row gets its value's number, or NaN for a gap."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from wingspan.arrays import Floats
-from wingspan.errors import InvalidInput, quote
+from wingspan.errors import InvalidInput, listing, quote
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FileOptions
 from wingspan.schemas.version import Category
@@ -42,6 +42,14 @@ def learn_category(
 def value_numbers(values: Sequence[str], spelled: Labels) -> Floats:
     """A value that training did not see is a gap."""
     return np.array(positions_among(values, spelled.spellings), float)[spelled.codes]
+
+
+def on_unknown_values(spelled: Labels, numbers: Floats, category: Category) -> Iterator[str]:
+    """`numbers` are the rows' `value_numbers`."""
+    if len(codes := np.unique(spelled.codes[np.isnan(numbers) & ~spelled.gaps])):
+        unknown = listing((quote(spelled.spellings[code], 30) for code in codes), len(codes), 5)
+        known = listing((quote(value, 30) for value in category.values), len(category.values), 5)
+        yield f"In {quote(spelled.column)}, {unknown} counted as missing. The model knows only {known}."
 
 
 def positions_among(values: Sequence[str], texts: Sequence[str]) -> list[int | None]:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wingspan.errors import InvalidInput, quote
 from wingspan.tables.columns import ArrayColumn, Column, ListColumn
@@ -58,24 +59,25 @@ def to_parquet(table: Table) -> bytes:
     return file.getvalue()
 
 
+def as_typed(numbers: NDArray[Any]) -> NDArray[Any]:
+    """Narrow floats are widened by their shortest text, so that their 0.1 is the 0.1 of a CSV."""
+    is_narrow = numbers.dtype.kind == "f" and numbers.dtype != np.float64
+    return numbers.astype(str).astype(np.float64) if is_narrow else numbers
+
+
 def _from_pandas(series: Any) -> Column:
     if series.dtype.kind == "f":
-        return _numbers(series.to_numpy(na_value=np.nan))
+        return ArrayColumn(as_typed(series.to_numpy(na_value=np.nan)))
     if series.dtype.kind in "iu" and not series.hasnans:
-        return _numbers(series.to_numpy())
+        return ArrayColumn(series.to_numpy())
     return _texts(series.to_numpy(dtype=object, na_value=None).tolist())
 
 
 def _from_polars(series: Any) -> Column:
-    if series.dtype.is_float() or (series.dtype.is_integer() and not series.has_nulls()):
-        return _numbers(series.to_numpy())
+    fits_numpy = series.dtype.is_integer() and "128" not in str(series.dtype) and not series.has_nulls()
+    if series.dtype.is_float() or fits_numpy:
+        return ArrayColumn(as_typed(series.to_numpy()))
     return _texts(series.to_list())
-
-
-def _numbers(cells: Any) -> Column:
-    if cells.dtype.kind == "f" and cells.dtype != np.float64:
-        cells = cells.astype(str).astype(np.float64)  # by its shortest text, so that its 0.1 is a CSV's 0.1
-    return ArrayColumn(cells)
 
 
 def _texts(cells: list[Any]) -> Column:

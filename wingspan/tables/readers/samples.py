@@ -50,9 +50,9 @@ def parse(body: bytes, spec: ColumnSpec, limits: Limits) -> list[Sample]:
         position = next(i for i, sample in enumerate(samples, 1) if type(sample) is not dict)
         raise InvalidInput(
             f"Sample {position} is not an object. {_SHAPE} For rows of bare numbers, name the columns as in "
-            f"pandas' split, {SPLIT}, or send a tensor to /v2.",
+            f"pandas' split, {SPLIT}.",
             code="bad_json",
-        ) from None
+        ).over_http("Or send a tensor to /v2.") from None
     is_lone_sample = samples[0] is document
     if not is_lone_sample and samples is not document:
         keys += 1  # "samples"
@@ -153,8 +153,8 @@ def _unwrap(document: Any, spec: ColumnSpec) -> list[Any]:
         if len(document) > 1:
             extra = next(key for key in document if key != "samples")
             raise InvalidInput(
-                f'The body may hold only "samples", but has {quote(extra)} too. {_OPTIONS}', code="bad_json"
-            )
+                f'The body may hold only "samples", but has {quote(extra)} too.', code="bad_json"
+            ).over_http(_OPTIONS)
         document = document["samples"]
     elif type(document) is dict and (samples := from_columns(document)) is not None:
         document = samples
@@ -162,11 +162,13 @@ def _unwrap(document: Any, spec: ColumnSpec) -> list[Any]:
         for option in ("model", "version"):
             if option in document and not any(option in keys for keys in spec.keys):
                 raise InvalidInput(
-                    f"The sample holds {quote(option)}, which is an option. {_OPTIONS}", code="bad_json"
-                )
+                    f"The sample holds {quote(option)}, which is an option.", code="bad_json"
+                ).over_http(_OPTIONS)
         return [document]
     if type(document) is not list or not document:
-        raise InvalidInput(f"The body holds no list of samples. {_SHAPE} {_OPTIONS}", code="bad_json")
+        raise InvalidInput(f"The body holds no list of samples. {_SHAPE}", code="bad_json").over_http(
+            _OPTIONS
+        )
     return document
 
 

@@ -15,7 +15,7 @@ from wingspan.tables.writers.csv_text import csv_header, few_rows, many_rows
 
 
 def csv_chunks(queries: Queries, blocks: Iterable[Answers]) -> Iterator[bytes]:
-    return beside_own_cells(queries, (answers.columns(brief=True) for answers in blocks))
+    return beside_own_cells(queries, (answers.csv_columns() for answers in blocks))
 
 
 def beside_own_cells(
