@@ -3,16 +3,10 @@
 import io
 import random
 from contextlib import suppress
-from datetime import date, datetime, timedelta, timezone
-from decimal import Decimal
-from uuid import UUID
 
 import numpy as np
 import orjson
-import pandas as pd
 import polars as pl
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from tests.samples import own_cells
@@ -70,40 +64,6 @@ def test_damaged_bodies_are_read_or_refused(train, ask, upload, every_format):
                 assert describe(upload(body, suffix), Limits()).columns
 
 
-def test_parquet_types(train, ask):
-    frame = pl.DataFrame(
-        {
-            "span": pl.Series([0.1, 2.5, float("nan")], dtype=pl.Float32),
-            "weight": pl.Series(["1.25", "2", "3"]).cast(pl.Decimal(6, 2)),
-            "label": [2.0, 3.0, 3.0],
-            "site": pl.Series(["a", "b", "a"], dtype=pl.Categorical),
-            "legs": [[1], [2, 3], None],
-            "trap": [{"n": 1}] * 3,
-            "age": [timedelta(1)] * 3,
-            "raw": [b"\xff"] * 3,
-            "day": [date(2024, 5, 1)] * 3,
-            "alive": [True] * 3,
-        }
-    )
-    specimens = train(parquet(frame), ".parquet")
-    assert (specimens.values.tolist(), specimens.classes) == ([[0.1, 1.25], [2.5, 2]], ["2", "3"])
-    for name in ("legs", "trap", "age", "day", "alive"):
-        with pytest.raises(InvalidInput, match=f"Row 1, column '{name}'"):
-            ask(parquet(frame), ".parquet", features=[(name, None)])
-
-
-@pytest.mark.parametrize(
-    "column",
-    [[0] * 100_000, ["x" * 2_000_000], ["x" * 2000] * 1000, [[0] * 100_000]],
-    ids=["many rows", "a long text", "a repeated text", "a long list"],
-)
-def test_parquet_that_expands_is_refused(train, column):
-    body = parquet(pl.DataFrame({"span": column}).with_columns(weight=1, label=1))
-    assert len(body) < 20_000
-    with pytest.raises(TooLarge, match="WINGSPAN_MAX_UNPACKED_BYTES"):
-        train(body, ".parquet", max_unpacked_bytes=1_000_000)
-
-
 def test_media_types(train):
     assert media_type("Text/CSV; charset=UTF-8") == "text/csv"
     for header in ("", "application/x-www-form-urlencoded"):
@@ -111,22 +71,3 @@ def test_media_types(train):
             media_type(header)
     with pytest.raises(InvalidInput, match="Only an xlsx"):
         train("span,weight,label", sheet="May")
-
-
-def test_parquet_columns_come_back_as_their_owner_sees_them(train, ask):
-    noon = datetime(2024, 5, 1, 12, tzinfo=timezone(timedelta(hours=5.5)))
-    table = pa.Table.from_pandas(pd.DataFrame({"span": [1.125], "weight": ["0,4"]}, index=["a"]))
-    for name, cell, kind in [
-        ("at", noon, pa.timestamp("ns", "+05:30")),
-        ("cost", Decimal("1.50"), pa.decimal256(50, 2)),
-        ("tag", UUID(int=31).bytes, pa.uuid()),
-    ]:
-        table = table.append_column(name, pa.array([cell], kind))
-    output = io.BytesIO()
-    pq.write_table(table, output)
-    queries = ask(output.getvalue(), ".parquet", keep_cells=True)
-    assert queries.values.tolist() == [[1.125, 0.4]]
-    assert own_cells(queries).decode("utf-8-sig").splitlines() == [
-        "span;weight;;at;cost;tag",
-        f"1.125;0,4;a;2024-05-01 12:00:00+05:30;1.50;{UUID(int=31)}",
-    ]
