@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from app.api import model_files, models, pages, predicting, status, training
 from app.api.access import Access, RefuseStrangers
+from app.api.metrics import count_rows
 from app.api.observing import ObserveRequests
 from app.api.openapi import document_of
 from app.api.problems import AnswerErrors, answer_error
@@ -60,7 +61,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
         int(os.environ["OPENBLAS_NUM_THREADS"])
     )  # under uvicorn's own command, numpy came first
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(WAITING_THREADS))
-    with closing(Service(settings)) as service:
+    with closing(Service(settings, count_rows)) as service:
         if settings.demo:
             await service.trainer.add_demo()
         gc.freeze()  # a full collection would otherwise walk every imported object, mid-request

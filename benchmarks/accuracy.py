@@ -18,11 +18,11 @@ from threadpoolctl import threadpool_limits
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from benchmarks.tables import PEERS, folds, for_peers, rbf_search, read
+from benchmarks.doubt import novelty, shortlists, sources
+from benchmarks.tables import LARGE, PEERS, folds, for_peers, rbf_search, read, show
 from tests.measurements import tasks
 from tests.svm.fitting import fit
 
-LARGE = 300  # rows, below which a few specimens decide a percentage
 FEW_WITH_GAPS = 100  # rows, likewise
 
 
@@ -54,13 +54,6 @@ def peer_accuracy(peer, values, names, sizes):
         given = for_peers(values, names, sizes, inside, filled=peer != "forest")
         right += np.count_nonzero(PEERS[peer](given[inside], names[inside])(given[held]) == names[held])
     return 100 * right / len(names)
-
-
-def show(title, cells):
-    print(
-        f"{title:26}" + "".join(f"{c:>12.1f}" if isinstance(c, float) else f"{c:>12}" for c in cells),
-        flush=True,
-    )
 
 
 def tables(folder, whole):
@@ -170,7 +163,10 @@ def speed(folder):
 
 
 def main():
-    checks = {check.__name__: check for check in (complete, whole, honesty, units, speed)}
+    checks = {
+        check.__name__: check
+        for check in (complete, whole, honesty, sources, shortlists, novelty, units, speed)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", choices=checks, default=list(checks))

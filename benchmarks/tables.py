@@ -16,6 +16,8 @@ from wingspan.svm.pipeline import prepare
 from wingspan.svm.rows import Rows
 from wingspan.tables import ColumnSpec, Upload, read_collection, to_dataset
 
+LARGE = 300  # rows, below which a few specimens decide a percentage
+
 
 def read(folder, name, whole=False, label=None):
     """Values, class names and the categories' sizes: of complete rows and measurements, or of the `whole`."""
@@ -74,3 +76,10 @@ def rbf_search(values, names):
 
 
 PEERS = {"LDA": lda, "forest": forest, "RBF": rbf_search}
+
+
+def show(title, cells):
+    print(
+        f"{title:26}" + "".join(f"{c:>12.1f}" if isinstance(c, float) else f"{c:>12}" for c in cells),
+        flush=True,
+    )

@@ -87,7 +87,8 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "api.md", "cli.md", "seasons.md", "model-files.md", "inference-protocol.md"]
+    "name",
+    ["README.md", "api.md", "cli.md", "seasons.md", "model-files.md", "doubt.md", "inference-protocol.md"],
 )
 def test_the_examples_run(name, tmp_path):
     preamble = f"""

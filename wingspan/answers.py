@@ -29,9 +29,9 @@ class Field(NamedTuple):
     separator: str = ", "  # between the items of a list, in a table
 
 
-def per_row(kind: type, description: str) -> Any:
+def per_row(kind: Any, description: str, **how: Any) -> Any:
     """The model gives a (rows,) array."""
-    return field(metadata={Field: Field(kind, description)})
+    return field(metadata={Field: Field(kind, description, **how)})
 
 
 def per_class(heading: str, description: str, of_label: bool = False) -> Any:
@@ -68,6 +68,20 @@ class Answers:
     scores: Floats = per_class("score", "The higher, the likelier.")
     probabilities: Floats | None = per_class("probability", "Null without cross-validation.", of_label=True)
     unfamiliar: Bools = per_row(bool, "Unlike anything trained on: check units and columns.")
+    shortlist: Objects | None = per_row(
+        list[str],
+        "The fewest classes, best first, that hold the truth as often as `coverage` says. Null without "
+        "cross-validation.",
+        separator="; ",
+    )
+    typicality: Floats | None = per_row(
+        float, "The share of held-out specimens that look stranger than this one."
+    )
+    new_source: Bools = per_row(
+        bool,
+        "Only where true: the probabilities are those for a source that training never saw.",
+        sparse=True,
+    )
     filled: Objects | None = from_request(
         list[str], "Only for a row with gaps: the columns that were filled in.", sparse=True
     )

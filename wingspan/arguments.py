@@ -23,6 +23,7 @@ class TrainArguments(FileArguments, total=False):
     label: str | None
     id: str | None
     group: str | None
+    source: str | None
     missing: Literal["fill", "skip"]
     keep_specimens: bool
     comment: str | None
@@ -43,7 +44,10 @@ class TrainArguments(FileArguments, total=False):
 class PredictArguments(FileArguments, total=False):
     id: str | None
     top: int | None
+    coverage: float
+    known_source: bool
 
 
 class EvaluateArguments(FileArguments, total=False):
+    known_source: bool
     label: str | None

@@ -237,7 +237,7 @@ def _answers(reply: Mapping[str, Any]) -> Answers:
 
 
 def _array(cells: list[Any], spec: Field, classes: int) -> Any:
-    if all(cell is None for cell in cells):
+    if all(cell is None for cell in cells) and spec.kind is not bool:
         return None
     if spec.heading:
         return np.array([list(cell.values()) if cell else [np.nan] * classes for cell in cells], float)

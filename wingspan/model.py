@@ -24,6 +24,7 @@ from wingspan.schemas.assessment import Assessment
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import EvaluateOptions, Parsed, PredictOptions, TrainOptions, parse_options
 from wingspan.schemas.version import StoredVersion, Version, timestamp
+from wingspan.svm import Asked
 from wingspan.tables import Queries, open_upload, read_queries, to_queries
 from wingspan.tables.readers.frame import read_frame
 from wingspan.tables.table import check_rows
@@ -42,6 +43,8 @@ class Model:
     def __repr__(self) -> str:
         stored = self._stored
         accuracy = f", {stored.evaluation.accuracy:.1%} held-out accuracy" if stored.evaluation else ""
+        if stored.evaluation and stored.evaluation.elsewhere:
+            accuracy += f", {stored.evaluation.elsewhere.accuracy:.1%} on new sources"
         return f"<wingspan.Model of {len(stored.classes)} classes from {stored.data.rows:,} rows{accuracy}>"
 
     @cached_property
@@ -53,7 +56,9 @@ class Model:
         """Name each specimen of a file, a frame or a list of samples, or one sample."""
         data = gathered(data)
         parsed = _local_options(PredictOptions, options, "model", "version")
-        blocks = self._predictor.answer(self._read(data, parsed), self._limits, top=parsed.top)
+        blocks = self._predictor.answer(
+            self._read(data, parsed), self._limits, Asked(coverage=parsed.coverage), parsed.top
+        )
         answers = concatenate(blocks)
         answers.index = index_of(data)
         return answers
@@ -73,8 +78,14 @@ class Model:
         if is_frame(data) and not (options.sheet or options.header_row):  # with no detour through Parquet
             table = read_frame(data)
             check_rows(len(table.row_numbers), self._limits)
-            return to_queries(table, spec, options, options.id)
-        return read_queries(open_upload(*to_payload(data), options), spec, self._limits, id_column=options.id)
+            return to_queries(table, spec, options, options.id, options.known_source)
+        return read_queries(
+            open_upload(*to_payload(data), options),
+            spec,
+            self._limits,
+            id_column=options.id,
+            known_source=options.known_source,
+        )
 
 
 def train(data: Data, *, add_to: Model | None = None, **options: Unpack[TrainArguments]) -> Model:

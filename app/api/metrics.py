@@ -9,12 +9,14 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from app.service.prediction.codec import RowCounts
+from app.service.prediction.totals import Totals
 from app.service.service import Service
+from wingspan.operations.prediction import Predictor
 
 LATENCY_BUCKETS = (0.0005, 0.002, 0.01, 0.05, 0.25, 1, 5, 30, 300)
 METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE"}
-MAX_MODEL_LABELS = 200
+MAX_MODEL_LABELS, MAX_VERSION_LABELS = 200, 2000
+OTHER = "(other)"
 
 REGISTRY = CollectorRegistry()
 BY_ROUTE = ("route", "method", "status")
@@ -26,24 +28,51 @@ LATENCY = Histogram(
     registry=REGISTRY,
 )
 TRAININGS = Counter("wingspan_trainings", "Trainings that were admitted.", ("outcome",), registry=REGISTRY)
-ROWS = Counter("wingspan_rows_predicted", "Rows answered.", ("model",), registry=REGISTRY)
-UNFAMILIAR = Counter("wingspan_rows_unfamiliar", "Rows marked unfamiliar.", ("model",), registry=REGISTRY)
 
-_model_series: dict[str, tuple[Counter, Counter]] = {}
+
+def _by_version(name: str, description: str) -> Counter:
+    return Counter(f"wingspan_{name}", description, ("model", "version"), registry=REGISTRY)
+
+
+# By the field of `Totals` that each adds up.
+BY_VERSION = {
+    "rows": _by_version("rows_predicted", "Rows answered."),
+    "unfamiliar": _by_version("rows_unfamiliar", "Rows marked unfamiliar."),
+    "typicality": _by_version("typicality", "The sum of the rows' typicalities."),
+    "confidence": _by_version("confidence", "The sum of the labels' probabilities."),
+    "rows_with_confidence": _by_version("rows_with_confidence", "The rows in that sum."),
+}
+
+_versions_counted: dict[str, set[int]] = {}
 
 
 def count_request(route: str, method: str, status: int, seconds: float) -> None:
     _request_series(route, method if method in METHODS else "other", status).observe(seconds)
 
 
-def count_rows(model: str, counts: RowCounts) -> None:
-    if model not in _model_series:
-        model = model if len(_model_series) < MAX_MODEL_LABELS else "(other)"
-        _model_series[model] = ROWS.labels(model), UNFAMILIAR.labels(model)
-    rows, unfamiliar = _model_series[model]
-    rows.inc(counts.rows)
-    if counts.unfamiliar:
-        unfamiliar.inc(counts.unfamiliar)
+def count_rows(predictor: Predictor, totals: Totals) -> None:
+    has_typicality = predictor.no_answers.typicality is not None
+    for name, series in _version_series(*_labels(predictor), has_typicality).items():
+        if amount := getattr(totals, name):
+            series.inc(amount)
+
+
+def _labels(predictor: Predictor) -> tuple[str, str]:
+    """Past so many models or versions, the rest share a label."""
+    if predictor.name not in _versions_counted and len(_versions_counted) >= MAX_MODEL_LABELS:
+        return OTHER, OTHER
+    versions = _versions_counted.setdefault(predictor.name, set())
+    if predictor.version not in versions and sum(map(len, _versions_counted.values())) >= MAX_VERSION_LABELS:
+        return predictor.name, OTHER
+    versions.add(predictor.version)
+    return predictor.name, str(predictor.version)
+
+
+@cache
+def _version_series(model: str, version: str, has_typicality: bool) -> dict[str, Counter]:
+    """A sum of typicalities that stayed at 0 would look like a drift, so a version without them has none."""
+    names = [name for name in BY_VERSION if has_typicality or name != "typicality"]
+    return {name: BY_VERSION[name].labels(model, version) for name in names}
 
 
 def exposition(service: Service) -> bytes:

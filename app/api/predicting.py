@@ -8,7 +8,6 @@ from pydantic import Field, create_model
 
 from app.api.access import READ_KEY
 from app.api.bodies import read_body
-from app.api.metrics import count_rows
 from app.api.openapi import table_body
 from app.api.problems import PROBLEMS
 from app.api.replies import from_file
@@ -64,7 +63,7 @@ async def predict(request: Request, options: Annotated[PredictOptions, Query()])
     headers = dict(request.scope["headers"])
     content_type, as_csv = _formats(headers.get(b"content-type", b""), headers.get(b"accept", b""))
     codec = TableCodec(content_type, options, as_csv)
-    return await answer(request, options.model, options.version, codec, with_counts=as_csv)
+    return await answer(request, options.model, options.version, codec)
 
 
 @router.post("/evaluate", openapi_extra=table_body(LABELLED))
@@ -95,9 +94,7 @@ async def columns(
     return await unless_client_leaves(request, service.columns(body, content_type, options, slot))
 
 
-async def answer(
-    request: Request, model: str, version: int | None, codec: Codec, with_counts: bool = False
-) -> Response:
+async def answer(request: Request, model: str, version: int | None, codec: Codec) -> Response:
     """A prediction through any codec: on the event loop if it is small, and else in a worker."""
     service: Service = request.scope["state"]["service"]
     predictor = await service.registry.predictor(model, version)
@@ -109,10 +106,7 @@ async def answer(
             outcome = await unless_client_leaves(
                 request, service.predict_in_worker(predictor, codec, body, slot)
             )
-    headers, content, counts = outcome
-    count_rows(predictor.name, counts)
-    if with_counts:
-        headers |= counts.as_headers()
+    headers, content = outcome
     if isinstance(content, bytes):
         return Response(content, headers=headers)
     return from_file(content, headers)

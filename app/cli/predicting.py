@@ -71,7 +71,6 @@ def _answer_here(
     model_file: Path, body: Payload, options: Query, as_csv: bool
 ) -> tuple[dict[str, str], bytes]:
     """The reply that a server would give. It imports only now, so that other commands start sooner."""
-    from app.service.prediction.codec import answer_body
     from app.service.prediction.table_codec import TableCodec
     from wingspan.operations.model_file import read_version
     from wingspan.operations.prediction import Predictor
@@ -81,9 +80,10 @@ def _answer_here(
         raise InvalidInput("A model file holds one version of one model. Leave out --model and --version.")
     limits = Limits()
     codec = TableCodec(body.content_type, parse_options(PredictOptions, options), as_csv)
-    reply, counts = answer_body(body.content, codec, Predictor(read_version(model_file, limits)), limits)
-    content = b"".join(reply.chunks)
-    return reply.headers | (counts.as_headers() if as_csv else {}), content
+    predictor = Predictor(read_version(model_file, limits))
+    request = codec.decode(body.content, predictor, limits)
+    headers, chunks = request.encode(predictor.answer(request.queries, limits, request.asked, request.top))
+    return headers, b"".join(chunks)
 
 
 def _specimen(pairs: list[str]) -> Payload:

@@ -15,6 +15,8 @@ WEAKEST_CLASSES = 3
 LEADING_CLASSES = 3
 FIRST_SUSPECTS = 5
 HISTORY_LINES = 25
+KNOWN_SOURCE = "If training saw the source, give its column or --known-source."
+SURE = 0.9  # a probability
 
 
 @contextmanager
@@ -43,11 +45,7 @@ def training(version: Reply) -> Iterator[str]:
         f"{options['regularization']:g}."
     )
     if evaluation:
-        low, high = evaluation["interval"]
-        yield (
-            f"Held-out accuracy {evaluation['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}); "
-            f"always naming the commonest class gets {evaluation['baseline']:.1%}."
-        )
+        yield from _accuracy(evaluation, version["source"])
         imperfect = [entry for entry in evaluation["classes"] if (entry["recall"] or 0) < 1]
         imperfect.sort(key=lambda entry: (entry["recall"] or 0, -entry["count"]))
         if imperfect:
@@ -65,6 +63,27 @@ def training(version: Reply) -> Iterator[str]:
             f"{printable(each['likelier'])}"
         )
     yield from notes(version["notes"])
+
+
+def _accuracy(evaluation: Reply, source: Reply | None) -> Iterator[str]:
+    def shown(figures: Reply) -> str:
+        low, high = figures["interval"]
+        return f"{figures['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%})"
+
+    yield (
+        f"Held-out accuracy {shown(evaluation)}, for specimens like these; always naming the commonest class "
+        f"gets {evaluation['baseline']:.1%}."
+    )
+    if source and (elsewhere := evaluation["elsewhere"]):
+        yield f"For specimens from a new {printable(source['name'])}, expect {shown(elsewhere)}."
+    for row in evaluation["coverage"] or ():
+        if row["probability"] == SURE and row["named"]:
+            yield (
+                f"Of specimens like these, {row['named']:.0%} get a probability of {SURE:.0%} or more, and "
+                f"{row['right']:.0%} of those are right."
+            )
+    if (caught := evaluation["new_class_caught"]) is not None:
+        yield f"Of a class that is not among these, about {caught:.0%} would be marked unfamiliar."
 
 
 def assessment(reply: Reply) -> Iterator[str]:
@@ -95,6 +114,12 @@ def prediction(reply: Reply) -> Iterator[str]:
     )
     for label in sorted(by_class, key=by_class.get, reverse=True)[:LEADING_CLASSES]:
         yield f"  {by_class[label]:{style}}  {printable(label)}"
+    if len(shortlist := answer["shortlist"] or ()) > 1:
+        yield f"Shortlist: {listing(map(printable, shortlist), len(shortlist))}."
+    if answer["typicality"] is not None:
+        yield f"Typicality: {answer['typicality']:.0%} of known specimens look stranger."
+    if answer.get("new_source"):
+        yield f"These are the probabilities for a new source. {KNOWN_SOURCE}"
     if "filled" in answer:
         yield f"Filled in, being missing or unknown: {', '.join(map(printable, answer['filled']))}."
     if answer["unfamiliar"]:
@@ -167,6 +192,8 @@ def on_answered_file(headers: Mapping[str, str]) -> Iterator[str]:
     for what, column in (("unanswered", "error"), ("unfamiliar", "unfamiliar")):
         if count := int(headers.get(f"wingspan-{what}", 0)):
             yield f"Note: {what.capitalize()} rows: {count:,}. See the column '{column}'."
+    if count := int(headers.get("wingspan-new-source", 0)):
+        yield f"Note: Rows with the cautious probabilities of a new source: {count:,}. {KNOWN_SOURCE}"
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:

@@ -1,11 +1,15 @@
 """What a worker process does with a request's body. Training has its own, `TrainingJob`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import IO
 
-from app.service.prediction.codec import Codec, RowCounts, answer_body
+import numpy as np
+
+from app.service.prediction.codec import Codec
+from app.service.prediction.totals import Totals
 from app.service.workers.spool import rewrite
 from wingspan import tables
+from wingspan.answers import Answers
 from wingspan.operations import evaluation, model_file
 from wingspan.operations.prediction import Predictor
 from wingspan.schemas.assessment import Assessment
@@ -17,11 +21,19 @@ from wingspan.schemas.version import StoredVersion
 
 def predict(
     codec: Codec, predictor: Predictor, file: IO[bytes], limits: Limits
-) -> tuple[dict[str, str], RowCounts]:
+) -> tuple[dict[str, str], Totals]:
     """Replaces the request in `file` with the reply."""
-    reply, counts = answer_body(file.read(), codec, predictor, limits)
+    request, totals = codec.decode(file.read(), predictor, limits), Totals()
+
+    def blocks() -> Iterator[Answers]:
+        for answers in predictor.answer(request.queries, limits, request.asked, request.top):
+            unanswered = np.flatnonzero(answers.unanswered).tolist()
+            totals.add(answers.unfamiliar, answers.typicality, answers.probabilities, unanswered)
+            yield answers
+
+    reply = request.encode(blocks())
     rewrite(file, reply.chunks)
-    return reply.headers, counts
+    return reply.headers, totals
 
 
 def evaluate(

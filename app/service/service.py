@@ -10,6 +10,7 @@ from app.service import jobs
 from app.service.events import log_event
 from app.service.prediction.batching import Batcher, Outcome
 from app.service.prediction.codec import Codec
+from app.service.prediction.totals import Record
 from app.service.registry import Registry
 from app.service.training.trainer import Trainer
 from app.service.workers.pool import Pool, Slot
@@ -34,13 +35,15 @@ SMALL_WORK = {"max_scores": 250_000, "max_unpacked_bytes": 16 * MIB}  # a tenth 
 
 
 class Service:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, record: Record) -> None:
+        """`record` is told of all rows that are answered."""
+        self._record = record
         self.limits = limits = Limits(**settings.model_dump(include=set(Limits.model_fields)))
         self.store = open_store(settings.store)
         if self.store.write_problem:
             log_event("store_read_only", detail=self.store.write_problem)
         self.registry = Registry(self.store)
-        self.predict_at_once = Batcher(limits).answer
+        self.predict_at_once = Batcher(limits, record).answer
         full = f"are under way, and those waiting are at {limits.naming('max_waiting')}. Try again shortly."
         self._trainers = Pool(
             limits.max_trainings, limits.max_waiting, f"Other trainings {full}", niceness=15
@@ -71,8 +74,9 @@ class Service:
     async def predict_in_worker(self, predictor: Predictor, codec: Codec, body: Body, slot: Slot) -> Outcome:
         job = partial(jobs.predict, codec, predictor)
         with closed_on_failure(spooled(body)) as file:
-            headers, counts = await self._by_work(job, file, slot, size_of(body), len(predictor.classes))
-        return Outcome(headers, file, counts)
+            headers, totals = await self._by_work(job, file, slot, size_of(body), len(predictor.classes))
+        self._record(predictor, totals)
+        return Outcome(headers, file)
 
     async def columns(self, body: Body, content_type: str, options: FileOptions, slot: Slot) -> Columns:
         job = partial(jobs.describe, content_type, options)

@@ -18,7 +18,7 @@ from app.store.files import Files
 from wingspan.errors import Code, Damaged, Unavailable
 from wingspan.schemas import options
 
-FORMAT = 2  # it only adds to format 1, whose files are read as they are
+FORMAT = 3  # each only adds to the one before, whose files are read as they are
 MODEL_NAME = re.compile(options.MODEL_NAME)
 NUMBERED_FILE = re.compile(r"([0-9]{6}|[1-9][0-9]{6,})\.json")
 OF_A_VERSION = re.compile(r"(?:\.tmp-)?([0-9]{6,})\.(json|parquet)(-[0-9a-f]+)?")  # whole, or half written

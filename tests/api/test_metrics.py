@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.samples import BUTTERFLY, samples
@@ -25,7 +26,10 @@ def test_every_scrape_counts_all_workers(tmp_path):
         server.post("/train", [])
         rows = [BUTTERFLY, {"wing_span": 900, "weight": 1}, dict.fromkeys(BUTTERFLY)]
         with ThreadPoolExecutor(10) as threads:
-            list(threads.map(lambda _: http.post("/predict", json=rows), range(30)))
+            replies = list(threads.map(lambda _: http.post("/predict", json=rows), range(30)))
+        answered = replies[0].json()["predictions"][:2]
+        typicality = sum(each["typicality"] for each in answered)
+        confidence = sum(max(each["probabilities"].values()) for each in answered)
         # A request is counted just after its reply has left.
         wait_until(lambda: total(scrape(http), "wingspan_request_seconds_count", route="/predict") >= 30)
         for _ in range(10):
@@ -34,6 +38,11 @@ def test_every_scrape_counts_all_workers(tmp_path):
             assert total(scraped, "wingspan_request_seconds_sum", route="/predict") > 0
             assert total(scraped, "wingspan_rows_predicted_total", model="insects") == 60
             assert total(scraped, "wingspan_rows_unfamiliar_total", model="insects") == 30
+            sums = [
+                total(scraped, f"wingspan_{name}_total", model="insects", version="1")
+                for name in ("typicality", "confidence", "rows_with_confidence")
+            ]
+            assert sums == pytest.approx([30 * typicality, 30 * confidence, 60])
             assert total(scraped, "wingspan_trainings_total", outcome="stored") == 1
             assert total(scraped, "wingspan_trainings_total", outcome="failed") == 1
             assert total(scraped, "wingspan_live_version", model="insects") == 1

@@ -68,13 +68,16 @@ def test_the_reply_holds_what_the_model_gives_at_any_size(server, model, folds):
         fitted, classes = Classifier.load(Registry(store).read(model, 1)), sorted(names.values())
     for count in (1, 2, 20, 21, 1000, 33_334):
         values = np.random.default_rng(count).normal(0, 5, (count, 2))
-        labels, scores, probabilities, unfamiliar = fitted.predict(values)
+        labels, scores, probabilities, unfamiliar, lengths, typicality, _ = fitted.predict(values)
+        ranked = np.array(classes)[np.argsort(-scores)].tolist()
         expected = [
             {
                 "label": classes[labels[row]],
                 "scores": dict(zip(classes, scores[row], strict=True)),
                 "probabilities": dict(zip(classes, probabilities[row], strict=True)) if folds else None,
                 "unfamiliar": unfamiliar[row],
+                "shortlist": ranked[row][: lengths[row]] if folds else None,
+                "typicality": typicality[row],
             }
             for row in range(count)
         ]

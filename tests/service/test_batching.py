@@ -1,7 +1,6 @@
 import asyncio
 import json
 from contextlib import closing
-from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -31,8 +30,10 @@ def predictor(server):
 
 @pytest.fixture
 def batch_sizes(predictor, monkeypatch):
-    sizes, predict = [], predictor.predict
-    monkeypatch.setattr(predictor, "predict", lambda *given: sizes.append(len(given[0])) or predict(*given))
+    sizes, compute = [], predictor.compute
+    monkeypatch.setattr(
+        predictor, "compute", lambda *given: sizes.append(len(given[0].values)) or compute(*given)
+    )
     return sizes
 
 
@@ -46,9 +47,9 @@ def tensor(values, output):
     return TensorCodec(0), json.dumps({"inputs": [given], "outputs": [{"name": output}]}).encode()
 
 
-def together(predictor, requests, cancelled=()):
+def together(predictor, requests, cancelled=(), record=lambda predictor, totals: None):
     async def ask():
-        batcher = Batcher(Limits())
+        batcher = Batcher(Limits(), record)
         promises = [batcher.answer(predictor, *request) for request in requests]
         for position in cancelled:
             promises[position].cancel()
@@ -67,7 +68,7 @@ def test_company_changes_no_byte_of_an_answer(predictor, batch_sizes):
         requests.append(named(random.normal(4, 6, (count, 2))))
         requests += [tensor(random.normal(4, 6, (count, 2)), name) for name in ("scores", "probabilities")]
     answers = together(predictor, requests)
-    assert batch_sizes == [270, 135]  # with probabilities, and without
+    assert batch_sizes == [135] * 3  # with shortlists, with probabilities alone, and with neither
     assert answers == alone(predictor, requests)
 
 
@@ -85,8 +86,9 @@ def test_batches_stay_small_and_a_large_request_is_left_for_a_worker(predictor, 
 def test_each_gets_its_own_rows_and_only_the_request_at_fault_fails(predictor, value):
     good = [named([(n, weight) for weight in (None, n, 90)[n % 2 :]]) for n in range(4)]
     expected = alone(predictor, good)
-    assert [astuple(each.counts) for each in expected] == [(2, 1, 1), (2, 1, 0)] * 2
-    assert together(predictor, good) == expected
+    recorded = []
+    assert together(predictor, good, record=lambda _, totals: recorded.append(totals)) == expected
+    assert [(each.rows, each.unfamiliar, each.rows_with_confidence) for each in recorded] == [(8, 4, 8)]
 
     refused, *answers = together(predictor, [named([(1, 1), (value, 1)]), *good])
     assert isinstance(refused, InvalidInput) and "Row 2" in str(refused)

@@ -1,6 +1,7 @@
 import pytest
 
 from app.store import check_store, open_store
+from app.store.layout import FORMAT
 from tests.store.helpers import MODEL, add, eventually, listed
 from wingspan.errors import Damaged, Unavailable
 
@@ -26,7 +27,7 @@ def files(store):
 
 
 def make_newer(files, path):
-    files.replace(path, files.read(path).replace(b'"format": 2', b'"format": 3'))
+    files.replace(path, files.read(path).replace(b'"format": %d' % FORMAT, b'"format": 99'))
 
 
 @each_harm
@@ -128,27 +129,27 @@ def test_a_newer_format_is_refused_by_name_and_untouched(files, location, monkey
     make_newer(files, f"insects/{path}")
     for operation in ("create", "replace", "remove"):
         monkeypatch.setattr(type(files), operation, lambda *_: pytest.fail("wrote to the store"))
-    with pytest.raises(Unavailable, match="store format 3, and this Wingspan reads up to 2"):
+    with pytest.raises(Unavailable, match=f"store format 99, and this Wingspan reads up to {FORMAT}"):
         open_store(location)
-    assert "format 3" in check_store(location).problems[0]
+    assert "format 99" in check_store(location).problems[0]
 
 
 def test_a_newer_format_that_appears_later_stops_changes(store):
     add(store)
-    store.files.replace("insects/log/000002.json", b'{"format": 3}')
+    store.files.replace("insects/log/000002.json", b'{"format": 99}')
     for operation in (
         lambda: add(store),
         lambda: store.promote(MODEL, 1),
         lambda: store.resolve(MODEL, None),
     ):
-        with pytest.raises(Unavailable, match="format 3"):
+        with pytest.raises(Unavailable, match="format 99"):
             operation()
     assert store.files.children("insects/versions") == ["000001.json"]
 
 
 def test_a_version_in_a_newer_format_is_not_erased(files, reopen):
     make_newer(files, "insects/versions/000001.json")
-    with pytest.raises(Unavailable, match="format 3"):
+    with pytest.raises(Unavailable, match="format 99"):
         reopen().delete(MODEL, 1)
     assert files.exists("insects/versions/000001.json")
 

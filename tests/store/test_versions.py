@@ -30,7 +30,7 @@ def test_a_version_comes_back_as_given_after_a_restart(store, reopen):
 def test_a_file_is_plain_json_with_a_line_for_each_row(store):
     add(store)
     data = store.files.read("insects/versions/000001.json")
-    assert json.loads(data)["format"] == 2
+    assert json.loads(data)["format"] == 3
     assert b"\n    [0.5,-0.5],\n" in data
 
 

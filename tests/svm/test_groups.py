@@ -27,6 +27,8 @@ def test_listing_or_measuring_every_specimen_again_gains_nothing(times, noise):
 def test_coarse_measurements_that_coincide_are_no_copies():
     values, labels, _ = three_clusters(300, 0)
     assert fit(values.round(), labels).evaluation.independent_rows == 900
+    with_sex = np.column_stack([values.round(), np.arange(900) % 2])
+    assert fit(with_sex, labels, sizes=[2]).evaluation.independent_rows == 900
 
 
 def test_a_group_is_held_out_whole():

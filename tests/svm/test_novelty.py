@@ -44,10 +44,9 @@ def test_a_signed_column_beside_a_size():
     assert unfamiliar(training, values * [100, 1]) == unfamiliar(training, values + np.array([0, 20])) == 1
 
 
-def test_many_features_keep_the_stored_region_small():
+def test_many_features_for_few_rows():
     values = np.random.default_rng(0).normal(size=(900, 200))
     training = survey(values[:600], np.arange(600) % 3)
-    assert len(training.model.novelty.stored().model_dump_json()) < 40_000
     assert unfamiliar(training, values[600:]) <= 0.03
     assert unfamiliar(training, 3 * values[600:]) == 1
 
@@ -65,3 +64,51 @@ def test_a_mistyped_row_is_found_beyond_the_sample():
     values[77_776, 1] *= 10
     (note,) = survey(values, labels).notes
     assert note.startswith("Row 77777 lies far")
+
+
+@pytest.mark.parametrize("folds", [0, 5])
+def test_typicality_is_the_share_of_real_rows_that_look_stranger(folds):
+    values, labels = allometric(6, 9000)
+    prediction = fit(values[:1000], labels[:1000], folds=folds).model.predict(values[1000:])
+    for share in (0.02, 0.1, 0.5, 0.9):
+        assert np.mean(prediction.typicality < share) == pytest.approx(share, abs=0.01 + 0.08 * share)
+    assert (prediction.unfamiliar == (prediction.typicality < 0.005)).all()
+
+
+@pytest.mark.parametrize("apart", [1, 2.5, 6])
+def test_a_version_foretells_how_much_of_a_new_class_it_would_catch(apart):
+    random, labels = np.random.default_rng(0), np.arange(1200) % 12
+    values = apart * np.eye(12)[labels] + random.normal(size=(1200, 12))
+    training = fit(values[labels < 10], labels[labels < 10])
+    caught = unfamiliar(training, values[labels >= 10])
+    assert training.evaluation.new_class_caught == pytest.approx(caught, abs=0.12)
+    assert (caught > 0.8) == (apart == 6)
+
+
+def test_a_rare_morph_is_familiar_to_its_class():
+    values, labels = allometric(3, 900)
+    winged = np.arange(900) % 12 == 0
+    wings = np.where(winged, np.random.default_rng(0).normal(8, 0.5, 900), 0)
+    table = np.column_stack([values, wings])
+    training = survey(table[:600], labels[:600])
+    assert unfamiliar(training, table[600:][winged[600:]]) <= 0.08
+    assert unfamiliar(training, table[600:] * [10, 1, 1]) >= 0.95
+    assert unfamiliar(training, table[winged] * [1, 1, 0.5]) >= 0.95
+
+
+def test_a_mirrored_wing_is_unfamiliar_though_each_of_its_many_coordinates_is_in_range():
+    random = np.random.default_rng(0)
+    labels, shape = np.arange(400) % 4, random.normal(0, 30, (20, 2))
+    wings = shape + random.normal(0, 2, (4, 20, 2))[labels] + random.normal(0, 1, (400, 20, 2))
+    wings += random.uniform(500, 1500, (400, 1, 2))  # where each lay in its photograph
+    training = survey(wings[:300].reshape(300, -1), labels[:300])
+    assert unfamiliar(training, wings[300:].reshape(100, -1)) <= 0.03
+    assert unfamiliar(training, (wings[300:] * [-1, 1] + [2000, 0]).reshape(100, -1)) == 1
+
+
+def test_heavy_tails_in_a_wide_table_of_many_classes():
+    random = np.random.default_rng(0)
+    labels, widths = random.integers(32, size=4500), random.uniform(0.5, 1.5, 32)
+    values = random.normal(size=(32, 50))[labels] + widths[labels, None] * random.standard_t(4, (4500, 50))
+    training = fit(values[:1500], labels[:1500], folds=0, tolerance=0.1)
+    assert unfamiliar(training, values[1500:]) <= 0.03

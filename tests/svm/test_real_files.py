@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 
 from benchmarks.accuracy import held_out
+from benchmarks.doubt import on_new_sources
 from benchmarks.tables import read
 from tests.measurements import FOLDER, need_tasks
 from tests.svm.fitting import fit
+from wingspan.svm.rows import Rows
+from wingspan.svm.selection.groups import find_groups
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +28,20 @@ def test_defaults_are_accurate_honest_and_wary(name, whole, least):
         assert found["confidence, with gaps"] == pytest.approx(found["right, with gaps"], abs=7)
     else:
         assert found["x10"] >= 95
+
+
+def test_genera_of_several_species_are_not_taken_for_repeated_specimens():
+    values, names, _ = read(FOLDER, "ants")
+    rows, _ = Rows.sort(values, np.unique(names, return_inverse=True)[1])
+    with np.errstate(all="ignore"):
+        assert find_groups(rows, values.shape[1], [], {}).repeats is None
+
+
+def test_a_new_population_is_foretold_and_answered_honestly():
+    new, known, found = on_new_sources(FOLDER, "drosophila")
+    assert found == {"Population"}
+    assert (new["reported"], new["confidence"]) == pytest.approx((new["right"],) * 2, abs=3)
+    assert known["confidence"] == pytest.approx(known["right"], abs=3)
 
 
 def test_shape_tells_wings_apart():

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 from wingspan.errors import Conflict, InvalidInput, NoSuchColumn, listing, quote
 from wingspan.schemas.limits import Limits
-from wingspan.schemas.options import TrainOptions
+from wingspan.schemas.options import NO_SOURCE, TrainOptions
 from wingspan.schemas.version import StoredVersion
 from wingspan.tables import Collection, ColumnSpec, Upload, header_key, read_collection
 from wingspan.tables.cleaning.names import split_unit
@@ -61,6 +61,7 @@ def _require_its_columns(options: TrainOptions, parent: StoredVersion) -> None:
         "label": [parent.label],
         "id": [parent.id] if parent.id else [],
         "group": [parent.group] if parent.group else [],
+        "source": [parent.source.name if parent.source else NO_SOURCE],
         "missing": [parent.options.missing],
     }
     for option, given in options.model_dump(include=set(settled), exclude_unset=True).items():

@@ -18,6 +18,7 @@ from wingspan.svm.preprocessing.scaling import LogScaler, as_list
 STEPS = 200
 MARGIN = 0.06
 ROWS_AT_ONCE = 2_000
+LABELS_ALONE = svm.Asked(probabilities=False, coverage=None)
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def decision_map(version: StoredVersion, options: MapOptions) -> DecisionMap:
 
     cells, agreement = sample.cells or [[*row, *held] for row in sample.values], None
     if cells:
-        own_answers = model.predict(np.array(cells, float), with_probabilities=False).label
+        own_answers = model.predict(np.array(cells, float), asked=LABELS_ALONE).label
         regions_of_dots, _ = _answers_at(view.points(specimens), view, model, held)
         agreement = np.mean(own_answers == regions_of_dots)
     scaler = view.projection.imputer.scaler
@@ -90,7 +91,7 @@ def _view(model: svm.Classifier, sample: PlottedRows, specimens: Floats, options
     if not (options.separating and specimens.shape[1] > 2 and sample.values):
         return _View(Projection.onto_features(imputer, features), features, specimens)
     # A few mistyped rows would else take the directions, and most of the picture, for themselves.
-    framed = ~model.novelty.excludes(specimens.T)
+    framed = model.ellipsoids.distances(specimens.T).min(axis=0) < 1
     if np.count_nonzero(framed) <= 2:
         framed[:] = True
     labels = np.array(sample.classes)[framed]
@@ -151,6 +152,8 @@ def _answers_at(
     for start in range(0, len(points), ROWS_AT_ONCE):
         measurements = view.measurements(points[start : start + ROWS_AT_ONCE]).T
         categories = np.array(held, float)[:, None].repeat(measurements.shape[1], axis=1)
-        labels.append(model.scores(np.vstack([measurements, categories])).argmax(axis=0))
-        unfamiliar.append(model.novelty.excludes(measurements))
+        measurements = np.vstack([measurements, categories])
+        scores = model.scores(measurements)
+        labels.append(scores.argmax(axis=0))
+        unfamiliar.append(model.novelty(measurements, scores)[0])
     return np.concatenate(labels), np.concatenate(unfamiliar)

@@ -26,6 +26,7 @@ from wingspan.tables import (
     to_test_dataset,
 )
 from wingspan.tables.cleaning.labels import tidy
+from wingspan.tables.queries import Queries, from_new_source
 
 Contender = tuple[StoredVersion, bytes | None]  # with its specimens, if it kept them
 
@@ -59,7 +60,9 @@ def evaluate(
     groups: Ints = np.arange(len(fresh))
     if first.spec.id:
         groups = first.texts[first.spec.id].numbered(tidy)[first.row_numbers.searchsorted(fresh)]
-    judged, right, unknown = zip(*(_judge(each, fresh, groups, limits) for each in readings), strict=True)
+    judged, right, unknown = zip(
+        *(_judge(each, fresh, groups, options.known_source, limits) for each in readings), strict=True
+    )
     notes = [note for each in readings for note in each.rows.notes]
     notes += [
         f"Version {version.version} kept no rows, so those that it was trained on could not be left out."
@@ -98,16 +101,21 @@ def _read(
 
 
 def _judge(
-    reading: _Reading, fresh: Ints, groups: Ints, limits: Limits
+    reading: _Reading, fresh: Ints, groups: Ints, known_source: bool, limits: Limits
 ) -> tuple[VersionFigures, Bools, Counter[str]]:
     version, rows = reading.version, reading.rows.row_numbers.searchsorted(fresh)
     check_scores(len(rows), len(version.classes), "Send fewer rows.", limits)
     dataset = to_test_dataset(reading.rows, rows, version.classes, limits)
+    predictor, sources = Predictor(version), reading.rows.texts.get(reading.rows.spec.source or "")
+    new_source = from_new_source(sources, len(reading.rows.values), predictor.spec, known_source)
+    queries = Queries(
+        dataset.values, {}, dataset.row_numbers, new_source=None if new_source is None else new_source[rows]
+    )
     labels, confidence = [], 0.0
-    for block in Predictor(version).predict_in_blocks(dataset.values, dataset.row_numbers):
-        labels.append(block.label)
-        if block.probabilities is not None:
-            confidence += block.probabilities[np.arange(len(block.label)), block.label].sum() / len(rows)
+    for answers in predictor.answer(queries, limits, svm.Asked(coverage=None)):
+        labels.append(answers.scores.argmax(axis=1))
+        if answers.probabilities is not None:
+            confidence += answers.probabilities.max(axis=1).sum() / len(rows)
     named = np.concatenate(labels)
     figures = svm.evaluate(dataset.labels, named, dataset.classes, groups)
     unknown = Counter({each.label: each.count for each in figures.classes[len(version.classes) :]})

@@ -20,6 +20,7 @@ from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import INHERITED, TrainOptions
 from wingspan.schemas.version import PlottedRows, StoredVersion
 from wingspan.svm import notes
+from wingspan.svm.probabilities import COVERAGES
 from wingspan.tables.readers.json_text import check_depth, load_json
 
 FORMAT = 1  # An unknown field is refused anyway, so raise this only if a known one changes its meaning.
@@ -59,14 +60,18 @@ def read_version(path: Path, limits: Limits) -> StoredVersion:
 
 def _without_specimens(version: StoredVersion) -> StoredVersion:
     """Most notes go too, since they quote ids and cells. Those on how far the model can be trusted stay."""
-    evaluation = version.evaluation
+    evaluation, kept_notes = version.evaluation, list[str]()
+    if evaluation:
+        kept_notes += notes.on_evaluation(evaluation, version.options)
+    if evaluation and version.source:
+        kept_notes += notes.on_source(version.source.name, evaluation, bool(version.new_source_temperature))
     return version.model_copy(
         update={
             "live": False,
             "held_back": None,
             "parent": None,
             "suspects": [],
-            "notes": list(notes.on_evaluation(evaluation, version.options)) if evaluation else [],
+            "notes": kept_notes,
             "sample": PlottedRows(values=[], classes=[], medians=version.sample.medians),
             "ranges": version.known_ranges(),  # which the oldest versions take from their sample
             "data": version.data.model_copy(update={"kept": False}),
@@ -127,7 +132,15 @@ def _agreements(version: StoredVersion) -> dict[str, bool]:
         "ranges": len(version.ranges or ()) == len(version.features) > 0,
         "categories": [len(shares) for shares in version.transform.shares or ()] == sizes and all(sizes),
         "options": (version.transform.cloud is not None) == (version.options.missing == "fill"),
-        "temperature": version.temperature is None or version.temperature > 0,
+        "temperature": all(
+            each is None or each > 0 for each in (version.temperature, version.new_source_temperature)
+        ),
+        "thresholds": all(
+            each is None or len(each) == len(COVERAGES)
+            for each in (version.thresholds, version.new_source_thresholds)
+        ),
+        "new_source_temperature": not version.new_source_temperature
+        or bool(version.source and version.new_source_thresholds),
         "history": len(version.history) > 0,
         "given": version.given.keys() <= INHERITED,
     }
@@ -136,6 +149,7 @@ def _agreements(version: StoredVersion) -> dict[str, bool]:
             [entry.label for entry in evaluation.classes] == version.classes
             and [len(row) for row in evaluation.confusion] == [classes] * classes
             and len(evaluation.interval) == 2
+            and (not evaluation.elsewhere or len(evaluation.elsewhere.interval) == 2)
             and evaluation.rows > 0
         )
     return agreements
@@ -143,10 +157,11 @@ def _agreements(version: StoredVersion) -> dict[str, bool]:
 
 def _can_answer(version: StoredVersion) -> bool:
     """Arrays of the wrong shape fail here, whichever step they belong to, and not in a client's request."""
-    rows = np.zeros((3, len(version.features) + len(version.categories)))
+    columns = len(version.features) + len(version.categories)
+    rows = np.zeros((columns + 1, columns))
     rows[:, : len(version.features)] = np.mean(version.known_ranges(), axis=1)
-    if version.options.missing == "fill" and rows.shape[1] > 1:
-        rows[0, -1] = np.nan
+    if version.options.missing == "fill" and len(version.features) > 1:
+        np.fill_diagonal(rows, np.nan)  # a gap in each column
     try:
         model = svm.Classifier.load(version)
         names = [feature.name for feature in version.features]
@@ -154,7 +169,7 @@ def _can_answer(version: StoredVersion) -> bool:
             return False
         if model.pipeline.term_names(names, version.categories) != version.terms:
             return False
-        prediction = model.predict(rows)
+        prediction = model.predict(rows, new_source=np.arange(len(rows)) == 0)
     except (ValueError, IndexError, TypeError, AssertionError):
         return False
     return all(values is None or np.isfinite(values).all() for values in prediction)

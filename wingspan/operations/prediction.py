@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wingspan import svm
-from wingspan.answers import Answers
+from wingspan.answers import Answers, best_classes
 from wingspan.arrays import Floats, Ints, Objects
 from wingspan.errors import InvalidInput
 from wingspan.schemas.limits import Limits
@@ -14,6 +14,10 @@ from wingspan.schemas.version import StoredVersion
 from wingspan.tables import ColumnSpec, Queries, check_scores
 
 BLOCK_CELLS = 250_000  # inputs and scores
+ALL_ROWS = slice(None)
+
+# By name, the arrays of an `svm.Prediction`, with the classes' names in place of their positions.
+Computed = dict[str, Any]
 
 
 class Predictor:
@@ -25,41 +29,43 @@ class Predictor:
         self._class_names = np.array(self.classes, dtype=object)
         self.cells_per_row = sum(self._classifier.theta.shape)
         inputs = len(stored.features) + sum(len(category.values) for category in stored.categories)
-        self.block_rows = max(1, BLOCK_CELLS // (inputs + len(self.classes)))
+        self.block_rows = max(1, BLOCK_CELLS // (inputs + len(self._classifier.ellipsoids.centres)))
         # It shows which fields this version gives, with their types and shapes.
-        no_rows = np.empty((0, len(self.spec.input_names)))
-        self.no_answers = self.to_answers(self._classifier.predict(no_rows), Queries(no_rows, {}, range(0)))
+        no_rows = Queries(np.empty((0, len(self.spec.input_names))), {}, range(0))
+        self.no_answers = self.to_answers(self.compute(no_rows, svm.EVERYTHING), no_rows)
 
     def answer(
-        self, queries: Queries, limits: Limits, with_probabilities: bool = True, top: int | None = None
+        self, queries: Queries, limits: Limits, asked: svm.Asked, top: int | None = None
     ) -> Iterator[Answers]:
         """In blocks of rows, so that a long table's scores are never all in memory."""
         check_scores(len(queries.values), len(self.classes), "Send the rows in several requests.", limits)
-        start = 0
-        for prediction in self.predict_in_blocks(queries.values, queries.row_numbers, with_probabilities):
-            yield self.to_answers(prediction, queries, start, top)
-            start += len(prediction.label)
+        for start in range(0, len(queries.values), self.block_rows):
+            computed = self.compute(queries, asked, slice(start, start + self.block_rows))
+            yield self.to_answers(computed, queries, start, top)
 
-    def predict_in_blocks(
-        self, values: Floats, row_numbers: Ints | range, with_probabilities: bool = True
-    ) -> Iterator[svm.Prediction]:
-        for start in range(0, len(values), self.block_rows):
-            rows = slice(start, start + self.block_rows)
-            yield self.predict(values[rows], row_numbers[rows], with_probabilities)
-
-    def predict(self, values: Floats, row_numbers: Ints | range, with_probabilities: bool) -> svm.Prediction:
-        prediction = self._classifier.predict(values, with_probabilities)
+    def compute(self, queries: Queries, asked: svm.Asked, rows: slice = ALL_ROWS) -> Computed:
+        new_source = None if queries.new_source is None else queries.new_source[rows]
+        prediction = self._classifier.predict(queries.values[rows], new_source, asked)
         if not np.isfinite(prediction.scores).all():
             first = np.isfinite(prediction.scores).all(axis=1).argmin()
-            raise InvalidInput(f"Row {row_numbers[first]} holds a value too large to score.", code="overflow")
-        return prediction
-
-    def to_answers(
-        self, prediction: svm.Prediction, queries: Queries, start: int = 0, top: int | None = None
-    ) -> Answers:
-        """`prediction` is of the queries' rows from `start` on."""
+            raise InvalidInput(
+                f"Row {queries.row_numbers[rows][first]} holds a value too large to score.", code="overflow"
+            )
         computed = prediction._asdict()
         computed["label"] = self._class_names.take(prediction.label)
+        if prediction.shortlist is not None:
+            computed["shortlist"] = self._shortlists(prediction.scores, prediction.shortlist)
+        return computed
+
+    def _shortlists(self, scores: Floats, lengths: Ints) -> Objects:
+        ranked = self._class_names.take(best_classes(scores, int(lengths.max(initial=1)))).tolist()
+        lists = [names[:length] for names, length in zip(ranked, lengths.tolist(), strict=True)]
+        return np.fromiter(lists, object, len(lists))
+
+    def to_answers(
+        self, computed: Computed, queries: Queries, start: int = 0, top: int | None = None
+    ) -> Answers:
+        """`computed` is for the queries' rows from `start` on."""
         answers = Answers(
             model=self.name,
             version=self.version,
@@ -69,7 +75,7 @@ class Predictor:
             top=top,
             **computed,
         )
-        rows = range(start, start + len(prediction.label))
+        rows = range(start, start + len(answers))
         if queries.from_file:
             answers.row = np.asarray(queries.row_numbers[rows.start : rows.stop])
         if queries.ids is not None:

@@ -18,7 +18,7 @@ from wingspan.operations.demo import is_made_up
 from wingspan.progress import Progress
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import INHERITED, TrainOptions
-from wingspan.schemas.version import DataSummary, PlottedRows, StoredVersion, Suspect
+from wingspan.schemas.version import DataSummary, PlottedRows, Source, StoredVersion, Suspect
 from wingspan.tables import Collection, ColumnSpec, Upload, open_upload, read_collection, to_dataset
 from wingspan.tables.cleaning.labels import Labels
 from wingspan.tables.collection import FIRST_ROW
@@ -72,15 +72,17 @@ class TrainingJob:
         def fit_progress(stage: str, fraction: float) -> None:
             progress(stage, READING_SHARE + (1 - READING_SHARE) * fraction)
 
-        spec, training = collection.spec, svm.train(dataset, options, limits, fit_progress)
-        version = to_version(
-            training, dataset, options, sha256, collection.texts[spec.id] if spec.id else None
-        )
+        training = svm.train(dataset, options, limits, fit_progress)
+        collection = collection.settled(training.source, training.found_id)
+        spec, texts = collection.spec, collection.texts
+        version = to_version(training, dataset, options, sha256, texts[spec.id] if spec.id else None)
         lineage = {
             "parent": parent and parent.version.version,
             "synthetic": parent.version.synthetic if parent else is_made_up(sha256, dataset.values),
             "id": spec.id,
             "group": spec.group,
+            "source": spec.source and Source(name=spec.source, values=texts[spec.source].values()),
+            "found_id": spec.found_id,
         }
         rows = specimens.to_parquet(collection) if options.keep_specimens else None
         return Trained(version.model_copy(update=lineage), rows)
@@ -123,10 +125,7 @@ def to_version(
         features=dataset.features,
         categories=dataset.categories,
         terms=training.terms,
-        theta=model.theta.tolist(),
-        transform=model.transform(),
-        temperature=model.calibration and model.calibration.temperature,
-        familiar=model.novelty.stored(),
+        **model.stored(),
         options=training.options,
         loss=training.loss,
         converged=training.converged,

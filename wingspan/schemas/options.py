@@ -28,6 +28,10 @@ MAX_VERSION = 999_999_999
 DEFAULT_BASIS: BasisName = "linear"
 DEFAULT_REGULARIZATION = 0.001
 
+DEFAULT_COVERAGE = 0.9
+Coverage = Annotated[float, Field(ge=0.5, le=0.99)]
+NO_SOURCE = "none"
+
 
 class FitOptions(Schema):
     """What the mathematics is asked to do."""
@@ -133,15 +137,32 @@ class ColumnOptions(Options):
     group: str | None = Field(
         None, min_length=1, description="A column such as site or colony, whose rows stay in one fold."
     )
+    source: str | None = Field(
+        None,
+        min_length=1,
+        description="The column that says where or by whom a row was collected, or `none`. Default: found by "
+        "its name.",
+    )
 
 
-class PredictOptions(FileOptions, VersionOptions):
+class SourceOptions(Options):
+    """For every call that gives probabilities."""
+
+    known_source: bool = Field(
+        False, description="Rows that name no source are from sources that training saw."
+    )
+
+
+class PredictOptions(SourceOptions, FileOptions, VersionOptions):
     id: str | None = Field(
         None,
         min_length=1,
         description="A column to hand back as each answer's `id`. Default: the version's own.",
     )
     top: int | None = Field(None, ge=1, description="Keep only the best so many classes, best first.")
+    coverage: Coverage = Field(
+        DEFAULT_COVERAGE, description="How often a `shortlist` should hold the truth, from 0.5 to 0.99."
+    )
 
 
 class StoreOptions(Options):
@@ -172,7 +193,7 @@ class TrainOptions(StoreOptions, FitOptions, FileOptions, ColumnOptions, ModelOp
 INHERITED = {*FitOptions.model_fields, "na", "literal_labels", "literal_numbers"}
 
 
-class EvaluateOptions(FileOptions, ModelOptions):
+class EvaluateOptions(SourceOptions, FileOptions, ModelOptions):
     version: list[Annotated[int, Field(ge=1, le=MAX_VERSION)]] = Field(
         [], max_length=10, description="Repeat it to compare two. Default: the live one."
     )

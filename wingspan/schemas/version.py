@@ -106,10 +106,43 @@ class Figures(Schema):
     confusion: list[list[int]] = Field(description="True class by predicted class.")
 
 
+class Certainty(Schema):
+    """What you get if you accept only the labels that have at least this probability."""
+
+    probability: float
+    named: float = Field(description="The share of specimens that are named so surely.")
+    right: float | None = Field(description="The share of those that are right. Null if there are none.")
+
+
+class Elsewhere(Schema):
+    """With whole sources held out: what to expect of specimens from a source that training never saw."""
+
+    accuracy: float
+    interval: list[float] = Field(description="The ends of the 95% interval of `accuracy`.")
+    sources: int = Field(description="How many were held out.")
+    rows: int
+    unknown_classes: float = Field(
+        description="The share of rows whose class was in none of the other sources. They count as wrong."
+    )
+    coverage: list[Certainty]
+
+
 class Evaluation(Figures):
-    """From held-out folds only."""
+    """From held-out folds only. `accuracy` is for specimens like the training rows, from the same sources."""
 
     folds: int
+    coverage: list[Certainty] | None = Field(None, description="How many can be named, at which certainty.")
+    elsewhere: Elsewhere | None = Field(None, description="Null without two sources that share classes.")
+    new_class_caught: float | None = Field(
+        None, description="The share of a class that would have been `unfamiliar`, had training lacked it."
+    )
+
+
+class Source(Schema):
+    """The column that says where or by whom a row was collected."""
+
+    name: str
+    values: list[str]
 
 
 class Suspect(Schema):
@@ -129,13 +162,24 @@ class Iterate(Schema):
 
 
 class Region(Schema):
-    """The measurements that are familiar. `svm.inspection.novelty` says what each part means."""
+    """The ellipsoids in which the classes lie. `svm.inspection.novelty` says what each part means."""
 
     logged: list[list[bool]]
     origin: Matrix
     whitening: Matrix
     centres: Matrix
     radii: Matrix
+
+
+class TypicalityScale(Schema):
+    """`svm.inspection.typicality` says what each part means."""
+
+    distance: float = Field(gt=0)
+    margin: float
+    slope: float
+    reach: float
+    strangeness: list[float]
+    shares: list[float]
 
 
 class PlottedRows(Schema):
@@ -157,6 +201,11 @@ class Version(Schema):
     label: str = Field(description="The column that held the classes.")
     id: str | None = Field(None, description="The column that named the specimens.")
     group: str | None = Field(None, description="The column whose like rows were held out together.")
+    source: Source | None = None
+    found_id: str | None = Field(
+        None,
+        description="An unused column that showed which rows are of one specimen, to be held out together.",
+    )
     classes: list[str]
     features: list[Feature]
     categories: list[Category] = Field([], description="The text columns that count.")
@@ -164,6 +213,9 @@ class Version(Schema):
     theta: Matrix = Field(description="A row for each term, bias last; a column for each class.")
     transform: Transform
     temperature: float | None = Field(None, description="Probabilities are softmax(scores / temperature).")
+    new_source_temperature: float | None = Field(
+        None, description="In its place, for a row from a new source. Null where the two would hardly differ."
+    )
     options: ResolvedOptions
     loss: float
     converged: bool
@@ -185,6 +237,10 @@ class StoredVersion(Version):
     """With the bulky parts, which a version's reply leaves out."""
 
     familiar: Region
+    typicality: TypicalityScale | None = None  # without it, a row outside `familiar` is unfamiliar
+    # For each of `svm.probabilities.COVERAGES`, the least probability that puts a class on a shortlist.
+    thresholds: list[float] | None = None
+    new_source_thresholds: list[float] | None = None
     history: list[Iterate]
     sample: PlottedRows
     ranges: list[tuple[float, float]] | None = None  # each feature's least and greatest value in training

@@ -1,10 +1,12 @@
 """A multiclass linear SVM on numpy alone: `train` makes a `Classifier`, whose `predict` uses it."""
 
-from wingspan.svm.model import Classifier, Prediction
+from wingspan.svm.model import EVERYTHING, Asked, Classifier, Prediction
 from wingspan.svm.selection.metrics import accuracy_over, evaluate, paired_difference
 from wingspan.svm.training import Training, train
 
 __all__ = [
+    "EVERYTHING",
+    "Asked",
     "Classifier",
     "Prediction",
     "Training",

@@ -1,16 +1,29 @@
 """A trained model, and the one path by which anything is scored."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from wingspan.arrays import Bools, Floats, Ints
+from wingspan.schemas.options import DEFAULT_COVERAGE
 from wingspan.schemas.version import StoredVersion, Transform
-from wingspan.svm.inspection.novelty import Ellipsoids
+from wingspan.svm.inspection.ellipsoids import Ellipsoids
+from wingspan.svm.inspection.typicality import UNFAMILIAR, Signs, Typicality
 from wingspan.svm.pipeline import Pipeline
-from wingspan.svm.probabilities import Calibration
+from wingspan.svm.probabilities import Calibration, softmax
 from wingspan.svm.rows import CACHED_CELLS
+
+
+class Asked(NamedTuple):
+    """The parts of a prediction that take time, and that a caller may do without."""
+
+    probabilities: bool = True
+    coverage: float | None = DEFAULT_COVERAGE  # None for no shortlists
+
+
+EVERYTHING = Asked()
 
 
 class Prediction(NamedTuple):
@@ -20,34 +33,69 @@ class Prediction(NamedTuple):
     scores: Floats  # (rows, classes)
     probabilities: Floats | None  # (rows, classes)
     unfamiliar: Bools  # (rows,)
-
-    def rows(self, start: int, stop: int) -> "Prediction":
-        return Prediction._make([None if values is None else values[start:stop] for values in self])
+    shortlist: Ints | None  # (rows,) how many of the best classes are on it
+    typicality: Floats | None  # (rows,)
+    new_source: Bools  # (rows,)
 
 
 @dataclass(frozen=True)
 class Classifier:
     pipeline: Pipeline
     theta: Floats  # (terms, classes), in the caller's units
-    calibration: Calibration | None  # None without cross-validation
-    novelty: Ellipsoids
+    ellipsoids: Ellipsoids
+    # These are None without held-out rows.
+    typicality: Typicality | None
+    calibration: Calibration | None
+    new_source_calibration: Calibration | None  # and this too, where it would hardly differ
 
     @np.errstate(all="ignore")
-    def predict(self, values: Floats, with_probabilities: bool = True) -> Prediction:
+    def predict(
+        self, values: Floats, new_source: Bools | None = None, asked: Asked = EVERYTHING
+    ) -> Prediction:
         """For (rows, columns), laid out as a `Dataset`'s. Values that overflow give scores not finite."""
         columns = values.T
         measurements = self.pipeline.measurements(columns)
         by_class = self.scores(measurements)
         scores = np.ascontiguousarray(by_class.T)
-        probabilities = None
-        if with_probabilities and self.calibration:
-            probabilities = self.calibration.probabilities(by_class, columns).T
+        unfamiliar, typicality = self.novelty(measurements, by_class)
+        if new_source is None or not self.new_source_calibration:
+            new_source = np.zeros(len(values), np.bool_)
+        probabilities, shortlist = self._calibrated(by_class, columns, new_source, asked)
         return Prediction(
             label=scores.argmax(axis=1),
             scores=scores,
             probabilities=probabilities,
-            unfamiliar=self.novelty.excludes(self.pipeline.without_categories(measurements)),
+            unfamiliar=unfamiliar,
+            shortlist=shortlist,
+            typicality=typicality,
+            new_source=new_source,
         )
+
+    def novelty(self, measurements: Floats, scores: Floats) -> tuple[Bools, Floats | None]:
+        """Which rows are unfamiliar, and their typicality."""
+        features = self.pipeline.without_categories(measurements)
+        distances = self.ellipsoids.distances(features)
+        if self.typicality is None:
+            return np.minimum.reduce(distances) >= 1, None
+        typicality = self.typicality(Signs.of(features, distances, scores))
+        return typicality < UNFAMILIAR, typicality
+
+    def _calibrated(
+        self, scores: Floats, columns: Floats, new_source: Bools, asked: Asked
+    ) -> tuple[Floats | None, Ints | None]:
+        """The (rows, classes) probabilities, and the lengths of the shortlists."""
+        usual, cautious = self.calibration, self.new_source_calibration
+        if usual is None or not (asked.probabilities or asked.coverage):
+            return None, None
+
+        def by_source(value: Callable[[Calibration], float]) -> Floats | float:
+            return np.where(new_source, value(cautious), value(usual)) if cautious else value(usual)
+
+        probabilities = softmax(scores, by_source(lambda each: each.temperature) * usual.gap_factors(columns))
+        if not (coverage := asked.coverage) or usual.thresholds is None:
+            return probabilities.T, None
+        listed = probabilities >= by_source(lambda each: each.threshold(coverage))
+        return probabilities.T, np.maximum(np.add.reduce(listed, dtype=np.intp), 1)
 
     def scores(self, measurements: Floats) -> Floats:
         """(classes, rows), for the pipeline's measurements."""
@@ -60,16 +108,44 @@ class Classifier:
             np.einsum("tc,tr->cr", self.theta, terms, out=scores[:, start : start + step])
         return scores
 
-    def transform(self) -> Transform:
-        fields = self.pipeline.stored()
-        if self.calibration and self.calibration.gap_exponents is not None:
-            fields["doubt"] = self.calibration.gap_exponents.tolist()
-        return Transform.model_validate(fields, extra="forbid")  # or a new step's field would be lost
+    def stored(self) -> dict[str, Any]:
+        """Its fields of a `StoredVersion`."""
+        transform, usual, cautious = self.pipeline.stored(), self.calibration, self.new_source_calibration
+        if usual:
+            transform["doubt"] = _as_list(usual.gap_exponents)
+        return {
+            "theta": self.theta.tolist(),
+            "transform": Transform.model_validate(
+                transform, extra="forbid"
+            ),  # so that no step's field is lost
+            "familiar": self.ellipsoids.stored(),
+            "typicality": self.typicality and self.typicality.stored(),
+            "temperature": usual and usual.temperature,
+            "thresholds": usual and _as_list(usual.thresholds),
+            "new_source_temperature": cautious and cautious.temperature,
+            "new_source_thresholds": cautious and _as_list(cautious.thresholds),
+        }
 
     @classmethod
     def load(cls, stored: StoredVersion) -> Self:
-        calibration, exponents = None, stored.transform.doubt
-        if stored.temperature is not None:
-            calibration = Calibration(stored.temperature, np.array(exponents) if exponents else None)
-        pipeline = Pipeline.load(stored.transform)
-        return cls(pipeline, np.array(stored.theta), calibration, Ellipsoids.load(stored.familiar))
+        def calibration(temperature: float | None, thresholds: list[float] | None) -> Calibration | None:
+            if temperature is None:
+                return None
+            return Calibration(temperature, _as_array(stored.transform.doubt), _as_array(thresholds))
+
+        return cls(
+            pipeline=Pipeline.load(stored.transform),
+            theta=np.array(stored.theta),
+            ellipsoids=Ellipsoids.load(stored.familiar),
+            typicality=Typicality.load(stored.typicality) if stored.typicality else None,
+            calibration=calibration(stored.temperature, stored.thresholds),
+            new_source_calibration=calibration(stored.new_source_temperature, stored.new_source_thresholds),
+        )
+
+
+def _as_list(values: Floats | None) -> list[float] | None:
+    return None if values is None else values.tolist()
+
+
+def _as_array(values: list[float] | None) -> Floats | None:
+    return np.array(values) if values else None

@@ -6,13 +6,14 @@ from wingspan.arrays import Ints
 from wingspan.errors import listing, quote
 from wingspan.schemas.options import FitOptions
 from wingspan.schemas.version import Evaluation
-from wingspan.svm.selection.cross_validation import CrossValidation
+from wingspan.svm.selection.cross_validation import CrossValidation, Split
 from wingspan.svm.selection.groups import Grouping
 from wingspan.svm.selection.search import Choice
 from wingspan.svm.solvers.problem import Solution
 
 FEW_ROWS = 5
 NOTABLE_COPIES = 0.1
+NOTABLE_UNKNOWN = 0.05
 
 
 def on_outliers(row_numbers: Ints) -> Iterator[str]:
@@ -31,10 +32,14 @@ def on_no_choice() -> Iterator[str]:
     )
 
 
-def on_cross_validation(found: CrossValidation, rows: int, options: FitOptions) -> Iterator[str]:
-    yield from _on_grouping(found.grouping)
-    yield from _on_choice(found.choice, found.sampled, rows)
+def on_cross_validation(
+    found: CrossValidation, split: Split, rows: int, options: FitOptions
+) -> Iterator[str]:
+    yield from _on_grouping(split.grouping)
+    yield from _on_choice(found.choice, len(split.sampled), rows)
     yield from on_evaluation(found.evaluation, options)
+    if split.source:
+        yield from on_source(split.source, found.evaluation, found.new_source_calibration is not None)
 
 
 def _on_grouping(grouping: Grouping) -> Iterator[str]:
@@ -43,10 +48,40 @@ def _on_grouping(grouping: Grouping) -> Iterator[str]:
             f"{grouping.copies / len(grouping.groups):.0%} of rows are the same as another. Each was held "
             "out along with its like, so that they do not flatter the accuracy."
         )
-    if grouping.repeats > 1:
+    if grouping.found_id:
+        name = quote(grouping.found_id)
         yield (
-            f"Rows come in close sets of {grouping.repeats}, as if specimens were measured more than once. "
-            "Each set was held out whole. If a column names the specimen, name it with id=."
+            f"Rows with the same {name} lie close together, as if they were one specimen, so they were held "
+            f"out together. If that column names the specimen, give id={name}."
+        )
+    elif grouping.repeats is not None:
+        yield (
+            f"Rows come in close sets of {grouping.repeats or 'several sizes'}, as if specimens were "
+            "measured more than once. Each set was held out whole. If a column names the specimen, name it "
+            "with id=."
+        )
+
+
+def on_source(column: str, evaluation: Evaluation, is_cautious: bool) -> Iterator[str]:
+    name, elsewhere = quote(column), evaluation.elsewhere
+    if not elsewhere:
+        yield (
+            f"The accuracy is for specimens with the same {name} as training rows. That for a new source "
+            "could not be measured, which takes the same classes from two sources or more."
+        )
+        return
+    low, high = elsewhere.interval
+    note = (
+        f"Expect {evaluation.accuracy:.0%} right for specimens with the same {name} as training rows, and "
+        f"{elsewhere.accuracy:.0%} ({low:.0%} to {high:.0%}) for those from a new source."
+    )
+    if elsewhere.unknown_classes >= NOTABLE_UNKNOWN:
+        note += f" Of those, {elsewhere.unknown_classes:.0%} were of classes that training then lacked."
+    yield note
+    if is_cautious:
+        yield (
+            f"A row gets the cautious probabilities of a new source unless training saw its {name}. For rows "
+            "without that column, known_source=true says that it did."
         )
 
 

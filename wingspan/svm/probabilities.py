@@ -7,17 +7,27 @@ import numpy as np
 from wingspan.arrays import Bools, Floats
 
 GRID = 2.0**48
+COVERAGES = np.arange(50, 100) / 100
 
 
 class Calibration(NamedTuple):
     temperature: float
     gap_exponents: Floats | None  # how gaps raise the temperature; a version stores them as `doubt`
+    thresholds: Floats | None = None  # for each of COVERAGES, the least probability of a shortlisted class
 
     def probabilities(self, scores: Floats, columns: Floats) -> Floats:
         """`columns` are the table's, with their gaps."""
+        return softmax(scores, self.temperature * self.gap_factors(columns))
+
+    def gap_factors(self, columns: Floats) -> Floats | float:
         if self.gap_exponents is not None and (gaps := np.isnan(columns)).any():
-            return softmax(scores, self.temperature * gap_factors(gaps, self.gap_exponents))
-        return softmax(scores, self.temperature)
+            return gap_factors(gaps, self.gap_exponents)
+        return 1.0
+
+    def threshold(self, coverage: float) -> float:
+        """A coverage between two of COVERAGES gets the higher."""
+        assert self.thresholds is not None
+        return float(self.thresholds[COVERAGES.searchsorted(coverage - 1e-9)])
 
 
 def softmax(scores: Floats, temperature: float | Floats) -> Floats:

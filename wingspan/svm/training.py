@@ -15,14 +15,19 @@ from wingspan.schemas.options import DEFAULT_REGULARIZATION, FitOptions
 from wingspan.schemas.version import Candidate, Evaluation, Iterate, ResolvedOptions
 from wingspan.svm import notes
 from wingspan.svm.coordinates import Coordinates
+from wingspan.svm.inspection.envelope import find_outliers, fit_envelope
 from wingspan.svm.inspection.label_issues import LabelIssue, find_label_issues, furthest_behind
-from wingspan.svm.inspection.novelty import survey
 from wingspan.svm.model import Classifier
 from wingspan.svm.pipeline import Prepared, prepare
 from wingspan.svm.preprocessing.bases import Design
 from wingspan.svm.rows import Rows
 from wingspan.svm.selection.budget import Budget, default_design
-from wingspan.svm.selection.cross_validation import CrossValidation, cross_validate
+from wingspan.svm.selection.cross_validation import (
+    CrossValidation,
+    cross_validate,
+    split_rows,
+    typicality_alone,
+)
 from wingspan.svm.selection.search import too_small
 from wingspan.svm.solvers.solve import solve
 from wingspan.svm.solvers.subgradient import seconds_for
@@ -46,6 +51,8 @@ class Training:
     selection: list[Candidate]
     evaluation: Evaluation | None
     label_issues: list[LabelIssue]
+    source: str | None  # of the dataset's `possible_sources`
+    found_id: str | None  # of its `possible_ids`
     notes: list[str]
     sample: Ints  # a few rows of every class, for a plot
 
@@ -54,7 +61,8 @@ class Training:
 def train(
     dataset: Dataset, options: FitOptions, limits: Limits, progress: Progress = ignore_progress
 ) -> Training:
-    rows, order = Rows.sort(dataset.values, dataset.labels, dataset.groups)
+    ties = [*dataset.possible_sources.values(), *dataset.possible_ids.values(), *dataset.groups]
+    rows, order = Rows.sort(dataset.values, dataset.labels, ties)
     lowest, highest = np.fmin.reduce(rows.columns, axis=1), np.fmax.reduce(rows.columns, axis=1)
     if max(-lowest.min(), highest.max()) > LARGEST_VALUE:
         raise _too_large(dataset)
@@ -64,36 +72,45 @@ def train(
     design, strength = default_design(budget, options), options.regularization or DEFAULT_REGULARIZATION
     _require_within_limits(prepared, design, strength, budget)
 
-    novelty, outliers = survey(
-        rows.with_columns(prepared.measurements.columns[:features]),
-        rows.with_columns(prepared.inputs.columns[:features]),
-        options.seed,
-    )
+    envelope = fit_envelope(prepared)
+    outliers = find_outliers(envelope, rows.with_columns(prepared.measurements.columns[:features]))
     names = [feature.name for feature in dataset.features]
     remarks = [
         *notes.on_outliers(dataset.row_numbers[order[outliers]]),
         *notes.on_constants(list(compress(names, lowest == highest))),
     ]
 
-    validation, chosen = None, CHOOSING_SHARE if options.folds else 0.0
-    if options.folds and too_small(rows, options.folds):
-        remarks += notes.on_no_choice()
-    elif options.folds:
-        groups, choosing = [each[order] for each in dataset.groups], _stage(progress, "choosing", 0, chosen)
-        validation = cross_validate(rows, prepared, groups, dataset.classes, budget, choosing)
-        remarks += (
-            notes.on_cross_validation(validation, len(rows), options) if validation else notes.on_one_group()
-        )
-    if validation:
+    split, chosen = (
+        split_rows(dataset, rows, order, prepared, budget),
+        CHOOSING_SHARE if options.folds else 0.0,
+    )
+    validation = typicality = None
+    if too_small(rows, options.folds):
+        remarks += notes.on_no_choice() if options.folds else ()
+    elif len(split.folds) < 2:
+        remarks += notes.on_one_group() if options.folds else ()
+    elif not options.folds:
+        typicality = typicality_alone(split)
+    else:
+        choosing = _stage(progress, "choosing", 0, chosen)
+        validation = cross_validate(split, prepared, dataset.classes, budget, choosing)
+        remarks += notes.on_cross_validation(validation, split, len(rows), options)
         design, strength = validation.choice.best.design, validation.choice.best.regularization
+        typicality = validation.typicality
 
     resolved, fitting = _resolved(options, design, strength), _stage(progress, "fitting", chosen, 1)
     fitting(0.0)
     coordinates = Coordinates.fit(prepared, design)
     solution = solve(coordinates.problem(strength), resolved, limits, fitting)
     fitting(1.0)
-    calibration = validation.calibration if validation else None
-    model = Classifier(coordinates.pipeline, coordinates.unscale(solution.theta), calibration, novelty)
+    model = Classifier(
+        pipeline=coordinates.pipeline,
+        theta=coordinates.unscale(solution.theta),
+        ellipsoids=envelope.ellipsoids,
+        typicality=typicality,
+        calibration=validation.calibration if validation else None,
+        new_source_calibration=validation.new_source_calibration if validation else None,
+    )
     loss = solution.history[-1].total
     _require_finite(model, loss)
 
@@ -112,6 +129,8 @@ def train(
         selection=[trial.summary() for trial in validation.choice.trials] if validation else [],
         evaluation=validation.evaluation if validation else None,
         label_issues=[issue._replace(row=int(order[issue.row])) for issue in issues],
+        source=split.source,
+        found_id=split.grouping.found_id,
         notes=[*remarks, *notes.on_solution(solution)],
         sample=np.sort(order[_plotted(rows, options.seed)]),
     )

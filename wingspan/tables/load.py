@@ -1,6 +1,6 @@
 """A labelled table to a `Collection`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +20,8 @@ from wingspan.tables.cleaning.labels import (
 )
 from wingspan.tables.cleaning.left_out import naming_rows
 from wingspan.tables.cleaning.measurements import Measurements
-from wingspan.tables.cleaning.names import as_named, find_label, find_named, split_unit
+from wingspan.tables.cleaning.names import as_named, find_label, find_named, find_optional, split_unit
+from wingspan.tables.cleaning.provenance import OptionalColumns
 from wingspan.tables.cleaning.summaries import summary_rows
 from wingspan.tables.collection import Collection
 from wingspan.tables.readers import read_table
@@ -76,12 +77,10 @@ def read_collection(
         check_labels(each, table.row_numbers, kept & ~each.gaps, limits)
         notes += each.notes
     notes += _on_marked_rows(table, kept, [*measured.indices, *columns.values()])
-    row_numbers = table.row_numbers
+    collection = Collection(spec, values, texts, table.row_numbers, notes=notes, withdrawn=withdrawn)
+    _add_provenance(collection, OptionalColumns(table, kept, options, limits), measured.indices, columns)
     del table, measured  # The cells take several times the memory of the numbers.
-    if not kept.all():
-        values, row_numbers = values.T.compress(kept, axis=1).T, row_numbers[kept]
-        texts = {name: replace(each, codes=each.codes[kept]) for name, each in texts.items()}
-    return Collection(spec, values, texts, row_numbers, len(kept) - len(values), notes, withdrawn)
+    return collection.only(kept)
 
 
 def _find_columns(
@@ -104,7 +103,7 @@ def _find_columns(
             code="bad_option",
         )
     names[label] = str(spec.label) if spec.is_trained else table.header[label]
-    roles = {"id": spec.id, "group": spec.group}
+    roles = spec.named_roles
     for role, name in roles.items():
         if name:
             (index,) = find_named(table.header, [name])
@@ -114,8 +113,37 @@ def _find_columns(
                     code="bad_option",
                 )
             roles[role] = names.setdefault(index, name.strip())
-    spec = replace(spec, features=features, label=names[label], id=roles["id"], group=roles["group"])
+    spec = replace(spec, features=features, label=names[label], **roles)  # type: ignore[arg-type]
     return table, spec, {name: index for index, name in names.items()}
+
+
+def _add_provenance(
+    collection: Collection, optional: OptionalColumns, features: Sequence[int], columns: dict[str, int]
+) -> None:
+    """A version's source and found id, where the table has them. For a new model, the candidates for each."""
+    spec, texts, header = collection.spec, collection.texts, optional.table.header
+    if spec.is_trained:
+        for name in (spec.source, spec.found_id):
+            if name and name not in texts and (index := find_optional(header, name)) is not None:
+                texts[name] = optional.read(index)
+        return
+
+    def added(found: Iterable[tuple[int, Labels]]) -> list[str]:
+        known = {index: name for name, index in columns.items()}
+        names = []
+        for index, spelled in found:
+            names.append(known.get(index, header[index].strip()))
+            texts.setdefault(names[-1], spelled)
+        return names
+
+    used = {*features, *columns.values()}
+    if spec.source:
+        collection.possible_sources = [spec.source]
+    elif spec.finds_source:  # a site may count as a category, and be the source as well
+        categories = {columns[name] for name in spec.category_names if name != spec.group}
+        collection.possible_sources = added(optional.possible_sources(used - categories))
+    if not spec.id:
+        collection.possible_ids = added(optional.possible_ids(used, collection.labels))
 
 
 def _on_lost_classes(labels: Labels, before: Bools, values: Floats, kept: Bools) -> Iterator[str]:

@@ -1,19 +1,19 @@
 """A body to the rows that a model is asked about."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
 import numpy as np
 
-from wingspan.arrays import Floats, Ints
+from wingspan.arrays import Bools, Floats, Ints
 from wingspan.media import JSON
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FileOptions
 from wingspan.tables.cleaning.categories import on_unknown_values, value_numbers
-from wingspan.tables.cleaning.labels import read_spellings
+from wingspan.tables.cleaning.labels import Labels, read_spellings, spelling_key
 from wingspan.tables.cleaning.measurements import Measurements
-from wingspan.tables.cleaning.names import find_named, header_key
+from wingspan.tables.cleaning.names import find_named, find_optional
 from wingspan.tables.columns import ListColumn
 from wingspan.tables.readers import read_table, samples
 from wingspan.tables.spec import ColumnSpec
@@ -34,32 +34,56 @@ class Queries:
     table: Table | None = None
     decimal_mark: str = "."
     ids: Sequence[object] | None = None
+    new_source: Bools | None = None  # None where the version has one calibration for all sources
+
+
+def joined(parts: Sequence[Queries]) -> Queries:
+    """Several requests' rows for one version, with only what scoring and counting them needs."""
+    errors: dict[int, str] = {}
+    start = 0
+    for part in parts:
+        for row, error in part.errors.items():
+            errors[start + row] = error
+        start += len(part.values)
+    flags = [part.new_source for part in parts if part.new_source is not None]
+    values = np.concatenate([part.values for part in parts])
+    return Queries(values, errors, range(start), new_source=np.concatenate(flags) if flags else None)
 
 
 def read_queries(
-    upload: Upload, spec: ColumnSpec, limits: Limits, keep_cells: bool = False, id_column: str | None = None
+    upload: Upload,
+    spec: ColumnSpec,
+    limits: Limits,
+    keep_cells: bool = False,
+    id_column: str | None = None,
+    known_source: bool = False,
 ) -> Queries:
     """With `keep_cells`, they have the `table`, so that the caller's own rows can be handed back."""
     options = upload.options
     is_plain = not (keep_cells or spec.categories or options.sheet or options.header_row or options.na)
     if is_plain and upload.body and media_type(upload.content_type) == JSON:
         rows = samples.parse(upload.body, spec, limits)
-        has_id = id_column or _is_among(spec.id, rows[0])
-        if not has_id and (plain := samples.plain_values(rows, spec)) is not None:
-            return Queries(plain, {}, range(1, len(rows) + 1))
+        if not id_column and (plain := samples.plain_values(rows, spec)) is not None:
+            new_source = from_new_source(None, len(rows), spec, known_source)
+            return Queries(plain, {}, range(1, len(rows) + 1), new_source=new_source)
         table = samples.to_table(samples.with_long_numbers(rows, upload.body, spec), spec)
     else:
         table = read_table(upload, spec, limits)
     if keep_cells:
         check_area(int(table.row_numbers.max(initial=0)), len(table.header), limits)
-    queries = to_queries(table, spec, options, id_column)
+    queries = to_queries(table, spec, options, id_column, known_source)
     queries.table = table if keep_cells else None
     return queries
 
 
-def to_queries(table: Table, spec: ColumnSpec, options: FileOptions, id_column: str | None = None) -> Queries:
-    id_column = id_column or (spec.id if _is_among(spec.id, table.header) else None)
-    ids = _ids(table, id_column) if id_column else None
+def to_queries(
+    table: Table,
+    spec: ColumnSpec,
+    options: FileOptions,
+    id_column: str | None = None,
+    known_source: bool = False,
+) -> Queries:
+    id_at = find_named(table.header, [id_column])[0] if id_column else find_optional(table.header, spec.id)
     values, measured = read_values(table, spec, options)
     measured.left_out.require_some()
     errors: dict[int, str] = {}
@@ -74,7 +98,8 @@ def to_queries(table: Table, spec: ColumnSpec, options: FileOptions, id_column: 
         from_file=table.from_file,
         notes=[*measured.notes, *table.notes],
         decimal_mark=measured.decimal_mark,
-        ids=ids,
+        ids=None if id_at is None else _ids(table, id_at),
+        new_source=from_new_source(read_sources(table, spec, options), len(values), spec, known_source),
     )
 
 
@@ -92,13 +117,26 @@ def read_values(table: Table, spec: ColumnSpec, options: FileOptions) -> tuple[F
     return values, measured
 
 
-def _is_among(name: str | None, header: Iterable[str]) -> bool:
-    return name is not None and header_key(name) in map(header_key, header)
+def read_sources(table: Table, spec: ColumnSpec, options: FileOptions) -> Labels | None:
+    if not spec.known_sources or (index := find_optional(table.header, spec.source)) is None:
+        return None
+    return read_spellings(table, index, options, np.ones(len(table.row_numbers), np.bool_))
 
 
-def _ids(table: Table, name: str) -> list[object]:
+def from_new_source(sources: Labels | None, rows: int, spec: ColumnSpec, known_source: bool) -> Bools | None:
+    """Which rows are from a new source. `known_source` speaks for those that name none."""
+    if not spec.known_sources:
+        return None
+    if sources is None:
+        return np.zeros(rows, np.bool_) if known_source else np.ones(rows, np.bool_)
+    is_new = np.array([spelling_key(text) not in spec.source_keys for text in sources.spellings], np.bool_)
+    is_new[sources.missing] = not known_source
+    return is_new[sources.codes]
+
+
+def _ids(table: Table, index: int) -> list[object]:
     """A file's cells as text. A number in JSON stays one, unless a reader of JSON would round it."""
-    column = table.column(*find_named(table.header, [name]))
+    column = table.column(index)
     texts: list[object] = [text or None for text in column.texts()]
     if table.from_file or not isinstance(column, ListColumn):
         return texts

@@ -8,8 +8,9 @@ from typing import Self
 
 from wingspan.errors import InvalidInput, quote
 from wingspan.schemas.limits import Limits
-from wingspan.schemas.options import TrainOptions
+from wingspan.schemas.options import NO_SOURCE, TrainOptions
 from wingspan.schemas.version import Category, Feature, StoredVersion
+from wingspan.tables.cleaning.labels import spelling_key
 from wingspan.tables.cleaning.names import header_key, split_unit
 from wingspan.tables.cleaning.placeholders import Range
 
@@ -26,6 +27,11 @@ class ColumnSpec:
     label: str | None = None  # None for the first of DEFAULT_LABELS that is there
     id: str | None = None
     group: str | None = None
+    # A table may lack these two, unless a training names its source.
+    source: str | None = None
+    found_id: str | None = None
+    known_sources: Sequence[str] | None = None  # None where a row's source changes nothing in its answer
+    finds_source: bool = False  # by its name
     fills: bool = False  # whether a row with gaps is used
     ranges: Sequence[Range] | None = None  # each feature's least and greatest value, in a version's training
 
@@ -54,11 +60,14 @@ class ColumnSpec:
             label=options.label,
             id=options.id,
             group=options.group,
+            source=None if is_turned_off(options.source) else options.source,
+            finds_source=options.source is None,
             fills=options.missing == "fill",
         )
 
     @classmethod
     def from_version(cls, version: StoredVersion, labelled: bool) -> Self:
+        source = version.source
         return cls(
             features=version.features,
             categories=version.categories,
@@ -66,6 +75,9 @@ class ColumnSpec:
             label=version.label,
             id=version.id,
             group=version.group,
+            source=source.name if source else None,
+            found_id=version.found_id,
+            known_sources=source.values if source and version.new_source_temperature else None,
             fills=version.options.missing == "fill",
             ranges=version.known_ranges(),
         )
@@ -84,17 +96,36 @@ class ColumnSpec:
         """Of the columns that a model takes."""
         return [*(feature.name for feature in self.features), *self.category_names]
 
+    @cached_property
+    def optional_keys(self) -> set[str]:
+        """The `header_key`s of the columns that a prediction uses if they are there."""
+        names = self.id, self.source if self.known_sources else None
+        return {header_key(name) for name in names if name}
+
+    @cached_property
+    def source_keys(self) -> set[str]:
+        return set(map(spelling_key, self.known_sources or ()))
+
     @property
     def label_choices(self) -> Sequence[str]:
         if not self.labelled:
             return ()
         return (self.label,) if self.label else DEFAULT_LABELS
 
+    @property
+    def named_roles(self) -> dict[str, str | None]:
+        """The text columns that a labelled table must have, beside its label and categories."""
+        return {"id": self.id, "group": self.group} | ({} if self.is_trained else {"source": self.source})
+
     @cached_property
     def keys(self) -> list[set[str]]:
         """For each column that is needed, the `header_key`s that will do."""
         choices: list[Sequence[str]] = [[name] for name in self.input_names]
         if self.labelled:
-            choices += [[name] for name in (self.id, self.group) if name]
+            choices += [[name] for name in self.named_roles.values() if name]
             choices.append(self.label_choices)
         return [set(map(header_key, names)) for names in choices]
+
+
+def is_turned_off(source: str | None) -> bool:
+    return source is not None and source.lower() == NO_SOURCE

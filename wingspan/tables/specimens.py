@@ -54,7 +54,7 @@ def merge(earlier: Collection, new: Collection, limits: Limits) -> Collection:
             "To train on them again, train on all the specimens, and not as an addition.",
             code="nothing_new",
         )
-    frame = pl.concat([_frame(earlier).filter(~replaced & ~withdrawn), _frame(new)])
+    frame = pl.concat([_frame(earlier).filter(~replaced & ~withdrawn), _frame(new)], how="diagonal")
     check_rows(len(frame), limits)
     if frame.is_empty():
         raise InvalidInput(
@@ -69,7 +69,13 @@ def merge(earlier: Collection, new: Collection, limits: Limits) -> Collection:
             f"Of the added rows, {again:,} are the same as earlier ones and now count twice. If they are the "
             "same specimens, add the others alone to this version's parent."
         )
-    return replace(_collection(frame, new.spec), skipped=new.skipped, notes=[*notes, *new.notes])
+    return replace(
+        _collection(frame, new.spec),
+        skipped=new.skipped,
+        notes=[*notes, *new.notes],
+        possible_sources=[new.spec.source] if new.spec.source else [],
+        possible_ids=[new.spec.found_id] if new.spec.found_id else [],
+    )
 
 
 def found_in(rows: Collection, earlier: Collection) -> Bools:

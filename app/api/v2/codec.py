@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from app.api.v2.inputs import read_tensors, with_binary_data
-from app.api.v2.schemas import InferenceRequest, OutputParameters
+from app.api.v2.schemas import InferenceRequest, OutputParameters, RequestParameters
 from app.service.prediction.codec import Decoded, Reply
 from wingspan.answers import COMPUTED_FIELDS, FIELDS, Answers, best_classes
 from wingspan.errors import BadRequest, quote
 from wingspan.operations.prediction import Predictor
 from wingspan.schemas.limits import Limits
+from wingspan.svm import Asked
 from wingspan.tables import Queries
 from wingspan.tables.readers.json_text import check_depth, load_json, may_be_too_deep
 
@@ -23,7 +24,7 @@ HEADER_LENGTH = "inference-header-content-length"
 BY_CLASS = [name for name, spec in FIELDS.items() if spec.heading]
 # Other fields come only when they are asked for, since clients take outputs by their position.
 DEFAULT_OUTPUTS = ("label", "scores", "probabilities", "unfamiliar")
-NO_PARAMETERS = OutputParameters()
+DEFAULT_PARAMETERS, NO_PARAMETERS = RequestParameters(), OutputParameters()
 ITEMS_PER_CHUNK = 50_000
 _HOLE = orjson.Fragment(b"[\0]")  # JSON never holds that byte
 DATATYPES = {"O": "BYTES", "f": "FP64", "i": "INT64", "b": "BOOL"}  # by numpy's kind
@@ -55,12 +56,21 @@ class TensorCodec(NamedTuple):
         if end > len(body):
             raise BadRequest(f"Inference-Header-Content-Length is {end}, but the body has {len(body)} bytes.")
         request = _parse(body[:end], limits)
-        wanted = _requested_outputs(request, list(outputs_of(predictor.no_answers)))
-        queries = read_tensors(with_binary_data(request.inputs, body, end), predictor.spec, limits)
+        parameters = request.parameters or DEFAULT_PARAMETERS
+        wanted = _requested_outputs(
+            request, parameters.binary_data_output, list(outputs_of(predictor.no_answers))
+        )
+        queries = read_tensors(
+            with_binary_data(request.inputs, body, end), predictor.spec, parameters.known_source, limits
+        )
         if not request.outputs and np.isnan(queries.values).any():
             wanted["filled"] = wanted["label"]
         encode = partial(_encode, predictor, request.id, wanted, queries)
-        return Decoded(queries, encode, with_probabilities="probabilities" in wanted)
+        return Decoded(
+            queries,
+            encode,
+            Asked("probabilities" in wanted, parameters.coverage if "shortlist" in wanted else None),
+        )
 
 
 def _encode(
@@ -104,6 +114,8 @@ def _tensors(
     for answers in blocks:
         for name in wanted.keys() - {"filled"}:
             values, count = getattr(answers, name), wanted[name].classification
+            if FIELDS[name].kind == list[str]:  # a tensor cannot be ragged
+                values = np.array([orjson.dumps(each).decode() for each in values.tolist()], object)
             parts[name].append(_classification(values, count, answers.classes) if count else values)
     if "filled" in wanted:
         parts["filled"] = [np.isnan(queries.values, order="C")]
@@ -134,8 +146,7 @@ def _parse(text: bytes, limits: Limits) -> InferenceRequest:
         raise BadRequest(f"Not an inference request: {quote(place)}: {first['msg']}.") from None
 
 
-def _requested_outputs(request: InferenceRequest, available: list[str]) -> dict[str, _Output]:
-    binary = request.parameters is not None and request.parameters.binary_data_output
+def _requested_outputs(request: InferenceRequest, binary: bool, available: list[str]) -> dict[str, _Output]:
     if not request.outputs:
         return {name: _Output(binary) for name in DEFAULT_OUTPUTS if name in available}
     wanted: dict[str, _Output] = {}
@@ -143,7 +154,7 @@ def _requested_outputs(request: InferenceRequest, available: list[str]) -> dict[
         if output.name not in available and output.name != "filled":
             raise BadRequest(
                 f"This version has no output {quote(output.name)}. It has {', '.join(available)}; "
-                "probabilities come only with cross-validation."
+                "probabilities and shortlists come only with cross-validation."
             )
         asked = output.parameters or NO_PARAMETERS
         if asked.classification and (output.name in wanted or output.name not in BY_CLASS):

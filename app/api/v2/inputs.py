@@ -16,10 +16,10 @@ from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FileOptions
 from wingspan.schemas.version import Feature
 from wingspan.tables import ColumnSpec, Queries, header_key
-from wingspan.tables.cleaning.names import find_columns, find_named
+from wingspan.tables.cleaning.names import find_columns, find_named, find_optional
 from wingspan.tables.cleaning.placeholders import are_plain
 from wingspan.tables.columns import NUMBER_TYPES, ArrayColumn, Column, ListColumn
-from wingspan.tables.queries import read_values
+from wingspan.tables.queries import from_new_source, read_sources, read_values
 from wingspan.tables.readers.json_text import as_numbers
 from wingspan.tables.table import Table
 
@@ -40,23 +40,33 @@ def with_binary_data(inputs: list[Input], body: bytes, end: int) -> list[Input]:
     return tensors
 
 
-def read_tensors(tensors: list[Input], spec: ColumnSpec, limits: Limits) -> Queries:
-    """They become a table, so that units, gaps and categories follow the rules of /predict."""
-    found = find_named([tensor.name for tensor in tensors], spec.category_names) if spec.categories else []
+def read_tensors(tensors: list[Input], spec: ColumnSpec, known_source: bool, limits: Limits) -> Queries:
+    """They become a table, so that units, gaps, categories and sources follow the rules of /predict."""
+    found = _text_tensors([tensor.name for tensor in tensors], spec)
     measured = [tensor for at, tensor in enumerate(tensors) if at not in found]
     names, values = _measurements(measured, spec.features, limits)
-    row_numbers = range(1, len(values) + 1)
+    rows = len(values)
     if not found and names == list(map(str, spec.features)) and are_plain(values):
-        return Queries(values, {}, row_numbers)
+        return Queries(
+            values, {}, range(1, rows + 1), new_source=from_new_source(None, rows, spec, known_source)
+        )
 
     _refuse_any(np.isinf(values), spec)
     columns: list[Column] = [ArrayColumn(column) for column in values.T]
-    columns += [ListColumn(_cells(tensors[at], len(values), limits)) for at in found]
+    columns += [ListColumn(_cells(tensors[at], rows, limits)) for at in found]
     header = [*names, *(tensors[at].name for at in found)]
-    table = Table(header, columns.__getitem__, np.arange(1, len(values) + 1), from_file=False)
+    table = Table(header, columns.__getitem__, np.arange(1, rows + 1), from_file=False)
     values, reading = read_values(table, spec, FileOptions())
     _refuse_any(np.isnan(values) & ~reading.left_out.kept[:, None], spec)
-    return Queries(values, {}, row_numbers)
+    new_source = from_new_source(read_sources(table, spec, FileOptions()), rows, spec, known_source)
+    return Queries(values, {}, range(1, rows + 1), new_source=new_source)
+
+
+def _text_tensors(names: list[str], spec: ColumnSpec) -> list[int]:
+    """The positions of the categories, and of the source if it was sent."""
+    found = find_named(names, spec.category_names) if spec.categories else []
+    source = find_optional(names, spec.source) if len(names) > 1 else None
+    return found if source is None or source in found else [*found, source]
 
 
 def _refuse_any(cells: Bools, spec: ColumnSpec) -> None:

@@ -105,6 +105,7 @@ async def _metadata(service: Service, name: str, version: int | None) -> ModelMe
             features=[feature.name for feature in features],
             units=[feature.unit for feature in features],
             categories={category.name: category.values for category in categories},
+            source=predictor.spec.source,
             classes=predictor.classes,
         ),
     )

@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeInt
 
 from wingspan.answers import COMPUTED_FIELDS
 from wingspan.schemas.base import Schema, omitted_if_none
+from wingspan.schemas.options import DEFAULT_COVERAGE, Coverage
 
 Datatype = Literal[
     "FP16", "FP32", "FP64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64",
@@ -40,6 +41,8 @@ class RequestedOutput(Schema):
 
 class RequestParameters(Schema):
     binary_data_output: bool = False
+    coverage: Coverage = DEFAULT_COVERAGE
+    known_source: bool = False
 
 
 class InferenceRequest(Schema):
@@ -73,6 +76,7 @@ class ModelParameters(Schema):
     categories: dict[str, list[str]] = Field(
         description="The values of each, which takes a tensor of its own."
     )
+    source: str | None = Field(description="The name of an optional tensor that says where each row is from.")
     classes: list[str] = Field(description="The order of the columns of `scores` and `probabilities`.")
 
 

@@ -8,13 +8,13 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
-from app.service.prediction.codec import Codec, Decoded, RowCounts
+from app.service.prediction.codec import Codec, Decoded
+from app.service.prediction.totals import Record, Totals
 from app.service.workers.spool import Body
-from wingspan import svm
-from wingspan.operations.prediction import Predictor
+from wingspan.operations.prediction import Computed, Predictor
 from wingspan.schemas.limits import Limits
+from wingspan.svm import Asked
+from wingspan.tables.queries import joined
 
 # Up to this much takes a few milliseconds, which the event loop can spare.
 INLINE_BYTES, INLINE_SCORES = 256 * 1024, 20_000
@@ -25,7 +25,6 @@ FULL_BATCH_CELLS = 40_000
 class Outcome(NamedTuple):
     headers: dict[str, str]
     content: Body
-    counts: RowCounts
 
 
 Promise = asyncio.Future[Outcome | None]
@@ -34,40 +33,51 @@ Promise = asyncio.Future[Outcome | None]
 @dataclass(slots=True)
 class _Batch:
     predictor: Predictor
-    with_probabilities: bool
+    asked: Asked
+    record: Record
     requests: list[tuple[Decoded, Promise]] = field(default_factory=list)
     cells: int = 0
 
     def answer(self) -> None:
-        whole, stop = self._predict_together(), 0
+        try:
+            whole = self._compute()
+        except Exception as error:
+            self._answer_apart(error)
+            return
+        stop = 0
         for request, promise in self.requests:
             start, stop = stop, stop + len(request.queries.values)
+            own = {name: None if values is None else values[start:stop] for name, values in whole.items()}
             try:
-                promise.set_result(self._reply(request, whole and whole.rows(start, stop)))
+                answers = self.predictor.to_answers(own, request.queries, top=request.top)
+                headers, chunks = request.encode([answers])
+                promise.set_result(Outcome(headers, b"".join(chunks)))
             except Exception as error:
                 promise.set_exception(error)
 
-    def _predict_together(self) -> svm.Prediction | None:
-        values = np.concatenate([request.queries.values for request, _ in self.requests])
-        try:
-            return self.predictor.predict(values, range(len(values)), self.with_probabilities)
-        except Exception:  # the request at fault meets it again, alone
-            return None
+    def _compute(self) -> Computed:
+        all_queries = [request.queries for request, _ in self.requests]
+        queries = all_queries[0] if len(all_queries) == 1 else joined(all_queries)
+        computed, totals = self.predictor.compute(queries, self.asked), Totals()
+        totals.add(
+            computed["unfamiliar"], computed["typicality"], computed["probabilities"], list(queries.errors)
+        )
+        self.record(self.predictor, totals)
+        return computed
 
-    def _reply(self, request: Decoded, prediction: svm.Prediction | None) -> Outcome:
-        queries, counts = request.queries, RowCounts()
-        if prediction is None:
-            prediction = self.predictor.predict(queries.values, queries.row_numbers, self.with_probabilities)
-        answers = self.predictor.to_answers(prediction, queries, top=request.top)
-        counts.add(answers)
-        headers, chunks = request.encode([answers])
-        return Outcome(headers, b"".join(chunks), counts)
+    def _answer_apart(self, error: Exception) -> None:
+        """So that only the request at fault fails."""
+        if len(self.requests) == 1:
+            self.requests[0][1].set_exception(error)
+            return
+        for request in self.requests:
+            _Batch(self.predictor, self.asked, self.record, [request]).answer()
 
 
 class Batcher:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, record: Record) -> None:
         self._loop = asyncio.get_running_loop()
-        self._limits = limits
+        self._limits, self._record = limits, record
         self._most_scores = min(INLINE_SCORES, limits.max_scores)
         self._waiting: list[tuple[Predictor, Codec, bytes, Promise]] = []
 
@@ -81,7 +91,7 @@ class Batcher:
 
     def _answer_waiting(self) -> None:
         waiting, self._waiting = self._waiting, []
-        batches: dict[tuple[Predictor, bool], _Batch] = {}
+        batches: dict[tuple[Predictor, Asked], _Batch] = {}
         for predictor, codec, body, promise in waiting:
             if promise.cancelled():
                 continue
@@ -90,11 +100,11 @@ class Batcher:
             except Exception as error:
                 promise.set_exception(error)
                 continue
-            rows, kind = len(request.queries.values), (predictor, request.with_probabilities)
+            rows, kind = len(request.queries.values), (predictor, request.asked)
             if rows * len(predictor.classes) > self._most_scores or rows > predictor.block_rows:
                 promise.set_result(None)
                 continue
-            batch = batches.get(kind) or batches.setdefault(kind, _Batch(*kind))
+            batch = batches.get(kind) or batches.setdefault(kind, _Batch(*kind, self._record))
             batch.requests.append((request, promise))
             batch.cells += rows * predictor.cells_per_row
             if batch.cells >= FULL_BATCH_CELLS:

@@ -1,9 +1,11 @@
 """The codec of POST /predict: any table in, and JSON or the caller's own rows as CSV out."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
+
+import numpy as np
 
 from app.service.prediction.codec import Decoded, Reply
 from wingspan.answers import Answers
@@ -11,6 +13,7 @@ from wingspan.media import JSON, JSON_LINES, TEXTS
 from wingspan.operations.prediction import Predictor
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import PredictOptions
+from wingspan.svm import Asked
 from wingspan.tables import (
     Queries,
     Upload,
@@ -38,9 +41,11 @@ class TableCodec(NamedTuple):
 
     def decode(self, body: bytes, predictor: Predictor, limits: Limits) -> Decoded:
         upload = open_upload(body, self.content_type, self.options)
-        queries = read_queries(upload, predictor.spec, limits, self.as_csv, self.options.id)
+        queries = read_queries(
+            upload, predictor.spec, limits, self.as_csv, self.options.id, self.options.known_source
+        )
         encode = partial(_as_csv, predictor, queries) if self.as_csv else _as_json
-        return Decoded(queries, encode, top=self.options.top)
+        return Decoded(queries, encode, Asked(coverage=self.options.coverage), self.options.top)
 
 
 def _as_json(blocks: Iterable[Answers]) -> Reply:
@@ -53,7 +58,19 @@ def _as_csv(predictor: Predictor, queries: Queries, blocks: Iterable[Answers]) -
         "content-disposition": 'attachment; filename="predictions.csv"',
         "wingspan-model": predictor.name,
         "wingspan-version": str(predictor.version),
+        "wingspan-rows": str(len(queries.values) - len(queries.errors)),
+        "wingspan-unanswered": str(len(queries.errors)),
     }
+    if queries.new_source is not None:
+        headers["wingspan-new-source"] = str(np.delete(queries.new_source, list(queries.errors)).sum())
     if queries.notes:
         headers["wingspan-notes"] = json.dumps([note[:NOTE_CHARACTERS] for note in queries.notes[:3]])
-    return Reply(headers, csv_chunks(queries, blocks))
+
+    def counted() -> Iterator[Answers]:
+        unfamiliar = 0
+        for answers in blocks:
+            unfamiliar += int(answers.unfamiliar.sum())
+            yield answers
+        headers["wingspan-unfamiliar"] = str(unfamiliar)
+
+    return Reply(headers, csv_chunks(queries, counted()))

@@ -22,10 +22,17 @@ def whitening(rows: Rows) -> Floats:
         return np.eye(size)
     covariance = offsets @ offsets.T / count
     level = covariance.trace() / size
-    # Ledoit and Wolf: shrink toward a sphere by as much as sampling error explains of the difference from
-    # one.
-    difference = np.square(covariance - level * np.eye(size)).sum()
-    error = (np.square(np.square(offsets).sum(axis=0)).mean() - np.square(covariance).sum()) / count
-    shrinkage = np.clip(error / difference, 1e-6, 1) if difference > 0 else 1
-    variances, axes = np.linalg.eigh((1 - shrinkage) * covariance + shrinkage * level * np.eye(size))
+    share = max(shrinkage(offsets), 1e-6)
+    variances, axes = np.linalg.eigh((1 - share) * covariance + share * level * np.eye(size))
     return np.asarray(axes / np.sqrt(np.maximum(variances, 1e-6)) @ axes.T)
+
+
+def shrinkage(offsets: Floats) -> float:
+    """Ledoit and Wolf's: how much of the covariance's difference from a sphere is sampling error."""
+    size, count = offsets.shape
+    covariance = offsets @ offsets.T / max(count, 1)
+    difference = np.square(covariance - covariance.trace() / size * np.eye(size)).sum()
+    if not difference > 0:
+        return 1.0
+    error = (np.square(np.square(offsets).sum(axis=0)).mean() - np.square(covariance).sum()) / count
+    return float(np.clip(error / difference, 0, 1))

@@ -8,6 +8,7 @@ import numpy as np
 from wingspan.arrays import Bools, Floats, Ints
 from wingspan.schemas.options import FitOptions
 from wingspan.svm.probabilities import Calibration
+from wingspan.svm.selection.conformal import shortlist_thresholds
 from wingspan.svm.selection.temperature import fit_gap_exponents, fit_temperature
 from wingspan.svm.selection.trials import Trial
 
@@ -30,6 +31,31 @@ class _Scored(NamedTuple):
 
 
 def calibrate(trial: Trial, options: FitOptions) -> Calibration:
+    table = trial.models[0].fold.table
+    temperatures = _temperatures(trial, options)
+    return _with_thresholds(
+        temperatures, trial.scores, table.columns[:, trial.held], table.labels[trial.held]
+    )
+
+
+def recalibrate(
+    usual: Calibration, scores: Floats, columns: Floats, labels: Ints, weights: Floats, options: FitOptions
+) -> Calibration:
+    """For other held-out rows. Gaps raise the new temperature as they do the usual one."""
+    without_gaps = scores / usual.gap_factors(columns)
+    temperature = fit_temperature(without_gaps, labels, weights / weights.sum(), options.delta, INSISTENCE)
+    # A new source is never a reason to be surer.
+    cautious = usual._replace(temperature=max(temperature, usual.temperature))
+    return _with_thresholds(cautious, scores, columns, labels)
+
+
+def _with_thresholds(calibration: Calibration, scores: Floats, columns: Floats, labels: Ints) -> Calibration:
+    is_known = np.isfinite(scores[labels, np.arange(len(labels))])
+    thresholds = shortlist_thresholds(calibration.probabilities(scores, columns), labels, is_known)
+    return calibration._replace(thresholds=thresholds)
+
+
+def _temperatures(trial: Trial, options: FitOptions) -> Calibration:
     table = trial.models[0].fold.table
     labels = table.labels[trial.held]
     # A row whose class its fold lacks counts here, since new specimens will be of new classes as often.

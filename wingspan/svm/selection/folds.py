@@ -36,23 +36,23 @@ class Fold:
 
 
 def stratified_group_folds(
-    rows: Rows, groups: Ints, categories: Sequence[int], options: FitOptions
+    rows: Rows, groups: Ints, categories: Sequence[int], count: int, options: FitOptions
 ) -> list[Fold]:
     """Whole groups, the largest first, each to the fold that has the least of its class and then of all."""
     _, first, which, counts = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
-    labels, folds = rows.labels[first], range(min(options.folds, len(first)))
+    labels, folds = rows.labels[first], range(min(count, len(first)))
     # Rows come in order of size, and are shuffled only among their neighbours. So no fold takes all of a
     # class's small or large specimens, which would understate what the whole table teaches.
-    places = np.arange(len(first)) + options.folds * np.random.default_rng(options.seed).random(len(first))
+    places = np.arange(len(first)) + count * np.random.default_rng(options.seed).random(len(first))
     order = np.lexsort([places, labels, -counts])
     of_class, of_all = [[0 for _ in folds] for _ in rows.counts], [0 for _ in folds]
     number = np.empty_like(order)
-    for group, label, count in zip(
+    for group, label, size in zip(
         order.tolist(), labels[order].tolist(), counts[order].tolist(), strict=True
     ):
         *_, fold = min(zip(of_class[label], of_all, folds, strict=True))
-        of_class[label][fold] += count
-        of_all[fold] += count
+        of_class[label][fold] += size
+        of_all[fold] += size
         number[group] = fold
     masks = (number[which] == fold for fold in folds)
     return [Fold(rows, categories, options, np.flatnonzero(~held), np.flatnonzero(held)) for held in masks]

@@ -66,6 +66,17 @@ def accuracy_over(figures: Figures, classes: Collection[int]) -> tuple[float, li
     )
 
 
+def interval_over_groups(right: Bools, groups: Ints) -> list[float]:
+    """For the accuracy on other groups like these, of which there may be few."""
+    count = len(np.unique(groups))
+    freedom = max(count - 1, 1)
+    # Student's t, by Cornish and Fisher's expansion.
+    widening = 1 + 1.21 / freedom + 1.44 / freedom**2 + 1.30 / freedom**3
+    return wilson_interval(
+        float(right.mean()), independent_rows(right, groups) * freedom / count / widening**2
+    )
+
+
 def wilson_interval(share: float, rows: float) -> list[float]:
     prior = Z_95**2 / rows
     centre = (share + prior / 2) / (1 + prior)

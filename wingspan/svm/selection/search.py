@@ -24,10 +24,11 @@ from wingspan.svm.preprocessing.bases import (
 )
 from wingspan.svm.rows import Rows
 from wingspan.svm.selection.budget import Budget, default_design
-from wingspan.svm.selection.folds import stratified_group_folds
+from wingspan.svm.selection.folds import Fold
 from wingspan.svm.selection.trials import (
     EVALUATIONS,
     FIRST_EVALUATIONS,
+    FoldModel,
     Trial,
     regularization_path,
     score_trial,
@@ -59,15 +60,14 @@ def too_small(rows: Rows, folds: int) -> bool:
 
 
 def choose(
-    rows: Rows,
-    groups: Ints,
+    folds: Sequence[Fold],
     signed: bool,
     budget: Budget,
     options: FitOptions,
     progress: Callable[[float], None],
 ) -> Choice:
-    """`rows` are the `sample`, and `signed` is what `has_many_negatives` says of their measurements."""
-    search = _Search(rows, groups, budget, options, progress)
+    """`signed` is what `has_many_negatives` says of the measurements."""
+    search = _Search(folds, budget, options, progress)
     if options.solver != "exact" or (options.basis and options.regularization):
         design = default_design(budget, options)
         search.tune(design)
@@ -111,11 +111,10 @@ def _explore(search: "_Search", signed: bool, budget: Budget, options: FitOption
 
 class _Search:
     def __init__(
-        self, rows: Rows, groups: Ints, budget: Budget, options: FitOptions, progress: Callable[[float], None]
+        self, folds: Sequence[Fold], budget: Budget, options: FitOptions, progress: Callable[[float], None]
     ) -> None:
-        self._rows, self._budget, self._options, self._progress = rows, budget, options, progress
-        self._folds = stratified_group_folds(rows, groups, budget.categories, options)
-        self._choosing = self._folds[: math.ceil(ENOUGH_HELD_OUT * len(self._folds) / len(rows))]
+        self._folds, self._budget, self._options, self._progress = folds, budget, options, progress
+        self._choosing = folds[: math.ceil(ENOUGH_HELD_OUT * len(folds) / len(folds[0].table))]
         self.best_of_each: list[Trial] = []  # design
         self._trials: list[Trial] = []
         self._spent, self._cut_short = 0.0, False
@@ -125,12 +124,12 @@ class _Search:
 
     def tune(self, design: Design) -> Trial | None:
         """The design at its best λ, or None if the budget is spent."""
-        work = len(self._choosing) * self._work(design, EVALUATIONS)
+        work = len(self._choosing) * _work(self._folds[0], design, EVALUATIONS, self._budget, self._options)
         if self.best_of_each and self._spent + 3 * work > CHOOSING_BUDGET:
             self._cut_short = True
             return None
         best: Trial | None = None
-        strengths = self._strengths(design)
+        strengths = _strengths(self._folds[0], self._budget, self._options)
         for strength, models in zip(
             strengths, regularization_path(self._choosing, design, strengths, self._options), strict=True
         ):
@@ -166,30 +165,47 @@ class _Search:
             return list(BASES.values()).index(basis), trial.design.whiten and basis != LANDMARKS, trial.brier
 
         best = min(filter(nearly_as_good, self.best_of_each), key=richness)
-        design, strength, models = best.design, best.regularization, list(best.models)
-        path = [each for each in self._strengths(design) if each >= strength][-2:]
-        work = self._work(design, FIRST_EVALUATIONS + EVALUATIONS)
-        others = self._folds[len(models) :][: int(JUDGING_BUDGET / work)]
-        for done, fold in enumerate(others, 1):
-            *_, last = regularization_path([fold], design, path, self._options)
-            models += last
-            self._progress(0.6 + 0.4 * done / len(others))
-        if others:
-            best = score_trial(design, strength, models, self._options)
+        if others := self._folds[len(best.models) :]:
+            design, strength, budget, options = best.design, best.regularization, self._budget, self._options
+            models = fit_more_folds(
+                others, design, strength, budget, options, lambda done: self._progress(0.6 + 0.4 * done)
+            )
+            best = score_trial(design, strength, [*best.models, *models], options)
         return Choice(best, self._trials, len(self._folds), self._cut_short)
 
-    def _strengths(self, design: Design) -> Sequence[float]:
-        given = self._options.regularization
-        if self._options.solver != "exact":
-            return [given or DEFAULT_REGULARIZATION]
-        if given:
-            return [10 * given, given]
-        plentiful = len(self._rows) >= 30 * self._budget.terms(LINEAR)
-        return STRENGTHS[3:] if plentiful and len(self._rows) >= 1000 else STRENGTHS[2 * plentiful :]
 
-    def _work(self, design: Design, evaluations: int) -> float:
-        passes = evaluations if self._options.solver == "exact" else 4 * self._options.iterations
-        return passes * self._budget.pass_work(design.basis) * len(self._folds[0].inside) / self._budget.rows
+def fit_more_folds(
+    folds: Sequence[Fold],
+    design: Design,
+    strength: float,
+    budget: Budget,
+    options: FitOptions,
+    progress: Callable[[float], None] = lambda fraction: None,
+) -> list[FoldModel]:
+    """With the design and λ that were chosen, in as many of the folds as the budget allows."""
+    path = [each for each in _strengths(folds[0], budget, options) if each >= strength][-2:]
+    work = _work(folds[0], design, FIRST_EVALUATIONS + EVALUATIONS, budget, options)
+    affordable, models = folds[: int(JUDGING_BUDGET / work)], []
+    for done, fold in enumerate(affordable, 1):
+        *_, last = regularization_path([fold], design, path, options)
+        models += last
+        progress(done / len(affordable))
+    return models
+
+
+def _strengths(fold: Fold, budget: Budget, options: FitOptions) -> Sequence[float]:
+    given, rows = options.regularization, len(fold.table)
+    if options.solver != "exact":
+        return [given or DEFAULT_REGULARIZATION]
+    if given:
+        return [10 * given, given]
+    plentiful = rows >= 30 * budget.terms(LINEAR)
+    return STRENGTHS[3:] if plentiful and rows >= 1000 else STRENGTHS[2 * plentiful :]
+
+
+def _work(fold: Fold, design: Design, evaluations: int, budget: Budget, options: FitOptions) -> float:
+    passes = evaluations if options.solver == "exact" else 4 * options.iterations
+    return passes * budget.pass_work(design.basis) * len(fold.inside) / budget.rows
 
 
 def sample(rows: Rows, budget: Budget, options: FitOptions) -> Ints:

@@ -49,6 +49,12 @@ class Labels:
     def text_at(self, row: int) -> str | None:
         return None if self.codes[row] in self.missing else tidy(self.spellings[self.codes[row]])
 
+    def values(self) -> list[str]:
+        """One spelling of each value that a row has."""
+        used = np.unique(self.codes[~self.gaps]).tolist()
+        texts = sorted((tidy(self.spellings[code]) for code in used), reverse=True)
+        return sorted({spelling_key(text): text for text in texts}.values())
+
     def numbered(self, key: Callable[[str], str]) -> Ints:
         """A number for each row, shared by those of one `key`. A row with a gap has one of its own."""
         keys = list(map(key, self.spellings))
@@ -121,9 +127,14 @@ def read_labels(table: Table, index: int, options: FileOptions, left_out: LeftOu
     return labels
 
 
-def check_labels(labels: Labels, row_numbers: Ints, kept: Bools, limits: Limits) -> None:
+def unfit_spellings(labels: Labels, limits: Limits) -> dict[int, str]:
+    """What is wrong with each, by its position."""
     found = {code: _problem(text, limits) for code, text in enumerate(labels.spellings)}
-    problems = {code: problem for code, problem in found.items() if problem}
+    return {code: problem for code, problem in found.items() if problem}
+
+
+def check_labels(labels: Labels, row_numbers: Ints, kept: Bools, limits: Limits) -> None:
+    problems = unfit_spellings(labels, limits)
     if len(rows := np.flatnonzero(labels.rows_with(list(problems)) & kept)):
         first = rows[:MAX_LISTED_CELLS]
         cells = [BadCell(int(row_numbers[row]), labels.column, problems[labels.codes[row]]) for row in first]

@@ -113,6 +113,12 @@ def find_named(names: Sequence[str], asked: Sequence[str]) -> list[int]:
     return [match.index for match in find_columns(names, [as_named(text, names) for text in asked])]
 
 
+def find_optional(names: Sequence[str], asked: str | None) -> int | None:
+    if asked is None or header_key(asked) not in map(header_key, names):
+        return None
+    return find_named(names, [asked])[0]
+
+
 def find_label(names: Sequence[str], choices: Sequence[str]) -> int:
     """The column of the first of `choices` that is there."""
     keys = set(map(header_key, names))

@@ -80,7 +80,9 @@ def plain_values(samples: list[Sample], spec: ColumnSpec) -> Floats | None:
         return None
     if len("".join(keys)) > _MAX_CACHED_CHARACTERS:
         return None
-    getters, factors = _plan(keys, spec)
+    if not (plan := _plan(keys, spec)):
+        return None
+    getters, factors = plan
     cells: list[Any] = []
     try:
         for getter in getters:
@@ -98,14 +100,17 @@ def plain_values(samples: list[Sample], spec: ColumnSpec) -> Floats | None:
 
 
 @lru_cache(maxsize=256)
-def _plan(keys: tuple[str, ...], spec: ColumnSpec) -> tuple[list[Any], Floats | None]:
+def _plan(keys: tuple[str, ...], spec: ColumnSpec) -> tuple[list[Any], Floats | None] | None:
+    """None if the samples hold an id or a source as well."""
+    if not spec.optional_keys.isdisjoint(map(header_key, keys)):
+        return None
     indices, factors = zip(*match_columns(keys, spec.features), strict=True)
     return [itemgetter(keys[i]) for i in indices], None if set(factors) == {1} else np.array(factors)
 
 
 def to_table(samples: list[Sample], spec: ColumnSpec) -> Table:
     header = list(dict.fromkeys(chain.from_iterable(samples)))
-    needed = set().union(*spec.keys)
+    needed = spec.optional_keys.union(*spec.keys)
     spellings: dict[str, list[str]] = {}
     for key in header:
         spellings.setdefault(header_key(key), []).append(key)

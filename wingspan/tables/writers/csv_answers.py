@@ -15,7 +15,13 @@ from wingspan.tables.writers.csv_text import csv_header, few_rows, many_rows
 
 
 def csv_chunks(queries: Queries, blocks: Iterable[Answers]) -> Iterator[bytes]:
-    return beside_own_cells(queries, (answers.csv_columns() for answers in blocks))
+    def added(answers: Answers) -> dict[str, Any]:
+        columns = answers.csv_columns()
+        if queries.new_source is None:  # this version has no use for sources
+            del columns["new_source"]
+        return columns
+
+    return beside_own_cells(queries, map(added, blocks))
 
 
 def beside_own_cells(

@@ -10,7 +10,7 @@ import orjson
 from wingspan.answers import COMPUTED_FIELDS, FIELDS, Answers, best_classes
 
 ROWS_PER_CHUNK = 200  # whose dictionaries stay in the processor's cache
-NO_ANSWER = dict.fromkeys(COMPUTED_FIELDS)
+NO_ANSWER = {name: None for name in COMPUTED_FIELDS if not FIELDS[name].sparse}
 
 Row = dict[str, Any]
 
