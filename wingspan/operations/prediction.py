@@ -54,12 +54,19 @@ class Predictor:
         computed = prediction._asdict()
         computed["label"] = self._class_names.take(prediction.label)
         if prediction.shortlist is not None:
-            computed["shortlist"] = self._shortlists(prediction.scores, prediction.shortlist)
+            computed["shortlist"] = self._shortlists(
+                computed["label"], prediction.scores, prediction.shortlist
+            )
         return computed
 
-    def _shortlists(self, scores: Floats, lengths: Ints) -> Objects:
-        ranked = self._class_names.take(best_classes(scores, int(lengths.max(initial=1)))).tolist()
-        lists = [names[:length] for names, length in zip(ranked, lengths.tolist(), strict=True)]
+    def _shortlists(self, labels: Objects, scores: Floats, lengths: Ints) -> Objects:
+        lists = [[label] for label in labels.tolist()]
+        if len(longer := np.flatnonzero(lengths > 1)):
+            ranked = self._class_names.take(best_classes(scores[longer], int(lengths.max())))
+            for row, names, length in zip(
+                longer.tolist(), ranked.tolist(), lengths[longer].tolist(), strict=True
+            ):
+                lists[row] = names[:length]
         return np.fromiter(lists, object, len(lists))
 
     def to_answers(

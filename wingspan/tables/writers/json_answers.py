@@ -1,6 +1,6 @@
 """Answers as the JSON of POST /predict."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -8,8 +8,10 @@ import numpy as np
 import orjson
 
 from wingspan.answers import COMPUTED_FIELDS, FIELDS, Answers, best_classes
+from wingspan.arrays import Floats, Ints
 
 ROWS_PER_CHUNK = 200  # whose dictionaries stay in the processor's cache
+FEW_CLASSES = 8
 NO_ANSWER = {name: None for name in COMPUTED_FIELDS if not FIELDS[name].sparse}
 
 Row = dict[str, Any]
@@ -33,28 +35,51 @@ def _opening(answers: Answers) -> bytes:
 
 
 def _rows(answers: Answers) -> list[Row]:
+    if len(answers) == 1 and not answers.top and answers.error is None:
+        return [_lone_row(answers)]
     rows: list[Row] = [{} for _ in range(len(answers))]
     best = best_classes(answers.scores, answers.top) if answers.top else None
     for name, spec in FIELDS.items():
         values = getattr(answers, name)
-        if values is None and not spec.computed:
-            continue
         if values is None:
-            cells: Iterable[Any] = repeat(None)
+            _fill(rows if spec.computed else [], name, repeat(None))
+        elif spec.sparse:
+            for at in np.flatnonzero(values).tolist():
+                rows[at][name] = values.item(at)
         else:
-            cells = _by_class(values, answers, best) if spec.heading else values.tolist()
-        for row, cell in zip(rows, cells):  # noqa: B905 (checking lengths would double its time)
-            if not spec.sparse or cell:
-                row[name] = cell
-    if answers.error is not None:
-        for at in np.flatnonzero(answers.unanswered).tolist():
-            rows[at] |= NO_ANSWER
+            _fill(rows, name, _by_class(values, answers.classes, best) if spec.heading else values.tolist())
+    for at in np.flatnonzero(answers.unanswered).tolist():
+        rows[at] |= NO_ANSWER
     return rows
 
 
-def _by_class(values: Any, answers: Answers, best: Any) -> Iterable[Row]:
+def _lone_row(answers: Answers) -> Row:
+    """The commonest request, in half the time."""
+    row: Row = {}
+    for name, spec in FIELDS.items():
+        if (values := getattr(answers, name)) is None:
+            if spec.computed:
+                row[name] = None
+        elif spec.heading:
+            row[name] = dict(zip(answers.classes, values.tolist()[0]))  # noqa: B905
+        elif not spec.sparse or values.item():
+            row[name] = values.item()
+    return row
+
+
+def _by_class(values: Floats, classes: Sequence[str], best: Ints | None) -> Iterable[Row]:
     """With `best`, only those classes of each row."""
-    if best is None:
-        return map(dict, map(zip, repeat(answers.classes), values.tolist()))
-    names = np.array(answers.classes, object)[best]
-    return map(dict, map(zip, names.tolist(), np.take_along_axis(values, best, axis=1).tolist()))
+    if best is not None:
+        names = np.array(classes, object)[best]
+        return map(dict, map(zip, names.tolist(), np.take_along_axis(values, best, axis=1).tolist()))
+    if len(classes) > FEW_CLASSES:
+        return map(dict, map(zip, repeat(classes), values.tolist()))
+    cells: list[Row] = [{} for _ in range(len(values))]
+    for label, column in zip(classes, values.T.tolist(), strict=True):  # twice as quick as row by row
+        _fill(cells, label, column)
+    return cells
+
+
+def _fill(rows: list[Row], key: str, cells: Iterable[Any]) -> None:
+    for row, cell in zip(rows, cells, strict=False):
+        row[key] = cell
