@@ -1,6 +1,9 @@
+from contextlib import ExitStack
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.steps import settle
 from tests.needs import need_program
 from tests.server import Server
 
@@ -18,7 +21,14 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser):
+def keep_running():
+    """Starts a server that outlives the test's pages, which would log an error if it stopped first."""
+    with ExitStack() as stack:
+        yield stack.enter_context
+
+
+@pytest.fixture
+def visit(browser, keep_running):
     """Opens an address. The test fails on any script error, console error or request to elsewhere."""
     context, faults = browser.new_context(viewport={"width": 1280, "height": 900}), []
     context.set_default_timeout(20_000)
@@ -39,6 +49,7 @@ def visit(browser):
         page.on("pageerror", lambda error: faults.append(error.message))
         page.route(lambda url: not url.startswith(f"{base}/"), stray)
         page.goto(base + path)
+        settle(page)
         return page
 
     yield open_page
@@ -47,6 +58,5 @@ def visit(browser):
 
 
 @pytest.fixture
-def empty(tmp_path):
-    with Server(tmp_path / "store") as server:
-        yield server
+def empty(keep_running, tmp_path):
+    return keep_running(Server(tmp_path / "store"))

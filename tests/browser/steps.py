@@ -4,6 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 
+def settle(page):
+    """Until the page has its replies, one may move a button between the press and the release."""
+    page.wait_for_selector("body:not(.busy), dialog[open]", state="attached")
+
+
 def drop(page, place, name, content):
     transfer = page.evaluate_handle(
         """([name, content]) => {
@@ -18,8 +23,14 @@ def drop(page, place, name, content):
     zone.dispatch_event("drop", {"dataTransfer": transfer})
 
 
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+    button(page, name).wait_for()
+    settle(page)
+    button(page, name).click()
 
 
 def type_into(field, text):
@@ -38,17 +49,19 @@ def failure(page, task):
 
 
 def plotted(page, plot, expression):
+    settle(page)
     page.wait_for_selector(f"#{plot} .main-svg")
     return page.locator(f"#{plot}").evaluate(f"plot => plot.{expression}")
 
 
 def expect_version(page, text):
-    expect(page.locator("#version-title")).to_have_text(text)
-    expect(page.locator("#version-title")).to_be_visible()
+    expect(page.locator("#version-title:visible")).to_have_text(text)
+    settle(page)
 
 
 def tab_to(page, target):
     expect(target).to_be_visible()
+    settle(page)
     for _ in range(80):
         if target.evaluate("node => node === document.activeElement"):
             return

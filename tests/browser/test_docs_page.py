@@ -71,19 +71,17 @@ def proxy_that_strips(prefix, server):
             proxy.shutdown()
 
 
-def test_both_pages_with_a_key_behind_a_proxy(visit, tmp_path):
-    with (
-        Server(tmp_path, root_path="/svm", api_key="made-up") as server,
-        proxy_that_strips("/svm", server) as url,
-    ):
-        page = visit(url, "/docs")
-        page.locator(".auth-wrapper").get_by_role("button", name="Authorize").click()
-        page.locator(".auth-container input").fill("made-up")
-        page.keyboard.press("Enter")
-        page.locator(".btn-done").click()
-        expect(execute(try_out(page, "train"), 201)).to_contain_text("/svm/models/insects/versions/1")
+def test_both_pages_with_a_key_behind_a_proxy(visit, keep_running, tmp_path):
+    server = keep_running(Server(tmp_path, root_path="/svm", api_key="made-up"))
+    url = keep_running(proxy_that_strips("/svm", server))
+    page = visit(url, "/docs")
+    page.locator(".auth-wrapper").get_by_role("button", name="Authorize").click()
+    page.locator(".auth-container input").fill("made-up")
+    page.keyboard.press("Enter")
+    page.locator(".btn-done").click()
+    expect(execute(try_out(page, "train"), 201)).to_contain_text("/svm/models/insects/versions/1")
 
-        page = visit(url, refusals=[401])
-        page.get_by_label("Key", exact=True).fill("made-up")
-        page.keyboard.press("Enter")
-        expect(page.locator("#map .point")).to_have_count(15)
+    page = visit(url, refusals=[401])
+    page.get_by_label("Key", exact=True).fill("made-up")
+    page.keyboard.press("Enter")
+    expect(page.locator("#map .point")).to_have_count(15)

@@ -4,9 +4,8 @@ import psutil
 import xlsxwriter
 from playwright.sync_api import expect
 
-from tests.browser.steps import drop, expect_version, failure, press, role_of, tab_to, type_into
+from tests.browser.steps import button, drop, expect_version, failure, press, role_of, tab_to, type_into
 from tests.samples import as_csv, samples
-from tests.server import wait_until
 
 
 def field_notes():
@@ -183,12 +182,12 @@ def test_a_training_is_not_lost_in_silence(visit, empty):
     start(page, "second.csv", samples())
     trainer.suspend()
     try:
-        page.get_by_role("button", name="Train", exact=True).dblclick()
+        button(page, "Train").dblclick()
         expect(page.get_by_role("progressbar")).to_be_in_viewport()
         drop(page, "draft", "third.csv", as_csv(samples(5)))
-        press(page, "Train from a file")
-        page.evaluate("setTimeout(() => location.reload())")
-        wait_until(lambda: page.wait_for_timeout(10) or questions)
+        button(page, "Train from a file").click()
+        with page.expect_event("dialog"):
+            page.evaluate("setTimeout(() => location.reload())")
     finally:
         if trainer.status() == psutil.STATUS_STOPPED:
             trainer.resume()
@@ -239,7 +238,7 @@ def test_training_and_naming_from_the_keyboard_at_phone_width(visit, empty, tmp_
     tab_to(page, role_of(page, "Kind"))
     page.keyboard.type("L")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    tab_to(page, page.get_by_role("button", name="Train", exact=True))
+    tab_to(page, button(page, "Train"))
     page.keyboard.press("Enter")
     expect_version(page, "notes, version 1live")
     expect(page.locator("#version-title")).to_be_focused()

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import expect_version, failure, press, type_into
+from tests.browser.steps import button, expect_version, failure, press, type_into
 from tests.samples import samples
 from tests.server import Server
 
@@ -61,7 +61,8 @@ def test_deleting_needs_a_confirmation(visit, empty):
     page = visit(empty.url, "/#model=insects&version=1")
     for name in ("Delete 1", "Delete this model"):
         press(page, name)
-        page.keyboard.press("Enter")  # on Cancel
+        expect(button(page, "Cancel")).to_be_focused()
+        page.keyboard.press("Enter")
     assert len(empty.http.get("/models/insects/versions").json()["versions"]) == 2
     press(page, "Delete 1")
     press(page, "Delete the version")
@@ -73,26 +74,26 @@ def test_deleting_needs_a_confirmation(visit, empty):
     assert empty.http.get("/models").json() == {"models": []}
 
 
-def test_the_key_can_be_declined_mistyped_and_forgotten(visit, tmp_path):
+def test_the_key_can_be_declined_mistyped_and_forgotten(visit, keep_running, tmp_path):
     def answer(question, key):
         expect(page.get_by_role("dialog")).to_contain_text(question)
         type_into(page.get_by_label("Key", exact=True), f"{key}\n")
 
-    with Server(tmp_path, api_key="made-up-api", read_key="made-up-read") as server:
-        page = visit(server.url, refusals=[401, 403])
-        press(page, "Cancel")
-        press(page, "Try again")
-        answer("Ask whoever runs it", "wrong")
-        answer("wrong", "made-up-read")
-        press(page, "Try the demo data")
-        answer("may only read", "mistyped")
-        expect(page.get_by_role("dialog")).to_contain_text("wrong")
-        page.keyboard.press("Escape")
-        expect(failure(page, "training")).to_contain_text("needs a key")
-        page.reload()
-        press(page, "Try the demo data")
-        answer("may only read", "made-up-api")
-        expect(page.locator("#version-title")).to_contain_text("insects, version 1")
-        press(page, "Forget the key")
-        expect(page.get_by_role("dialog")).to_contain_text("Ask whoever runs it")
-        expect(page.locator("#version")).to_be_hidden()
+    server = keep_running(Server(tmp_path, api_key="made-up-api", read_key="made-up-read"))
+    page = visit(server.url, refusals=[401, 403])
+    press(page, "Cancel")
+    press(page, "Try again")
+    answer("Ask whoever runs it", "wrong")
+    answer("wrong", "made-up-read")
+    press(page, "Try the demo data")
+    answer("may only read", "mistyped")
+    expect(page.get_by_role("dialog")).to_contain_text("wrong")
+    page.keyboard.press("Escape")
+    expect(failure(page, "training")).to_contain_text("needs a key")
+    page.reload()
+    press(page, "Try the demo data")
+    answer("may only read", "made-up-api")
+    expect(page.locator("#version-title")).to_contain_text("insects, version 1")
+    press(page, "Forget the key")
+    expect(page.get_by_role("dialog")).to_contain_text("Ask whoever runs it")
+    expect(page.locator("#version")).to_be_hidden()

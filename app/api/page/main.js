@@ -10,7 +10,8 @@ import "./suspects.js";
 import "./training.js";
 import "./versions.js";
 import { load } from "./place.js";
-import { update } from "./state.js";
+import { part, update } from "./state.js";
 
+part(["busy"], ({ busy }) => document.body.classList.toggle("busy", Object.values(busy).includes(true)));
 addEventListener("resize", () => update({ width: innerWidth }));
 load();
