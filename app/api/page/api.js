@@ -26,15 +26,20 @@ function send(method, path, { options = {}, file, json, accept = "application/js
 }
 
 export async function call(method, path, request = {}) {
-  let key = keptKey();
+  let kept = keptKey();
+  let key = kept;
   let response = await send(method, path, request, key);
   while (response.status === 401 || (response.status === 403 && key)) {
     const refused = response.status === 403 ? "That key may only read. This needs the full key." : "That key is wrong.";
-    key = await askForKey(key ? refused : "Ask whoever runs it. The key is kept until this tab closes.");
+    const reason = key ? refused : "Ask whoever runs it. The key is kept until this tab closes.";
+    // Another call may have been given a key meanwhile.
+    key = keptKey() === kept ? await askForKey(reason) : keptKey();
+    kept = keptKey();
     if (!key) throw new Error("This needs a key.");
     response = await send(method, path, request, key);
   }
-  if (key && key !== keptKey()) keepKey(key); // only now, so that a mistyped one never replaces a good one
+  // Only now, so that a mistyped key never replaces a good one. One forgotten or replaced meanwhile stays so.
+  if (key && keptKey() === kept) keepKey(key);
   if (response.ok) return response;
   const { status } = response;
   const problem = await response.json().catch(() => ({}));
