@@ -46,7 +46,11 @@ export async function call(method, path, request = {}) {
   throw new Refusal({ detail: `The server answered ${status}.`, ...problem, status });
 }
 
-export const fetchJson = async (...request) => (await call(...request)).json();
+export async function fetchJson(method, path, request = {}) {
+  const reply = await (await call(method, path, request)).json();
+  request.signal?.throwIfAborted(); // a body that has arrived whole may outlive an abort
+  return reply;
+}
 
 export const versionPath = ({ model, version }) =>
   `models/${encodeURIComponent(model)}/versions/${encodeURIComponent(version)}`;
@@ -58,6 +62,7 @@ export async function train(file, options, onProgress, signal) {
   const next = () => reader.read().catch(() => ({ done: true }));
   let pending = "";
   for (let chunk = await next(); !chunk.done; chunk = await next()) {
+    signal.throwIfAborted();
     const blocks = (pending + chunk.value).split("\n\n");
     pending = blocks.pop();
     for (const block of blocks) {

@@ -50,9 +50,15 @@ export function accepted(dialog) {
   return new Promise((resolve) => (dialog.onclose = () => resolve(Boolean(dialog.returnValue))));
 }
 
+let lastAnswer = Promise.resolve(false);
+
+/** Questions take turns, so that one never changes under the person's hand. */
 export function confirmed(question, consequence, action) {
-  byId("question").textContent = question;
-  byId("consequence").textContent = consequence;
-  byId("go-ahead").textContent = action;
-  return accepted(byId("confirmation"));
+  lastAnswer = lastAnswer.then(() => {
+    byId("question").textContent = question;
+    byId("consequence").textContent = consequence;
+    byId("go-ahead").textContent = action;
+    return accepted(byId("confirmation"));
+  });
+  return lastAnswer;
 }

@@ -44,6 +44,7 @@ export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }
     reading,
   );
 
+  let shownOptions;
   part([key], ({ [key]: slot }) => {
     reading.hidden = !slot;
     fileName.textContent = slot?.file.name ?? "";
@@ -52,7 +53,10 @@ export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }
       sheet,
       (slot?.sheets ?? []).map((name) => [name, name]),
     );
-    showOptions(reading, slot?.options ?? {});
+    sheet.value = slot?.options.sheet ?? "";
+    // A reply changes the slot but not its options, and must not wipe what is being typed.
+    if (slot?.options !== shownOptions) showOptions(reading, slot?.options ?? {});
+    shownOptions = slot?.options;
   });
   part(["failures", "busy"], ({ failures, busy }) => {
     fileName.ariaBusy = String(Boolean(busy[key]));

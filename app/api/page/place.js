@@ -18,8 +18,19 @@ export async function open(model, version) {
 }
 
 export async function openAndFocus(model, version) {
+  const before = document.activeElement;
   await open(model, version);
-  byId("version-title").focus();
+  const now = document.activeElement;
+  const hasMovedOn = now !== before && now !== document.body && now?.checkVisibility();
+  if (!hasMovedOn) byId("version-title").focus();
+}
+
+/** Opens a version once the server has made a change. Whoever went elsewhere meanwhile stays there. */
+export async function openAfter(change, model, version) {
+  const before = location.hash;
+  await change;
+  if (location.hash === before) openAndFocus(model, version);
+  else load();
 }
 
 export async function listModels(signal) {
@@ -89,7 +100,10 @@ part(["models", "model"], ({ models, model }) => {
 
 byId("model").onchange = ({ target }) => {
   // A form that adds to one model must not stay open above another.
-  if (state.intent && !state.busy.training) update({ trainingOpen: false, ...NO_DRAFT });
+  if (state.intent && !state.busy.training) {
+    abandon("draft");
+    update({ trainingOpen: false, ...NO_DRAFT });
+  }
   if (target.value) open(target.value);
 };
 addEventListener("popstate", load);

@@ -58,7 +58,8 @@ fileSlot("draft", {
 function start(describe) {
   if (state.busy.training) return;
   attempt("training", async (signal) => {
-    update({ progress: { stage: "sending", fraction: 0 } });
+    // With no model the form is in sight unopened, and would vanish if one appeared meanwhile.
+    update({ trainingOpen: true, progress: { stage: "sending", fraction: 0 } });
     const [file, options] = await describe(signal);
     const version = await train(file, options, (progress) => update({ progress }), signal);
     update({ trainingOpen: false, ...NO_DRAFT });

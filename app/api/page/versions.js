@@ -14,7 +14,7 @@ import {
   percent,
   withUnit,
 } from "./dom.js";
-import { listVersions, openAndFocus } from "./place.js";
+import { listVersions, openAfter, openAndFocus } from "./place.js";
 import { attempt, part, state } from "./state.js";
 
 const inputsOf = (entry) => [...entry.features.map(withUnit), ...entry.categories];
@@ -36,18 +36,16 @@ export function promote({ model, version }, task) {
       breaks &&
       `The live version ${role(now)}. Version ${version} ${role(next)}. Programs and files that suit one may not suit the other.`;
     if (breaks && !(await confirmed(`Make version ${version} live?`, consequence, "Make it live"))) return;
-    await call("PUT", `models/${model}/live`, { json: { version } });
-    openAndFocus(model, version);
+    await openAfter(call("PUT", `models/${model}/live`, { json: { version } }), model, version);
   });
 }
 
 async function deleteVersion(model, version) {
   const consequence = "Its specimens are deleted with it. This cannot be undone.";
   if (!(await confirmed(`Delete version ${version} of ${model}?`, consequence, "Delete the version"))) return;
-  attempt("versions", async () => {
-    await call("DELETE", versionPath({ model, version }));
-    const shown = state.version?.version;
-    openAndFocus(model, shown === version ? null : shown);
+  attempt("versions", () => {
+    const shown = state.version?.model === model ? state.version.version : null;
+    return openAfter(call("DELETE", versionPath({ model, version })), model, shown === version ? null : shown);
   });
 }
 
@@ -56,10 +54,7 @@ async function deleteModel() {
   const consequence =
     "All its versions and specimens are deleted, and programs that use it get no answer. This cannot be undone.";
   if (!(await confirmed(`Delete the model ${name}?`, consequence, "Delete the model"))) return;
-  attempt("versions", async () => {
-    await call("DELETE", `models/${name}`);
-    openAndFocus();
-  });
+  attempt("versions", () => openAfter(call("DELETE", `models/${name}`)));
 }
 
 function row(entry, { name, live }, shown) {
@@ -85,8 +80,12 @@ function row(entry, { name, live }, shown) {
   );
 }
 
+// Not while the version loads, which would push the buttons away from under the pointer.
+part(["model", "busy"], ({ model, busy }) => {
+  byId("history").hidden = !model || busy.page;
+});
+
 part(["model", "version"], ({ model, version }) => {
-  byId("history").hidden = !model;
   byId("older").hidden = !model?.hasOlder;
   byId("versions").replaceChildren(...(model?.versions ?? []).map((entry) => row(entry, model, version?.version)));
 });
