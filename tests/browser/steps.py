@@ -35,6 +35,7 @@ def press(page, name):
 
 def type_into(field, text):
     """Key by key, over what was there."""
+    expect(field).to_be_visible()  # `press` does not wait for that, and its keys would land elsewhere
     field.press("ControlOrMeta+a")
     field.press("Delete")
     field.press_sequentially(text)
