@@ -1,23 +1,28 @@
 // Calls to the public API. Paths are relative, so the page works under any prefix.
 
+import { present } from "./dom.js";
 import { askForKey, keepKey, keptKey } from "./key.js";
 
 /** Something that the server or the page will not do. Other errors may pass if they are tried again. */
 export class Refusal extends Error {
-  constructor({ status = 422, detail, http_advice: advice = "", remedies = [], errors = [] }) {
-    super(detail.endsWith(advice) ? detail.slice(0, detail.length - advice.length).trim() : detail);
-    Object.assign(this, { status, remedies, cells: errors });
+  /** @param {Partial<Problem> & { detail: string }} problem */
+  constructor({ status = 422, detail, http_advice: advice, remedies, errors }) {
+    super(advice && detail.endsWith(advice) ? detail.slice(0, -advice.length).trim() : detail);
+    this.status = status;
+    this.remedies = remedies ?? [];
+    this.cells = errors ?? [];
   }
 }
 
+/** @type {(method: Method, path: string, request: Call, key: string | null) => Promise<Response>} */
 function send(method, path, { options = {}, file, json, accept = "application/json", signal }, key) {
   const query = new URLSearchParams();
   for (const [name, values] of Object.entries(options)) {
-    for (const value of [values ?? []].flat()) query.append(name, value);
+    for (const value of [values ?? []].flat()) query.append(name, String(value));
   }
-  const headers = { Accept: accept };
-  if (key) headers.Authorization = `Bearer ${key}`;
-  if (json) headers["Content-Type"] = "application/json";
+  const headers = new Headers({ Accept: accept });
+  if (key) headers.set("Authorization", `Bearer ${key}`);
+  if (json) headers.set("Content-Type", "application/json");
   const form = new FormData();
   if (file) form.append("file", file);
   return fetch(`${path}?${query}`, { method, headers, body: file ? form : JSON.stringify(json), signal }).catch(() => {
@@ -25,6 +30,7 @@ function send(method, path, { options = {}, file, json, accept = "application/js
   });
 }
 
+/** @type {(method: Method, path: string, request?: Call) => Promise<Response>} */
 export async function call(method, path, request = {}) {
   let kept = keptKey();
   let key = kept;
@@ -46,25 +52,30 @@ export async function call(method, path, request = {}) {
   throw new Refusal({ detail: `The server answered ${status}.`, ...problem, status });
 }
 
+/** @type {<Path extends JsonPath>(method: Method, path: Path, request?: Call) => Promise<Reply<Path>>} */
 export async function fetchJson(method, path, request = {}) {
   const reply = await (await call(method, path, request)).json();
   request.signal?.throwIfAborted(); // a body that has arrived whole may outlive an abort
   return reply;
 }
 
+/** @type {(which: { model: string, version: number | string }) => VersionPath} */
 export const versionPath = ({ model, version }) =>
-  `models/${encodeURIComponent(model)}/versions/${encodeURIComponent(version)}`;
+  /** @type {VersionPath} */ (`models/${encodeURIComponent(model)}/versions/${encodeURIComponent(version)}`);
 
-/** Trains, calling `onProgress({stage, fraction})` on the way, and gives the new version. */
+/**
+ * Trains, calling `onProgress` on the way, and gives the new version.
+ * @type {(file: File, options: Options, onProgress: (now: Progress) => void, signal: AbortSignal) => Promise<Version>}
+ */
 export async function train(file, options, onProgress, signal) {
   const response = await call("POST", "train", { file, options, signal, accept: "text/event-stream" });
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  const next = () => reader.read().catch(() => ({ done: true }));
+  const reader = present(response.body).pipeThrough(new TextDecoderStream()).getReader();
+  const next = () => reader.read().catch(() => ({ done: true, value: undefined }));
   let pending = "";
   for (let chunk = await next(); !chunk.done; chunk = await next()) {
     signal.throwIfAborted();
     const blocks = (pending + chunk.value).split("\n\n");
-    pending = blocks.pop();
+    pending = present(blocks.pop());
     for (const block of blocks) {
       const [, event, data] = block.match(/^event: (\w+)\ndata: (.*)$/s) ?? [];
       if (event === "progress") onProgress(JSON.parse(data));

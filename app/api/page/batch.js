@@ -1,7 +1,7 @@
 // Asking the version on show about a whole file.
 
 import { call } from "./api.js";
-import { bringIntoView, button, byId, element, paragraph, save, some } from "./dom.js";
+import { bringIntoView, button, byId, element, paragraph, present, save, some } from "./dom.js";
 import { fileSlot } from "./files.js";
 import { noteItems } from "./options.js";
 import { part, state } from "./state.js";
@@ -11,14 +11,15 @@ fileSlot("batch", {
   folded: ["header_row"],
   forget: () => ({ batchResult: null }),
   async use({ file, options }, signal) {
-    const { model, version } = state.version;
+    const { model, version } = present(state.version);
     const response = await call("POST", "predict", {
       options: { ...options, model, version },
       file,
       signal,
       accept: "text/csv",
     });
-    const said = (what) => JSON.parse(response.headers.get(`wingspan-${what}`));
+    /** @type {(what: "rows" | "unanswered" | "unfamiliar" | "notes") => any} */
+    const said = (what) => JSON.parse(response.headers.get(`wingspan-${what}`) ?? "null");
     const [blob, name] = [await response.blob(), `${file.name.replace(/\.[^.]*$/, "")}-answers.csv`];
     save(blob, name);
     const counts = { rows: said("rows"), unanswered: said("unanswered"), unfamiliar: said("unfamiliar") };

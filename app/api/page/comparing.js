@@ -1,29 +1,34 @@
 // Putting one version, or two, to a labelled file.
 
 import { fetchJson } from "./api.js";
-import { bringIntoView, byId, counted, element, listed, paragraph, percent, shareBar, some } from "./dom.js";
+import { bringIntoView, byId, counted, element, listed, paragraph, percent, present, shareBar, some } from "./dom.js";
 import { fileSlot } from "./files.js";
 import { noteItems } from "./options.js";
 import { part, state, update } from "./state.js";
 
 const pickers = [byId("first-rival"), byId("second-rival")];
 
+/** @type {(rivals: (number | null)[]) => number[]} */
+const picked = (rivals) => rivals.filter((number) => number !== null);
+
 const compareAgain = fileSlot("trial", {
   prompt: "Drop new specimens here, with their labels, to test on them",
   folded: ["label", "header_row"],
   forget: () => ({ verdict: null }),
   async use({ file, options }, signal) {
-    const asked = { ...options, model: state.model.name, version: state.rivals.filter(Boolean) };
+    const asked = { ...options, model: present(state.model).name, version: picked(state.rivals) };
     return { verdict: await fetchJson("POST", "evaluate", { file, options: asked, signal }) };
   },
 });
 
+/** @type {(verdict: Assessment) => [headline: string, figures: string]} */
 function conclusion({ versions: [first, second], comparison }) {
   if (!comparison)
     return [
       `Version ${first.version} names ${percent(first.accuracy)} right.`,
       `The 95% interval is ${first.interval.map(percent).join(" to ")}.`,
     ];
+  /** @type {(share: number) => string} */
   const points = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
   return [
     comparison.better ? `Version ${comparison.better} is better.` : "These specimens cannot tell the two apart.",
@@ -48,13 +53,13 @@ part(["verdict"], ({ verdict }) => {
 });
 
 part(["model", "rivals"], ({ model, rivals }) => {
-  const numbers = new Set([...(model?.versions ?? []).map(({ version }) => version), ...rivals.filter(Boolean)]);
+  const numbers = new Set([...(model?.versions ?? []).map(({ version }) => version), ...picked(rivals)]);
   pickers.forEach((picker, at) => {
     const choices = [...numbers].map(
-      (number) => new Option(number === model.live ? `${number} (live)` : number, number),
+      (number) => new Option(number === model?.live ? `${number} (live)` : String(number), String(number)),
     );
     picker.replaceChildren(...(at ? [] : [new Option("None", "")]), ...choices);
-    picker.value = rivals[at] ?? "";
+    picker.value = String(rivals[at] ?? "");
   });
 });
 

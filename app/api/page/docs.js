@@ -1,6 +1,9 @@
 // Swagger UI, for /docs.
 
-/** Swagger UI would send a file that was picked earlier under the type that is picked now. */
+/**
+ * Swagger UI would send a file that was picked earlier under the type that is picked now.
+ * @type {(original: SwaggerAction, system: SwaggerSystem) => SwaggerAction}
+ */
 function setRequestContentType(original, system) {
   return (choice) => {
     const before = system.oas3Selectors.requestContentType(...choice.pathMethod);

@@ -1,11 +1,12 @@
 // Each attempt's failure, in the box that bears its name.
 
-import { bringIntoView, button, paragraph } from "./dom.js";
+import { bringIntoView, button, paragraph, present } from "./dom.js";
 import { restated } from "./options.js";
 import { part } from "./state.js";
 
 const LISTED_CELLS = 5;
 
+/** @type {(failure: Failure) => Content[]} */
 function explanation({ error, retry }) {
   // The message itself names the first cell.
   const cells = (error.cells ?? [])
@@ -19,9 +20,10 @@ function explanation({ error, retry }) {
 }
 
 for (const box of document.querySelectorAll("[data-failure]")) {
+  /** @type {Failure | null} */
   let shown = null;
   part(["failures"], ({ failures }) => {
-    const failure = failures[box.dataset.failure] ?? null;
+    const failure = failures[present(box.getAttribute("data-failure"))] ?? null;
     if (failure === shown) return;
     shown = failure;
     box.replaceChildren(...(failure ? explanation(failure) : []));

@@ -1,24 +1,27 @@
 // A place to drop a file, with the options by which it is read.
 
-import { fetchJson } from "./api.js";
-import { byId, element, paragraph } from "./dom.js";
+import { Refusal, fetchJson } from "./api.js";
+import { byId, element, paragraph, present } from "./dom.js";
 import { optionField, setChoices, showOptions } from "./options.js";
 import { attempt, part, state, update } from "./state.js";
 
 const FOLDED = ["decimal", "na", "charset", "literal_labels", "literal_numbers"];
 
 /**
- * `key` names the element, the file's entry in the state, and the attempt to `use({file, options}, signal)` it.
- * `forget(isNewFile)` gives the changes that clear the last result. Gives a function that uses the file again.
+ * `key` names the element, the file's entry in the state, and the attempt to `use` it.
+ * `forget` gives the changes that clear the last result. Gives a function that uses the file again.
+ * @type {(key: SlotName, settings: SlotSettings) => () => void}
  */
 export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }) {
+  /** @type {(slot: Slot, isNewFile?: boolean) => void} */
   function run(slot, isNewFile = false) {
     update({ [key]: slot, ...forget(isNewFile, slot.file) });
     attempt(key, async (signal) => {
       try {
         return await use(slot, signal);
       } catch (error) {
-        if (!slot.sheets.length && error.remedies?.some(({ option }) => option === "sheet")) {
+        const needsSheet = error instanceof Refusal && error.remedies.some(({ option }) => option === "sheet");
+        if (needsSheet && !slot.sheets.length) {
           const { sheets } = await fetchJson("POST", "columns", { file: slot.file, signal });
           update({ [key]: { ...slot, sheets } });
         }
@@ -27,8 +30,13 @@ export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }
     });
   }
 
+  /** @type {(name: string) => HTMLElement} */
   const field = (name) =>
-    optionField(name, (value) => run({ ...state[key], options: { ...state[key].options, [name]: value } }));
+    optionField(name, (value) => {
+      const slot = present(state[key]);
+      run({ ...slot, options: { ...slot.options, [name]: value } });
+    });
+  /** @type {(names: string[]) => HTMLElement} */
   const fields = (names) => element("div", { className: "fields" }, ...names.map(field));
   const fileName = paragraph("file-name");
   const details = element(
@@ -38,22 +46,23 @@ export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }
     fields([...folded, ...FOLDED]),
   );
   const reading = element("div", {}, fileName, fields(["sheet", ...inSight]), details);
-  const sheet = reading.querySelector("[name=sheet]");
+  const sheet = /** @type {HTMLSelectElement} */ (reading.querySelector("[name=sheet]"));
   byId(key).prepend(
     dropZone(prompt, (file) => run({ file, options: {}, sheets: [] }, true)),
     reading,
   );
 
+  /** @type {Options | undefined} */
   let shownOptions;
   part([key], ({ [key]: slot }) => {
     reading.hidden = !slot;
     fileName.textContent = slot?.file.name ?? "";
-    sheet.parentElement.hidden = !(slot?.sheets.length > 1);
+    present(sheet.parentElement).hidden = !slot || slot.sheets.length < 2;
     setChoices(
       sheet,
       (slot?.sheets ?? []).map((name) => [name, name]),
     );
-    sheet.value = slot?.options.sheet ?? "";
+    sheet.value = String(slot?.options.sheet ?? "");
     // A reply changes the slot but not its options, and must not wipe what is being typed.
     if (slot?.options !== shownOptions) showOptions(reading, slot?.options ?? {});
     shownOptions = slot?.options;
@@ -66,18 +75,20 @@ export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }
   return () => state[key] && run(state[key]);
 }
 
+/** @type {(prompt: string, receive: (file: File) => void) => HTMLElement} */
 function dropZone(prompt, receive) {
   const input = element("input", { type: "file" });
   const zone = element("label", { className: "drop" }, element("span", {}, prompt), input);
   input.onchange = () => {
-    if (input.files.length) receive(input.files[0]);
+    if (input.files?.length) receive(input.files[0]);
     input.value = ""; // so that picking the same file again, once it is mended, is a change too
   };
   zone.ondragover = () => zone.classList.add("over");
   zone.ondragleave = () => zone.classList.remove("over");
-  zone.ondrop = ({ dataTransfer: { files } }) => {
+  zone.ondrop = ({ dataTransfer }) => {
+    const file = dataTransfer?.files[0];
     zone.classList.remove("over");
-    if (files.length && !input.matches(":disabled")) receive(files[0]);
+    if (file && !input.matches(":disabled")) receive(file);
   };
   return zone;
 }

@@ -7,14 +7,19 @@ const ITEM = "wingspan-key";
 
 export const keptKey = () => sessionStorage.getItem(ITEM);
 
+/** @type {(key: string) => void} */
 export function keepKey(key) {
   sessionStorage.setItem(ITEM, key);
   update({ hasKey: true });
 }
 
+/** @type {Promise<string | null> | null} */
 let asking = null;
 
-/** Gives null if the person declines. Calls that are refused together share one question. */
+/**
+ * Gives null if the person declines. Calls that are refused together share one question.
+ * @type {(reason: string) => Promise<string | null>}
+ */
 export function askForKey(reason) {
   byId("key-reason").textContent = reason;
   asking ??= accepted(byId("key-dialog")).then((given) => {
@@ -31,4 +36,6 @@ byId("forget-key").onclick = () => {
   location.reload(); // and with it all that the key gave sight of
 };
 update({ hasKey: Boolean(keptKey()) });
-part(["hasKey"], ({ hasKey }) => (byId("forget-key").hidden = !hasKey));
+part(["hasKey"], ({ hasKey }) => {
+  byId("forget-key").hidden = !hasKey;
+});

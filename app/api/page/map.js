@@ -1,7 +1,7 @@
 // The plot of decision regions: its axes, its legend, and what a click on it asks.
 
 import { fetchJson, versionPath } from "./api.js";
-import { byId, counted, element, withUnit } from "./dom.js";
+import { byId, counted, element, present, searchFields, withUnit } from "./dom.js";
 import { marksFor } from "./marks.js";
 import { nameSpecimen } from "./naming.js";
 import { drawRegions, valuesAt } from "./regions.js";
@@ -11,29 +11,38 @@ const pickers = [byId("x-axis"), byId("y-axis")];
 const FAIR_AGREEMENT = 0.7;
 const SEARCHED_CLASSES = 12; // fewer are found at a glance
 
+/** @type {(name: string, search: string) => boolean} */
 export const matches = (name, search) => name.toLowerCase().includes(search.trim().toLowerCase());
 
-const legendEntries = () => [...byId("legend").children].filter((entry) => !entry.hidden);
+const allEntries = () => [...byId("legend").querySelectorAll("button")];
+const legendEntries = () => allEntries().filter((entry) => !entry.hidden);
 
+/** @type {(axes: number[] | null) => void} */
 export function loadMap(axes) {
   update({ axes, map: null });
   attempt("map", async (signal) => {
-    const { version } = state;
+    const version = present(state.version);
+    /** @type {Options} */
     const options = axes ? { x: axes[0], y: axes[1] } : { separating: true };
     const map = await fetchJson("GET", `${versionPath(version)}/map`, { options, signal });
     const counts = version.classes.map(() => 0);
     for (const index of map.specimen_classes) counts[index]++;
     const order = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
     // With no specimens, there are no directions to give.
-    const given = map.x.feature === null ? null : [map.x.feature, map.y?.feature];
-    return { axes: given, map: { ...map, order, marks: marksFor(order, map.regions) } };
+    const given = [map.x, map.y].flatMap((along) => along?.feature ?? []);
+    return { axes: given.length ? given : null, map: { ...map, order, marks: marksFor(order, map.regions) } };
   });
 }
 
-/** A dot is asked about as it was measured. Any other point is asked about as its region was. */
+/**
+ * A dot is asked about as it was measured. Any other point is asked about as its region was.
+ * @type {(point: PlotPoint) => void}
+ */
 function askAbout({ curveNumber, pointIndex, x, y }) {
-  const { map, version } = state;
+  const map = present(state.map);
+  const version = present(state.version);
   const count = version.features.length;
+  /** @type {(value: number | null, at: number) => string} */
   const asTyped = (value, at) =>
     value === null ? "" : at < count ? String(value) : version.categories[at - count].values[value];
   if (curveNumber === 1) return nameSpecimen(map.specimen_cells[pointIndex].map(asTyped));
@@ -41,16 +50,18 @@ function askAbout({ curveNumber, pointIndex, x, y }) {
   nameSpecimen([...values, ...map.categories.map((value) => value ?? "")]);
 }
 
+/** @type {(version: Version, map: DecisionMap) => string} */
 function caption({ features, categories, data }, map) {
   const shown = map.specimens.length;
   const isSlice = features.length > 2 || categories.length > 0;
-  const agreement = `${Math.floor(100 * map.agreement)}% of the dots lie in the region of the answer that they get`;
+  const share = map.agreement ?? 0;
+  const agreement = `${Math.floor(100 * share)}% of the dots lie in the region of the answer that they get`;
   return [
     !shown && "This version kept no specimens.",
     shown && shown < data.rows && `A sample of ${counted(shown)} of the ${counted(data.rows)} specimens.`,
     isSlice && "Each region is the answer for a specimen of which only the axes are known.",
-    isSlice && shown && `${agreement}${map.agreement < 1 ? "; for the others, what is not drawn decides" : ""}.`,
-    isSlice && shown && map.agreement < FAIR_AGREEMENT && "So two axes show only a part of this model.",
+    isSlice && shown && `${agreement}${share < 1 ? "; for the others, what is not drawn decides" : ""}.`,
+    isSlice && shown && share < FAIR_AGREEMENT && "So two axes show only a part of this model.",
     "Pale areas are unfamiliar. Click a dot for its own answer, or press a class to fade the others.",
   ]
     .filter(Boolean)
@@ -61,8 +72,8 @@ part(["version"], ({ version }) => {
   const features = version?.features ?? [];
   byId("axes").hidden = features.length <= 2;
   for (const picker of pickers) picker.replaceChildren(...features.map((feature) => new Option(withUnit(feature))));
-  for (const input of document.querySelectorAll("[type=search]"))
-    input.parentElement.hidden = !(version?.classes.length > SEARCHED_CLASSES);
+  for (const input of searchFields())
+    present(input.parentElement).hidden = !version || version.classes.length <= SEARCHED_CLASSES;
 });
 
 part(["version", "axes"], ({ axes }) => {
@@ -74,20 +85,22 @@ part(["version", "axes"], ({ axes }) => {
 });
 
 part(["map"], ({ map, version }) => {
-  byId("map-caption").textContent = map ? caption(version, map) : "";
+  byId("map-caption").textContent = map && version ? caption(version, map) : "";
+  if (!map || !version) return byId("legend").replaceChildren();
+  /** @type {(index: number) => HTMLElement} */
   const entry = (index) => {
     const glyph = element("span", { ariaHidden: "true" }, `${map.marks[index].glyph} `);
     glyph.style.color = map.marks[index].colour;
     const onclick = () => update({ picked: state.picked === index ? null : index });
-    return element("button", { type: "button", value: index, onclick }, glyph, version.classes[index]);
+    return element("button", { type: "button", value: String(index), onclick }, glyph, version.classes[index]);
   };
-  byId("legend").replaceChildren(...(map?.order ?? []).map(entry));
+  byId("legend").replaceChildren(...map.order.map(entry));
 });
 
 part(["map", "picked", "search"], ({ version, picked, search }) => {
-  for (const entry of byId("legend").children) {
+  for (const entry of allEntries()) {
     entry.ariaPressed = String(Number(entry.value) === picked);
-    entry.hidden = !matches(version.classes[entry.value], search);
+    entry.hidden = !matches(present(version).classes[Number(entry.value)], search);
     entry.tabIndex = -1;
   }
   // One stop for Tab, however many classes there are. Arrow keys go between them.
@@ -100,24 +113,26 @@ byId("legend").onkeydown = (event) => {
   if (!step) return;
   event.preventDefault();
   const entries = legendEntries();
-  const next = entries.at((entries.indexOf(event.target) + step) % entries.length);
-  event.target.tabIndex = -1;
+  const at = entries.indexOf(/** @type {HTMLButtonElement} */ (event.target));
+  const next = entries[(at + step + entries.length) % entries.length];
+  entries[at].tabIndex = -1;
   next.tabIndex = 0;
   next.focus();
 };
 
-part(["map", "picked", "answer", "width"], async (now) => {
+part(["map", "picked", "answer", "width"], async ({ version, map, picked, answer }) => {
+  /** @type {Plot} */
   const plot = byId("map");
-  if (!now.map) return Plotly.purge(plot);
-  await drawRegions(plot, now);
+  if (!map || !version) return Plotly.purge(plot);
+  await drawRegions(plot, version, map, picked, answer);
   plot.removeAllListeners?.("plotly_click");
   plot.on?.("plotly_click", ({ points: [point] }) => askAbout(point));
 });
 
-byId("view").onchange = ({ target }) => loadMap(target.value === "features" ? [0, 1] : null);
+byId("view").onchange = () => loadMap(byId("view").value === "features" ? [0, 1] : null);
 pickers.forEach((picker, at) => {
   picker.onchange = () => {
-    const { axes } = state;
+    const axes = present(state.axes);
     loadMap(axes[1 - at] === picker.selectedIndex ? axes.toReversed() : axes.with(at, picker.selectedIndex));
   };
 });

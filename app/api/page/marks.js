@@ -1,24 +1,31 @@
 // A colour and a symbol for each class, so that colour is never the only difference.
 
+import { present } from "./dom.js";
+
 // Okabe and Ito's colours for colour-blind readers, with a darker yellow and a grey for their black.
 export const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#4d4d4d", "#b8ab12"];
 const SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "star", "hexagon", "pentagon"];
 const SYMBOLS = [...SHAPES, ...SHAPES.map((shape) => `${shape}-open`)];
 const GLYPHS = [..."●■▲◆▼★⬢⬟○□△◇▽☆⬡⬠"];
 
-/** `order` lists the classes, the most important first. Regions that touch get different colours. */
+/**
+ * `order` lists the classes, the most important first. Regions that touch get different colours.
+ * @type {(order: number[], regions: number[][]) => Mark[]}
+ */
 export function marksFor(order, regions) {
+  /** @type {Set<number>[]} */
   const neighbours = order.map(() => new Set());
-  regions.forEach((row, y) =>
-    row.forEach((here, x) => {
+  for (const [y, row] of regions.entries()) {
+    for (const [x, here] of row.entries()) {
       for (const there of [row[x + 1], regions[y + 1]?.[x]]) {
         if (there === undefined || there === here) continue;
         neighbours[here].add(there);
         neighbours[there].add(here);
       }
-    }),
-  );
+    }
+  }
 
+  /** @type {Mark[]} */
   const marks = [];
   const uses = COLOURS.map(() => 0);
   for (const index of order) {
@@ -33,7 +40,8 @@ export function marksFor(order, regions) {
   return marks;
 }
 
+/** @type {(colour: string, strength: number) => string} */
 export function paler(colour, strength) {
-  const channels = colour.match(/\w\w/g).map((hex) => Math.round(255 - (255 - parseInt(hex, 16)) * strength));
+  const channels = present(colour.match(/\w\w/g)).map((hex) => Math.round(255 - (255 - parseInt(hex, 16)) * strength));
   return `rgb(${channels})`;
 }

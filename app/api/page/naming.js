@@ -1,7 +1,7 @@
 // Asking the version on show about one specimen.
 
 import { Refusal, fetchJson } from "./api.js";
-import { bringIntoView, byId, element, listed, paragraph, setValue, shareBar, withUnit } from "./dom.js";
+import { bringIntoView, byId, element, listed, paragraph, present, setValue, shareBar, withUnit } from "./dom.js";
 import { noteItems } from "./options.js";
 import { abandon, attempt, part, state, update } from "./state.js";
 
@@ -9,7 +9,10 @@ const LEADING_CLASSES = 4;
 const NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i;
 const EITHER_WAY = /^[-+]?[1-9]\d{0,2},\d{3}$/;
 
-/** With a decimal point or comma. Null for an empty field. */
+/**
+ * With a decimal point or comma. Null for an empty field.
+ * @type {(typed: string, name: string) => number | null}
+ */
 function numberIn(typed, name) {
   const text = typed.normalize("NFKC").trim().replace("−", "-");
   const number = Number(text.replace(",", "."));
@@ -24,11 +27,14 @@ function numberIn(typed, name) {
   return number;
 }
 
-/** `typed` has a text for each feature, then for each category. */
+/**
+ * `typed` has a text for each feature, then for each category.
+ * @type {(typed: string[]) => void}
+ */
 export function nameSpecimen(typed) {
   update({ typed, answer: null });
   attempt("specimen", async (signal) => {
-    const { model, version, features, categories } = state.version;
+    const { model, version, features, categories } = present(state.version);
     const values = features.map((feature, at) => numberIn(typed[at], withUnit(feature)));
     if (values.every((value) => value === null)) throw new Refusal({ detail: "Type at least one measurement." });
     const cells = [...values, ...typed.slice(features.length)];
@@ -41,8 +47,10 @@ export function nameSpecimen(typed) {
 part(["version"], ({ version }) => {
   const { features = [], categories = [] } = version ?? {};
   const required = version?.options.missing === "skip";
+  /** @type {(feature: Feature) => HTMLElement} */
   const field = (feature) =>
     element("label", {}, withUnit(feature), element("input", { inputMode: "decimal", autocomplete: "off", required }));
+  /** @type {(category: Category) => HTMLElement} */
   const picker = ({ name, values }) => {
     const choices = [new Option("Not known", ""), ...values.map((value) => new Option(value, value))];
     return element("label", {}, name, element("select", { required }, ...choices));
@@ -51,11 +59,15 @@ part(["version"], ({ version }) => {
   byId("naming-hint").textContent = required ? "or click the plot" : "Leave out what you lack, or click the plot.";
 });
 
-const controls = () => [...byId("measurements").querySelectorAll("input, select")];
+const controls = () => /** @type {Field[]} */ ([...byId("measurements").querySelectorAll("input, select")]);
 
-part(["version", "typed"], ({ typed }) => controls().forEach((control, at) => setValue(control, typed[at])));
+part(["version", "typed"], ({ typed }) => {
+  for (const [at, control] of controls().entries()) setValue(control, typed[at]);
+});
 
-function candidates({ label, scores, probabilities, unfamiliar }) {
+/** @type {(answer: Answer) => HTMLElement[]} */
+function candidates({ label, scores, probabilities, unfamiliar, error }) {
+  if (label === null || !scores) return [paragraph("warning", error ?? "It got no answer.")];
   const leading = Object.keys(scores)
     .sort((a, b) => scores[b] - scores[a])
     .slice(0, LEADING_CLASSES);

@@ -10,7 +10,10 @@ const BASES = {
   landmarks: "Landmarks",
 };
 
-// `tick` is the value that a checkbox gives.
+/**
+ * `tick` is the value that a checkbox gives.
+ * @type {Record<string, Control>}
+ */
 const CONTROLS = {
   sheet: { title: "Sheet", choices: {} },
   header_row: { title: "Header row", inputMode: "numeric", placeholder: "Automatic" },
@@ -30,16 +33,20 @@ const CONTROLS = {
   keep_specimens: { title: "Keep no specimens", tick: "false" },
 };
 
+/** @type {Record<string, string>} */
 export const ROLES = { label: "Label", features: "Measurement", categories: "Category", id: "Id", group: "Group" };
 
-/** `change` is called with the option's new value, which is null for its default. */
+/**
+ * `change` is called with the option's new value, which is null for its default.
+ * @type {(name: string, change: (value: string | string[] | null) => void) => HTMLElement}
+ */
 export function optionField(name, change) {
   const { title, tick, choices, separator, ...properties } = CONTROLS[name];
   if (tick) {
     const box = element("input", { name, type: "checkbox", onchange: () => change(box.checked ? tick : null) });
     return element("label", { className: "choice" }, box, title);
   }
-  const control = element(choices ? "select" : "input", { name, ...properties });
+  const control = choices ? element("select", { name }) : element("input", { name, ...properties });
   if (choices) setChoices(control, Object.entries(choices));
   control.onchange = () => {
     const text = choices ? control.value : control.value.trim();
@@ -48,18 +55,23 @@ export function optionField(name, change) {
   return element("label", {}, title, control);
 }
 
+/** @type {(select: HTMLElement, pairs: [value: string, text: string][]) => void} */
 export function setChoices(select, pairs) {
   select.replaceChildren(new Option("Automatic", ""), ...pairs.map(([value, text]) => new Option(text, value)));
 }
 
+/** @type {(container: HTMLElement, options: Options) => void} */
 export function showOptions(container, options) {
-  for (const control of container.querySelectorAll("[name]")) {
+  for (const control of /** @type {NodeListOf<Field>} */ (container.querySelectorAll("[name]"))) {
     if (control.type === "checkbox") control.checked = Boolean(options[control.name]);
     else setValue(control, [options[control.name] ?? ""].flat().join("; "));
   }
 }
 
-/** What the page calls an option that has this value, if it has a control for it. */
+/**
+ * What the page calls an option that has this value, if it has a control for it.
+ * @type {(name: string, value?: string) => string | undefined}
+ */
 export function wording(name, value) {
   if (name === "model") return "another “Model name”";
   if (name === "promote") return "“Replace the live version”";
@@ -72,9 +84,11 @@ export function wording(name, value) {
 // The server writes an option as name=value. What stands in quotes is the user's own text.
 const MENTION = /(?<!\w)'.*?'(?!\w)|\b([a-z_]+)=('.*?'(?!\w)|[\w.-]*\w)?/g;
 
+/** @type {(text: string) => string} */
 export const restated = (text) =>
   text
     .replace(/^Option '(\w+)'/, (all, name) => wording(name) ?? all)
     .replace(MENTION, (all, name, value) => (name && wording(name, value)) || all);
 
+/** @type {(notes: string[]) => HTMLElement[]} */
 export const noteItems = (notes) => notes.map((note) => element("li", {}, restated(note)));

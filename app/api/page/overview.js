@@ -1,12 +1,13 @@
 // What the version on show is, why it is not live, and what it changed.
 
-import { badge, byId, counted, element, listed, percent, some } from "./dom.js";
+import { badge, byId, counted, element, listed, percent, present, some } from "./dom.js";
 import { noteItems, restated } from "./options.js";
 import { part, state } from "./state.js";
 import { promote } from "./versions.js";
 
 // The server's notes on an addition.
 const CHANGE = /^(Rows added to|Earlier rows|Of the added rows|This version lacks the rows)/;
+/** @type {(note: string) => boolean} */
 export const isChange = (note) => CHANGE.test(note);
 
 part(["version", "model"], ({ version, model }) => {
@@ -22,7 +23,7 @@ part(["version", "model"], ({ version, model }) => {
     ...(version.comment ? [version.comment] : []),
   ].join(" · ");
   byId("held-back").hidden = version.live || !version.held_back;
-  const stays = model.live ? ` Version ${model.live} still answers.` : "";
+  const stays = model?.live ? ` Version ${model.live} still answers.` : "";
   byId("held-back-reason").textContent = `${restated(version.held_back ?? "")}${stays}`;
 });
 
@@ -34,7 +35,9 @@ part(["version", "parent"], ({ version, parent }) => {
   byId("changes-list").replaceChildren(...noteItems(version.notes.filter(isChange)), ...items);
 });
 
+/** @type {(before: Version, after: Version) => string[]} */
 function differences(before, after) {
+  /** @type {(one: Version, other: Version) => string[]} */
   const lacking = (one, other) => one.classes.filter((name) => !other.classes.includes(name));
   const [gained, lost] = [lacking(after, before), lacking(before, after)];
   const [was, is] = [before.evaluation, after.evaluation];
@@ -51,7 +54,7 @@ function differences(before, after) {
     was &&
       is &&
       `Held-out accuracy: from ${percent(was.accuracy)} to ${percent(is.accuracy)}${isClear ? "" : ", which may be chance"}.`,
-  ].filter(Boolean);
+  ].filter((line) => typeof line === "string");
 }
 
-byId("promote-anyway").onclick = () => promote(state.version, "promotion");
+byId("promote-anyway").onclick = () => promote(present(state.version), "promotion");

@@ -6,17 +6,28 @@ import { loadMap } from "./map.js";
 import { NO_DRAFT, NO_VERSION, abandon, attempt, part, state, update } from "./state.js";
 
 const PAGE_SIZE = 20;
+/** @type {Task[]} */
 const ABOUT_A_VERSION = ["map", "specimen", "batch", "trial", "suspects", "versions", "promotion"];
 
-const address = (choice) => `#${new URLSearchParams(Object.entries(choice).filter(([, value]) => value))}`;
+/** @type {(model?: string, version?: number | string | null) => string} */
+function address(model, version) {
+  const choice = new URLSearchParams();
+  if (model) choice.set("model", model);
+  if (version) choice.set("version", String(version));
+  return `#${choice}`;
+}
 
-/** With no version, the live one. */
+/**
+ * With no version, the live one.
+ * @type {(model?: string, version?: number | null) => Promise<void>}
+ */
 export async function open(model, version) {
-  const wanted = address({ model, version });
+  const wanted = address(model, version);
   if (wanted !== location.hash) history.pushState(null, "", wanted);
   await load();
 }
 
+/** @type {(model?: string, version?: number | null) => Promise<void>} */
 export async function openAndFocus(model, version) {
   const before = document.activeElement;
   await open(model, version);
@@ -25,7 +36,10 @@ export async function openAndFocus(model, version) {
   if (!hasMovedOn) byId("version-title").focus();
 }
 
-/** Opens a version once the server has made a change. Whoever went elsewhere meanwhile stays there. */
+/**
+ * Opens a version once the server has made a change. Whoever went elsewhere meanwhile stays there.
+ * @type {(change: Promise<Response>, model?: string, version?: number | null) => Promise<void>}
+ */
 export async function openAfter(change, model, version) {
   const before = location.hash;
   await change;
@@ -33,12 +47,14 @@ export async function openAfter(change, model, version) {
   else load();
 }
 
+/** @type {(signal: AbortSignal) => Promise<ModelEntry[]>} */
 export async function listModels(signal) {
   const { models } = await fetchJson("GET", "models", { signal });
   update({ models });
   return models;
 }
 
+/** @type {(name: string, before: number | null, signal: AbortSignal) => Promise<Omit<Model, keyof ModelEntry>>} */
 export async function listVersions(name, before, signal) {
   const options = { limit: PAGE_SIZE + 1, before };
   const { versions } = await fetchJson("GET", `models/${name}/versions`, { options, signal });
@@ -51,6 +67,7 @@ export function load() {
     update({ model: null, ...NO_VERSION });
     const choice = new URLSearchParams(location.hash.slice(1));
     const models = await listModels(signal);
+    /** @type {(name: string) => ModelEntry | undefined} */
     const named = (name) => models.find((model) => model.name === name);
     const asked = choice.get("model");
     if (asked && !named(asked))
@@ -67,7 +84,7 @@ export function load() {
       fetchJson("GET", "loss", { options: { model: name, version: number }, signal }),
       parentOf(version, model, signal),
     ]);
-    history.replaceState(null, "", address({ model: name, version: number }));
+    history.replaceState(null, "", address(name, number));
     const other = [live, version.parent, ...model.versions.map((each) => each.version)].find(
       (each) => each !== version.version && model.versions.some((listed) => listed.version === each),
     );
@@ -77,6 +94,7 @@ export function load() {
   });
 }
 
+/** @type {(version: Version, model: Model, signal: AbortSignal) => Promise<Version | null>} */
 async function parentOf({ model, parent }, { versions, hasOlder }, signal) {
   if (!parent || !(hasOlder || versions.some(({ version }) => version === parent))) return null;
   try {
@@ -94,16 +112,16 @@ part(["models", "model"], ({ models, model }) => {
   const prompt = model ? [] : [new Option("Pick one", "")];
   picker.replaceChildren(...prompt, ...(models ?? []).map(({ name }) => new Option(name, name)));
   // While it loads, the picker keeps the choice, or arrow keys would start again from the top.
-  picker.value = model?.name ?? new URLSearchParams(location.hash.slice(1)).get("model");
+  picker.value = model?.name ?? new URLSearchParams(location.hash.slice(1)).get("model") ?? "";
   if (picker.selectedIndex < 0) picker.selectedIndex = 0;
 });
 
-byId("model").onchange = ({ target }) => {
+byId("model").onchange = () => {
   // A form that adds to one model must not stay open above another.
   if (state.intent && !state.busy.training) {
     abandon("draft");
     update({ trainingOpen: false, ...NO_DRAFT });
   }
-  if (target.value) open(target.value);
+  if (byId("model").value) open(byId("model").value);
 };
 addEventListener("popstate", load);

@@ -1,9 +1,17 @@
 // What all plots share.
 
-/** Plotly reads markup in any text that it is given. */
+import { present } from "./dom.js";
+
+/**
+ * Plotly reads markup in any text that it is given.
+ * @type {(text: string) => string}
+ */
 export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
-/** Cut in the middle, since names of one genus differ at the end. */
+/**
+ * Cut in the middle, since names of one genus differ at the end.
+ * @type {(text: string, length: number) => string}
+ */
 export function shortened(text, length) {
   const letters = [...text];
   if (letters.length <= length) return text;
@@ -11,7 +19,10 @@ export function shortened(text, length) {
   return `${letters.slice(0, head).join("")}…${letters.slice(head + 1 - length).join("")}`;
 }
 
-/** Without a first word that all share, such as one genus, and cut so that no two come out alike. */
+/**
+ * Without a first word that all share, such as one genus, and cut so that no two come out alike.
+ * @type {(names: string[], length: number) => string[]}
+ */
 export function shortNames(names, length) {
   const shared = names[0].match(/^[^ _]+[ _]/)?.[0] ?? "";
   const droppable = names.every((name) => name.startsWith(shared) && name.length > shared.length + 3);
@@ -22,15 +33,17 @@ export function shortNames(names, length) {
   );
   const alike = Map.groupBy(whole.keys(), (at) => cut[at]);
   return cut.map((text, at) => {
-    const others = alike.get(text).filter((other) => other !== at);
+    const others = present(alike.get(text)).filter((other) => other !== at);
     if (!others.length) return text;
     const letters = [...whole[at]];
+    /** @type {(other: number) => number} */
     const parting = (other) => [...whole[other], null].findIndex((letter, position) => letter !== letters[position]);
     const start = Math.max(0, Math.max(...others.map(parting)) - Math.floor(length / 3));
     return `${start ? "…" : ""}${letters.slice(start, start + length - 2).join("")}${start + length - 2 < letters.length ? "…" : ""}`;
   });
 }
 
+/** @type {(title: string, more: object) => object} */
 export const axis = (title, more) => ({
   title: { text: plain(title), standoff: 8 },
   automargin: true,
@@ -40,6 +53,7 @@ export const axis = (title, more) => ({
   ...more,
 });
 
+/** @type {(target: HTMLElement, traces: object[], layout: object) => Promise<unknown>} */
 export function draw(target, traces, layout) {
   const common = {
     margin: { l: 8, r: 8, t: 8, b: 8 },

@@ -13,6 +13,7 @@ part(["version", "history"], ({ version, history }) => {
   showLoss(version, history);
 });
 
+/** @type {(evaluation: Evaluation | null) => Content[]} */
 function accuracy(evaluation) {
   if (!evaluation) return ["This version was not cross-validated, so its accuracy is unknown."];
   const [low, high] = evaluation.interval.map(percent);
@@ -25,6 +26,7 @@ function accuracy(evaluation) {
   ];
 }
 
+/** @type {(version: Version, history: Iterate[]) => void} */
 function showLoss(version, history) {
   const curve = {
     x: history.map((entry) => entry.iteration),
@@ -35,7 +37,7 @@ function showLoss(version, history) {
   };
   const steep = Math.min(...curve.y) > 0 && Math.max(...curve.y) > 20 * Math.min(...curve.y);
   draw(byId("loss"), [curve], {
-    xaxis: axis("Iteration", curve.x.at(-1) < 10 ? { dtick: 1 } : {}),
+    xaxis: axis("Iteration", Math.max(...curve.x) < 10 ? { dtick: 1 } : {}),
     yaxis: axis("Loss", steep ? { type: "log" } : { rangemode: "tozero" }),
   });
   const ending = version.converged ? "It converged at" : "It did not converge, and stopped at";

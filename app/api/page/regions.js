@@ -1,6 +1,6 @@
 // Drawing the decision regions, with the specimens on top.
 
-import { withUnit } from "./dom.js";
+import { present, withUnit } from "./dom.js";
 import { COLOURS, paler } from "./marks.js";
 import { axis, draw, plain, shortNames, shortened } from "./plots.js";
 
@@ -9,20 +9,26 @@ const MAX_NAMED_REGIONS = 14;
 const LETTER_PIXELS = 8;
 const LINE_PIXELS = 24;
 
-// The geometry of a map, as docs/api.md gives it.
+/**
+ * The geometry of a map, as docs/api.md gives it.
+ * @type {(map: DecisionMap, value: number, at: number) => number}
+ */
 const offset = ({ floor, origin }, value, at) =>
   (floor[at] === null ? value : Math.log(Math.max(value, floor[at]))) - origin[at];
 
+/** @type {(map: DecisionMap, along: Axis, values: (number | null)[]) => number | null} */
 function placeOf(map, along, values) {
   if (along.feature !== null) return values[along.feature];
-  return values.includes(null)
-    ? null
-    : values.reduce((sum, value, at) => sum + along.weights[at] * offset(map, value, at), 0);
+  if (!values.every((value) => value !== null)) return null;
+  return values.reduce((sum, value, at) => sum + along.weights[at] * offset(map, value, at), 0);
 }
 
-/** The features of the specimen that a point stands for. */
+/**
+ * The features of the specimen that a point stands for.
+ * @type {(map: DecisionMap, point: number[]) => number[]}
+ */
 export function valuesAt(map, point) {
-  const axes = [map.x, map.y].filter(Boolean);
+  const axes = map.y ? [map.x, map.y] : [map.x];
   const coordinates = axes.map(({ feature }, at) => (feature === null ? point[at] : offset(map, point[at], feature)));
   return map.origin.map((origin, feature) => {
     const z = axes.reduce((sum, { moves }, at) => sum + coordinates[at] * moves[feature], origin);
@@ -32,11 +38,14 @@ export function valuesAt(map, point) {
   });
 }
 
-export function drawRegions(plot, { version, map, picked, answer }) {
+/** @type {(plot: Plot, version: Version, map: MarkedMap, picked: number | null, answer: Named | null) => Promise<unknown>} */
+export function drawRegions(plot, version, map, picked, answer) {
   const { marks } = map;
   const names = version.classes.map(plain);
   const heights = map.y?.values ?? [0];
+  /** @type {(index: number) => boolean} */
   const faded = (index) => picked !== null && index !== picked;
+  /** @type {<T>(value: (index: number, unfamiliar: boolean) => T) => T[][]} */
   const cells = (value) => map.regions.map((row, y) => row.map((index, x) => value(index, map.unfamiliar[y][x])));
   const regions = {
     type: "heatmap",
@@ -67,6 +76,7 @@ export function drawRegions(plot, { version, map, picked, answer }) {
       line: { width: 0.5 },
     },
   };
+  /** @type {(along: Axis, direction: string) => string} */
   const title = ({ feature }, direction) =>
     feature === null ? direction : shortened(withUnit(version.features[feature]), 50);
   return draw(plot, [regions, specimens], {
@@ -78,19 +88,26 @@ export function drawRegions(plot, { version, map, picked, answer }) {
   });
 }
 
-// Plotly takes ranges and annotations on a logarithmic axis as powers of ten.
+/**
+ * Plotly takes ranges and annotations on a logarithmic axis as powers of ten.
+ * @type {(along: Axis | null, value: number) => number}
+ */
 const onAxis = (along, value) => (along?.logarithmic ? Math.log10(value) : value);
 
-/** An annotation, since those are drawn above the regions' names and the specimens. */
+/**
+ * An annotation, since those are drawn above the regions' names and the specimens.
+ * @type {(map: DecisionMap, values: (number | null)[]) => object[]}
+ */
 function askedMark(map, values) {
-  const places = [map.x, map.y].map((along) => (along ? placeOf(map, along, values) : 0));
-  if (places.includes(null)) return [];
-  const [x, y] = [onAxis(map.x, places[0]), onAxis(map.y, places[1])];
+  const [across, up] = [map.x, map.y].map((along) => (along ? placeOf(map, along, values) : 0));
+  if (across === null || up === null) return [];
+  const [x, y] = [onAxis(map.x, across), onAxis(map.y, up)];
   return [{ x, y, text: "✖", showarrow: false, font: { size: 20, color: "black", shadow: "0 0 3px white" } }];
 }
 
+/** @type {(along: Axis, title: string) => object} */
 function scale(along, title) {
-  const range = [along.values[0], along.values.at(-1)].map((value) => onAxis(along, value));
+  const range = [along.values[0], present(along.values.at(-1))].map((value) => onAxis(along, value));
   const decades = along.logarithmic ? range[1] - range[0] : 0;
   return axis(title, {
     type: along.logarithmic ? "log" : "linear",
@@ -101,22 +118,30 @@ function scale(along, title) {
   });
 }
 
-/** Names the largest familiar regions in place, wherever a name has room. */
+/**
+ * Names the largest familiar regions in place, wherever a name has room.
+ * @type {(plot: Plot, classes: string[], map: DecisionMap, picked: number | null) => object[]}
+ */
 function regionNames(plot, classes, map, picked) {
   const heights = map.y?.values ?? [0];
+  /** @type {{ name: string, index: number, cells: { x: number, y: number }[] }[]} */
   const areas = shortNames(classes, 24).map((name, index) => ({ name, index, cells: [] }));
-  map.regions.forEach((row, y) => row.forEach((index, x) => map.unfamiliar[y][x] || areas[index].cells.push({ x, y })));
+  for (const [y, row] of map.regions.entries()) {
+    for (const [x, index] of row.entries()) if (!map.unfamiliar[y][x]) areas[index].cells.push({ x, y });
+  }
   const columns = map.x.values.length;
   const columnsPerLetter = (LETTER_PIXELS * columns) / plot.clientWidth;
   const rowsPerLine = (LINE_PIXELS * heights.length) / plot.clientHeight;
 
   const smallest = (columns * heights.length) / 400;
+  /** @type {{ text: string, x: number, y: number, reach: number }[]} */
   const named = [];
   for (const { name: text, index, cells } of areas.sort((a, b) => b.cells.length - a.cells.length)) {
     if (picked === null ? cells.length < smallest : index !== picked || !cells.length) continue;
     const middleRow = cells.filter(({ y }) => y === cells[cells.length >> 1].y);
     const { x, y } = middleRow[middleRow.length >> 1];
     const reach = ((text.length + 2) * columnsPerLetter) / 2;
+    /** @type {(other: { x: number, y: number, reach: number }) => boolean} */
     const collides = (other) => Math.abs(other.x - x) < other.reach + reach && Math.abs(other.y - y) < rowsPerLine;
     if (!named.some(collides)) named.push({ text, x, y, reach });
   }

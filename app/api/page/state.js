@@ -1,9 +1,12 @@
 // The page's one state. Handlers only `update` it, and parts only draw it.
 
-/** What belongs to the version on show, and goes when another is opened. */
+/**
+ * What belongs to the version on show, and goes when another is opened.
+ * @type {VersionState}
+ */
 export const NO_VERSION = {
   version: null,
-  history: null, // of its loss
+  history: [], // of its loss
   parent: null, // the version that it added to
   axes: null, // two features' positions, or null for the directions that separate the classes
   map: null,
@@ -12,13 +15,14 @@ export const NO_VERSION = {
   allClasses: false,
   typed: [], // the specimen to name: a text for each feature, then for each category
   answer: null,
-  batch: null, // like `draft` and `trial`: { file, options, sheets }
+  batch: null,
   batchResult: null,
   trial: null,
   rivals: [], // the versions to compare
   verdict: null,
 };
 
+/** @type {DraftState} */
 export const NO_DRAFT = {
   draft: null, // the file to train on
   table: null, // its columns and first rows
@@ -28,11 +32,12 @@ export const NO_DRAFT = {
   fitOptions: {},
 };
 
+/** @type {State} */
 export let state = {
   width: innerWidth, // which decides how many names a plot has room for
   hasKey: false,
   models: null,
-  model: null, // { name, live, versions, hasOlder }
+  model: null,
   trainingOpen: false,
   progress: null,
   busy: {}, // by the name of an attempt
@@ -41,14 +46,19 @@ export let state = {
   ...NO_DRAFT,
 };
 
+/** @type {{ keys: (keyof State)[], draw: (now: State) => void }[]} */
 const parts = [];
 
-/** `draw` is called now, and whenever one of these keys of the state has changed. */
+/**
+ * `draw` is called now, and whenever one of these keys of the state has changed.
+ * @type {(keys: (keyof State)[], draw: (now: State) => void) => void}
+ */
 export function part(keys, draw) {
   parts.push({ keys, draw });
   draw(state);
 }
 
+/** @type {(changes: Changes) => void} */
 export function update(changes) {
   const before = state;
   state = { ...state, ...changes };
@@ -57,29 +67,36 @@ export function update(changes) {
   }
 }
 
+/** @type {Map<Task, AbortController>} */
 const running = new Map();
 
+/** @type {(name: Task, busy: boolean, failure: Failure | null) => void} */
 function report(name, busy, failure) {
   update({ busy: { ...state.busy, [name]: busy }, failures: { ...state.failures, [name]: failure } });
 }
 
-/** Runs `work(signal)` and applies the changes that it gives, unless another of this name has begun since. */
+/**
+ * Runs `work(signal)` and applies the changes that it gives, unless another of this name has begun since.
+ * @type {(name: Task, work: (signal: AbortSignal) => Promise<Changes | void>) => Promise<void>}
+ */
 export async function attempt(name, work) {
   running.get(name)?.abort();
   const controller = new AbortController();
   running.set(name, controller);
   report(name, true, null);
-  let changes, failure;
+  let changes = {};
+  let failure = null;
   try {
-    changes = await work(controller.signal);
+    changes = (await work(controller.signal)) ?? {};
   } catch (error) {
-    failure = { error, retry: () => attempt(name, work) };
+    failure = { error: /** @type {Error} */ (error), retry: () => attempt(name, work) };
   }
   if (controller.signal.aborted) return;
   update(changes);
   report(name, false, failure);
 }
 
+/** @type {(...names: Task[]) => void} */
 export function abandon(...names) {
   for (const name of names) {
     running.get(name)?.abort();

@@ -1,25 +1,29 @@
 // The rows that may be misidentified, and the version's specimens to mend them in.
 
 import { call, versionPath } from "./api.js";
-import { byId, cell, element, numberCell, percent, save } from "./dom.js";
+import { byId, cell, element, numberCell, percent, present, save } from "./dom.js";
 import { attempt, part, state } from "./state.js";
 
 part(["version"], ({ version }) => {
   if (!version) return;
   const { suspects, id, parent, data } = version;
-  const columns = [
-    !parent && ["Row in your file", (each) => numberCell(each.row)],
-    data.kept && ["Row in the download", (each) => numberCell(each.specimen_row ?? "–")],
-    id && [id, (each) => cell(each.id ?? "")],
-    ["Labelled", (each) => cell(each.label)],
-    ["Looks like", (each) => cell(each.likelier)],
-    ["How likely", (each) => numberCell(percent(each.probability))],
-  ].filter(Boolean);
-  const heading = ([title]) => element("th", { className: /^(Row in|How)/.test(title) ? "number" : "" }, title);
+  /** @type {{ title: string, wanted: boolean, draw: (each: Suspect) => HTMLElement }[]} */
+  const possible = [
+    { title: "Row in your file", wanted: !parent, draw: (each) => numberCell(String(each.row)) },
+    { title: "Row in the download", wanted: data.kept, draw: (each) => numberCell(String(each.specimen_row ?? "–")) },
+    { title: id ?? "", wanted: Boolean(id), draw: (each) => cell(each.id ?? "") },
+    { title: "Labelled", wanted: true, draw: (each) => cell(each.label) },
+    { title: "Looks like", wanted: true, draw: (each) => cell(each.likelier) },
+    { title: "How likely", wanted: true, draw: (each) => numberCell(percent(each.probability)) },
+  ];
+  const columns = possible.filter(({ wanted }) => wanted);
+  const headings = columns.map(({ title }) =>
+    element("th", { className: /^(Row in|How)/.test(title) ? "number" : "" }, title),
+  );
   byId("suspects").parentElement.hidden = !suspects.length;
-  byId("suspects").tHead.replaceChildren(element("tr", {}, ...columns.map(heading)));
+  present(byId("suspects").tHead).replaceChildren(element("tr", {}, ...headings));
   byId("suspects").tBodies[0].replaceChildren(
-    ...suspects.map((each) => element("tr", {}, ...columns.map(([, draw]) => draw(each)))),
+    ...suspects.map((each) => element("tr", {}, ...columns.map(({ draw }) => draw(each)))),
   );
   const mend = id
     ? "Mend a label by adding the row again with the same id."
@@ -34,7 +38,7 @@ part(["version"], ({ version }) => {
 
 byId("download").onclick = () =>
   attempt("suspects", async (signal) => {
-    const { version } = state;
+    const version = present(state.version);
     const response = await call("GET", `${versionPath(version)}/specimens`, { signal });
     save(await response.blob(), `${version.model}-${version.version}-specimens.csv`);
   });

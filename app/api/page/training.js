@@ -1,7 +1,7 @@
 // Training a model on a file, or adding a file to one.
 
 import { Refusal, call, fetchJson, train } from "./api.js";
-import { button, byId, listed, setValue } from "./dom.js";
+import { button, byId, listed, present, setValue } from "./dom.js";
 import { fileSlot } from "./files.js";
 import { optionField, showOptions } from "./options.js";
 import { listModels, openAndFocus } from "./place.js";
@@ -19,10 +19,15 @@ const FURTHER = [
   "keep_specimens",
 ];
 
+/** @type {(now: State) => ModelEntry | undefined} */
 const taken = ({ models, name }) => models?.find((model) => model.name === name);
+/** @type {(now: State) => boolean} */
 const isAdding = (now) => Boolean(taken(now)) && now.intent === "add";
 
-/** Empty where the file's name has no Latin letter or digit, so that the person has to give one. */
+/**
+ * Empty where the file's name has no Latin letter or digit, so that the person has to give one.
+ * @type {(file: File) => string}
+ */
 function nameFrom(file) {
   const stem = file.name
     .replace(/(-\d+-specimens)?\.[^.]*$/, "")
@@ -49,12 +54,14 @@ fileSlot("draft", {
   },
   async use(draft, signal) {
     const table = await fetchJson("POST", "columns", { file: draft.file, options: draft.options, signal });
+    /** @type {(each: Table | null) => string} */
     const names = (each) => String(each?.columns.map(({ name }) => name));
     const roles = names(table) === names(state.table) ? state.roles : likelyRoles(table, state.version);
     return { table, roles, draft: { ...draft, sheets: table.sheets } };
   },
 });
 
+/** @type {(describe: (signal: AbortSignal) => Promise<[File, Options]>) => void} */
 function start(describe) {
   if (state.busy.training) return;
   attempt("training", async (signal) => {
@@ -70,24 +77,30 @@ function start(describe) {
 function trainDraft(addTo = "live") {
   start(async (signal) => {
     await listModels(signal); // the name may have been taken since the page was drawn
-    const { draft, name, intent, fitOptions } = state;
+    const { table, roles, name, intent, fitOptions } = state;
+    const draft = present(state.draft);
+    /** @type {(detail: string) => Promise<never>} */
     const refuse = (detail) => Promise.reject(new Refusal({ detail }));
     const options = { model: name, ...draft.options, ...fitOptions };
     if (taken(state) && !intent) return refuse(`There is a model ${name} already. Choose what to do with it.`);
     if (isAdding(state)) return [draft.file, { ...options, add_to: addTo }];
-    const columns = columnOptions(state);
+    const columns = columnOptions(present(table), roles);
     if (!columns.label.length) return refuse("Give the role “Label” to the column that names each specimen's kind.");
     if (!columns.features.length) return refuse("Give the role “Measurement” to at least one column.");
     return [draft.file, { ...options, ...columns, promote: taken(state) ? intent === "replace" : null }];
   });
 }
 
-/** A refusal, and the ways out that it offers, were about the choice before. */
+/**
+ * A refusal, and the ways out that it offers, were about the choice before.
+ * @type {(changes: Changes) => void}
+ */
 function choose(changes) {
   update(changes);
   abandon("training");
 }
 
+/** @type {(changes: Changes) => void} */
 function openTraining(changes) {
   if (!state.busy.training) {
     abandon("draft", "training");
@@ -111,7 +124,7 @@ part(["models", "trainingOpen", "name", "intent", "table", "version", "busy", "f
   setValue(byId("model-name"), name);
   byId("intent").hidden = byId("intent").disabled = !existing;
   byId("taken").textContent = `There is a model ${name} already. What should this file do?`;
-  for (const radio of byId("intent").elements) radio.checked = radio.value === intent;
+  for (const radio of byId("intent").querySelectorAll("input")) radio.checked = radio.value === intent;
   byId("train").textContent = isAdding(now) ? "Add and train" : "Train";
   byId("train").disabled = Boolean(busy.draft);
   byId("training-controls").disabled =
@@ -122,7 +135,7 @@ part(["models", "trainingOpen", "name", "intent", "table", "version", "busy", "f
     ({ option, value }) => option === "add_to" && value !== "live",
   );
   byId("parents").replaceChildren(
-    ...parents.map(({ value }) => button(`Add to version ${value}`, () => trainDraft(value))),
+    ...parents.map(({ value }) => button(`Add to version ${value}`, () => trainDraft(present(value)))),
   );
 });
 
@@ -139,16 +152,17 @@ part(["progress", "busy"], ({ progress, busy }) => {
   byId("fraction").value = progress.fraction;
 });
 
+/** @type {(name: string) => (value: Options[string]) => void} */
 const setOption = (name) => (value) => update({ fitOptions: { ...state.fitOptions, [name]: value } });
 byId("further").append(...FURTHER.map((name) => optionField(name, setOption(name))));
 byId("open-training").onclick = () => openTraining({});
-byId("add-specimens").onclick = () => openTraining({ name: state.model.name, intent: "add" });
+byId("add-specimens").onclick = () => openTraining({ name: present(state.model).name, intent: "add" });
 byId("close-training").onclick = () => {
   update({ trainingOpen: false });
   byId("open-training").focus();
 };
-byId("model-name").oninput = ({ target }) => choose({ name: target.value, intent: null });
-byId("intent").onchange = ({ target }) => choose({ intent: target.value });
+byId("model-name").oninput = () => choose({ name: byId("model-name").value, intent: null });
+for (const radio of byId("intent").querySelectorAll("input")) radio.onchange = () => choose({ intent: radio.value });
 byId("training-form").onsubmit = (event) => {
   event.preventDefault();
   trainDraft();

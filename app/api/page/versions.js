@@ -12,34 +12,42 @@ import {
   listed,
   numberCell,
   percent,
+  present,
   withUnit,
 } from "./dom.js";
 import { listVersions, openAfter, openAndFocus } from "./place.js";
 import { attempt, part, state } from "./state.js";
 
+/** @type {(entry: VersionEntry) => string[]} */
 const inputsOf = (entry) => [...entry.features.map(withUnit), ...entry.categories];
 
-/** Its failure is shown under the name `task`. */
+/**
+ * Its failure is shown under the name `task`.
+ * @type {(which: { model: string, version: number }, task: Task) => void}
+ */
 export function promote({ model, version }, task) {
   attempt(task, async (signal) => {
     // Asked anew, since another may have gone live since the page was drawn.
     const { models } = await fetchJson("GET", "models", { signal });
     const live = models.find(({ name }) => name === model)?.live;
+    /** @type {(number: number) => Promise<VersionEntry | undefined>} */
     const entry = async (number) => {
       const options = { limit: 1, before: number + 1 };
       return (await fetchJson("GET", `models/${model}/versions`, { options, signal })).versions[0];
     };
     const [now, next] = live ? await Promise.all([entry(live), entry(version)]) : [];
     const breaks = now && next && String([now.label, ...inputsOf(now)]) !== String([next.label, ...inputsOf(next)]);
+    /** @type {(each: VersionEntry) => string} */
     const role = (each) => `names “${each.label ?? "a class"}” from ${listed(inputsOf(each))}`;
-    const consequence =
-      breaks &&
-      `The live version ${role(now)}. Version ${version} ${role(next)}. Programs and files that suit one may not suit the other.`;
-    if (breaks && !(await confirmed(`Make version ${version} live?`, consequence, "Make it live"))) return;
+    if (breaks) {
+      const consequence = `The live version ${role(now)}. Version ${version} ${role(next)}. Programs and files that suit one may not suit the other.`;
+      if (!(await confirmed(`Make version ${version} live?`, consequence, "Make it live"))) return;
+    }
     await openAfter(call("PUT", `models/${model}/live`, { json: { version } }), model, version);
   });
 }
 
+/** @type {(model: string, version: number) => Promise<void>} */
 async function deleteVersion(model, version) {
   const consequence = "Its specimens are deleted with it. This cannot be undone.";
   if (!(await confirmed(`Delete version ${version} of ${model}?`, consequence, "Delete the version"))) return;
@@ -50,17 +58,19 @@ async function deleteVersion(model, version) {
 }
 
 async function deleteModel() {
-  const { name } = state.model;
+  const { name } = present(state.model);
   const consequence =
     "All its versions and specimens are deleted, and programs that use it get no answer. This cannot be undone.";
   if (!(await confirmed(`Delete the model ${name}?`, consequence, "Delete the model"))) return;
   attempt("versions", () => openAfter(call("DELETE", `models/${name}`)));
 }
 
+/** @type {(entry: VersionEntry, model: Model, shown?: number) => HTMLElement} */
 function row(entry, { name, live }, shown) {
   const number = entry.version;
-  const makeLive = button(number < live && !entry.held_back ? `Roll back to ${number}` : `Promote ${number}`, () =>
-    promote({ model: name, version: number }, "versions"),
+  const makeLive = button(
+    live !== null && number < live && !entry.held_back ? `Roll back to ${number}` : `Promote ${number}`,
+    () => promote({ model: name, version: number }, "versions"),
   );
   const remarks = [
     entry.held_back && !entry.live && "Held back",
@@ -87,13 +97,14 @@ part(["model", "busy"], ({ model, busy }) => {
 
 part(["model", "version"], ({ model, version }) => {
   byId("older").hidden = !model?.hasOlder;
-  byId("versions").replaceChildren(...(model?.versions ?? []).map((entry) => row(entry, model, version?.version)));
+  const rows = model?.versions.map((entry) => row(entry, model, version?.version));
+  byId("versions").replaceChildren(...(rows ?? []));
 });
 
 byId("older").onclick = () =>
   attempt("versions", async (signal) => {
-    const { model } = state;
-    const { versions, hasOlder } = await listVersions(model.name, model.versions.at(-1).version, signal);
+    const model = present(state.model);
+    const { versions, hasOlder } = await listVersions(model.name, present(model.versions.at(-1)).version, signal);
     return { model: { ...model, versions: [...model.versions, ...versions], hasOlder } };
   });
 byId("delete-model").onclick = deleteModel;
