@@ -33,7 +33,7 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._gentle_transport = _GentleTransport(self)
+        self._buffering = _BufferingTransport(self)
         self._next_look = self.loop.call_later(_patience(), self._look)
         # The other half of the descriptors is for files and workers.
         if len(self.connections) > resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2:
@@ -75,9 +75,10 @@ class Connection(HttpToolsProtocol):
         if (cycle := self.cycle) and cycle.scope is self.scope:
             # Refused before its 100, a client may or may not send the body, so the stream cannot be trusted.
             cycle.keep_alive &= not self.expect_100_continue
-            cycle.transport = cast(asyncio.Transport, self._gentle_transport)
+            cycle.transport = cast(asyncio.Transport, self._buffering)
 
     def on_response_complete(self) -> None:
+        self._buffering.flush()
         if self.pipeline:
             super().on_response_complete()
         else:  # without uvicorn's keep-alive timer for each request, since `_look` does that job
@@ -126,10 +127,27 @@ class Connection(HttpToolsProtocol):
         self._next_look = self.loop.call_later(_patience(), self._look)
 
 
-class _GentleTransport:
-    """The transport as a request sees it: the same, but closed gently."""
+class _BufferingTransport:
+    """The transport as a request sees it. It closes gently, and a reply's head waits for its body, since one
+    packet in place of two saves a tenth of a small prediction's time."""
 
     def __init__(self, connection: Connection) -> None:
-        self.write = connection.transport.write
-        self.is_closing = connection.transport.is_closing
-        self.close = connection.close_gently
+        self._connection, self._transport, self._head = connection, connection.transport, b""
+        self.is_closing = self._transport.is_closing
+
+    def write(self, data: bytes) -> None:
+        if self._head:
+            head, self._head = self._head, b""
+            self._transport.writelines((head, data))
+        elif data.startswith(b"HTTP/1.1 200"):
+            self._head = data
+        else:
+            self._transport.write(data)
+
+    def flush(self) -> None:
+        if self._head:
+            self.write(b"")
+
+    def close(self) -> None:
+        self.flush()
+        self._connection.close_gently()

@@ -15,6 +15,7 @@ from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 from threadpoolctl import threadpool_limits
 
 from app.api import model_files, models, pages, predicting, status, training
@@ -44,14 +45,6 @@ warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
 
 settings = Settings()
 access = Access(settings)
-CORS = Middleware(
-    CORSMiddleware,
-    allow_origins=settings.origins,
-    allow_methods=["*"],
-    allow_headers=["*"],
-    expose_headers=["*"],
-    allow_private_network=True,
-)
 
 
 @asynccontextmanager
@@ -69,7 +62,33 @@ async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
         yield {"service": service, "access": access}
 
 
+def with_middleware(routes: ASGIApp) -> ASGIApp:
+    """From the innermost outward, so a request passes them from the bottom up."""
+    app: ASGIApp = Shortcut(routes, access)
+    app = RefuseStrangers(app, access)
+    app = AnswerErrors(app)
+    if settings.origins:
+        app = CORSMiddleware(
+            app,
+            allow_origins=settings.origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["*"],
+            allow_private_network=True,
+        )
+    return ObserveRequests(app, settings.log_requests)
+
+
 class Application(FastAPI):
+    """Our middleware stands around FastAPI and not within it, so that a prediction need not enter it."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._outermost = with_middleware(super().__call__)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._outermost(scope, receive, send)
+
     def openapi(self) -> dict[str, Any]:
         return document_of(self)
 
@@ -79,13 +98,9 @@ app = Application(
     version=__version__,
     description=DESCRIPTION,
     lifespan=lifespan,
-    middleware=[  # a request passes them from top to bottom
-        Middleware(ObserveRequests, settings.log_requests),
-        *([CORS] if settings.origins else []),
-        Middleware(AnswerErrors),
-        Middleware(RefuseStrangers, access),
-        Middleware(Shortcut, access),
-    ],
+    middleware=[
+        Middleware(AnswerErrors)
+    ],  # here too, or FastAPI would answer a route's error with a bare 500
     dependencies=[Depends(each_option_once)],
     exception_handlers={HTTPException: answer_error, RequestValidationError: answer_error},
     generate_unique_id_function=lambda route: route.name,

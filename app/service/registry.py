@@ -22,11 +22,18 @@ class Registry:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._by_use: dict[tuple[str, int], Predictor] = {}  # the first is the one unused the longest
+        # Asking the store costs a system call, so requests that arrive together share its answer.
+        self._just_resolved: dict[tuple[str, int | None], Predictor] = {}
 
     async def predictor(self, name: str, version: int | None) -> Predictor:
         """For that version, or the one that is live at this moment."""
-        predictor = self._by_use.pop((name, self.store.resolve(name, version)), None)
-        if predictor is None:
+        if predictor := self._just_resolved.get((name, version)):
+            return predictor
+        if predictor := self._by_use.pop((name, self.store.resolve(name, version)), None):
+            # Only requests that arrived before the store was asked are ahead of this callback.
+            asyncio.get_running_loop().call_soon(self._just_resolved.clear)
+            self._just_resolved[name, version] = predictor
+        else:
             predictor = await asyncio.to_thread(lambda: Predictor(self.read(name, version)))
             if len(self._by_use) >= LOADED_VERSIONS:
                 del self._by_use[next(iter(self._by_use))]

@@ -76,7 +76,7 @@ class Service:
         with closed_on_failure(spooled(body)) as file:
             headers, totals = await self._by_work(job, file, slot, size_of(body), len(predictor.classes))
         self._record(predictor, totals)
-        return Outcome(headers, file)
+        return headers, file
 
     async def columns(self, body: Body, content_type: str, options: FileOptions, slot: Slot) -> Columns:
         job = partial(jobs.describe, content_type, options)

@@ -48,6 +48,7 @@ def test_a_request_that_arrives_after_a_promotion_sees_it(server, tmp_path):
         for number in (1, 2, 1, 2):
             store.promote("insects", number)
             assert (await asyncio.create_task(registry.predictor("insects", None))).version == number
+            assert (await registry.predictor("insects", None)).version == number  # shared, in this turn
 
     with closing(open_store(str(server.store))) as source, closing(open_store(str(tmp_path))) as store:
         for _ in range(2):

@@ -18,7 +18,7 @@ from wingspan.svm.preprocessing.scaling import LogScaler, as_list
 STEPS = 200
 MARGIN = 0.06
 ROWS_AT_ONCE = 2_000
-LABELS_ALONE = svm.Asked(probabilities=False, coverage=None)
+LABELS_ALONE = svm.Asked(probabilities=False, coverage=None, novelty=False)
 
 
 @dataclass(frozen=True)

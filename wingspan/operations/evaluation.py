@@ -112,7 +112,7 @@ def _judge(
         dataset.values, {}, dataset.row_numbers, new_source=None if new_source is None else new_source[rows]
     )
     labels, confidence = [], 0.0
-    for answers in predictor.answer(queries, limits, svm.Asked(coverage=None)):
+    for answers in predictor.answer(queries, limits, svm.Asked(coverage=None, novelty=False)):
         labels.append(answers.scores.argmax(axis=1))
         if answers.probabilities is not None:
             confidence += answers.probabilities.max(axis=1).sum() / len(rows)

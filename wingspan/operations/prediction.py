@@ -1,12 +1,12 @@
 """A version, ready to answer."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from wingspan import svm
-from wingspan.answers import Answers, best_classes
+from wingspan.answers import COMPUTED_FIELDS, Answers, best_classes
 from wingspan.arrays import Floats, Ints, Objects
 from wingspan.errors import InvalidInput
 from wingspan.schemas.limits import Limits
@@ -82,26 +82,30 @@ class Predictor:
             top=top,
             **computed,
         )
-        rows = range(start, start + len(answers))
-        if queries.from_file:
-            answers.row = np.asarray(queries.row_numbers[rows.start : rows.stop])
-        if queries.ids is not None:
-            answers.id = np.fromiter(queries.ids[rows.start : rows.stop], object)
-        if queries.filled:
-            answers.filled = _at(rows, queries.filled)
-        if queries.errors:
-            answers.error = _at(rows, queries.errors)
-            _blank(computed.values(), answers)
+        if queries.from_file or queries.ids is not None or queries.filled or queries.errors:
+            _add_from_request(answers, queries, range(start, start + len(answers)))
         return answers
+
+
+def _add_from_request(answers: Answers, queries: Queries, rows: range) -> None:
+    if queries.from_file:
+        answers.row = np.asarray(queries.row_numbers[rows.start : rows.stop])
+    if queries.ids is not None:
+        answers.id = np.fromiter(queries.ids[rows.start : rows.stop], object)
+    if queries.filled:
+        answers.filled = _at(rows, queries.filled)
+    if queries.errors:
+        answers.error = _at(rows, queries.errors)
+        _blank(answers)
 
 
 def _at(rows: range, by_row: Mapping[int, object]) -> Objects:
     return np.fromiter(map(by_row.get, rows), object, len(rows))
 
 
-def _blank(arrays: Iterable[Any], answers: Answers) -> None:
+def _blank(answers: Answers) -> None:
     """A row with no answer was scored as zeros, to keep the others in their places."""
     unanswered = answers.unanswered
-    for values in arrays:
-        if values is not None:
+    for name in COMPUTED_FIELDS:
+        if (values := getattr(answers, name)) is not None:
             values[unanswered] = {"O": None, "f": np.nan}.get(values.dtype.kind, 0)

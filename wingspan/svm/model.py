@@ -21,9 +21,11 @@ class Asked(NamedTuple):
 
     probabilities: bool = True
     coverage: float | None = DEFAULT_COVERAGE  # None for no shortlists
+    novelty: bool = True  # If not, `unfamiliar` and `typicality` are those of a sample, fit only for totals.
 
 
 EVERYTHING = Asked()
+SAMPLED_ROWS = 250
 
 
 class Prediction(NamedTuple):
@@ -57,7 +59,8 @@ class Classifier:
         measurements = self.pipeline.measurements(columns)
         by_class = self.scores(measurements)
         scores = np.ascontiguousarray(by_class.T)
-        unfamiliar, typicality = self.novelty(measurements, by_class)
+        judge = self.novelty if asked.novelty else self._novelty_of_a_sample
+        unfamiliar, typicality = judge(measurements, by_class)
         if new_source is None or not self.new_source_calibration:
             new_source = np.zeros(len(values), np.bool_)
         probabilities, shortlist = self._calibrated(by_class, columns, new_source, asked)
@@ -79,6 +82,13 @@ class Classifier:
             return np.minimum.reduce(distances) >= 1, None
         typicality = self.typicality(Signs.of(features, distances, scores))
         return typicality < UNFAMILIAR, typicality
+
+    def _novelty_of_a_sample(self, measurements: Floats, scores: Floats) -> tuple[Bools, Floats | None]:
+        """Each of some evenly spaced rows stands for those that follow it."""
+        rows = scores.shape[1]
+        step = max(rows // SAMPLED_ROWS, 1)
+        unfamiliar, typicality = self.novelty(measurements[:, ::step], scores[:, ::step])
+        return unfamiliar.repeat(step)[:rows], None if typicality is None else typicality.repeat(step)[:rows]
 
     def _calibrated(
         self, scores: Floats, columns: Floats, new_source: Bools, asked: Asked

@@ -66,11 +66,12 @@ class TensorCodec(NamedTuple):
         if not request.outputs and np.isnan(queries.values).any():
             wanted["filled"] = wanted["label"]
         encode = partial(_encode, predictor, request.id, wanted, queries)
-        return Decoded(
-            queries,
-            encode,
-            Asked("probabilities" in wanted, parameters.coverage if "shortlist" in wanted else None),
+        asked = Asked(
+            probabilities="probabilities" in wanted,
+            coverage=parameters.coverage if "shortlist" in wanted else None,
+            novelty="unfamiliar" in wanted or "typicality" in wanted,
         )
+        return Decoded(queries, encode, asked)
 
 
 def _encode(

@@ -1,12 +1,12 @@
-"""Requests that arrive in the same turn of the event loop are answered together.
+"""Requests that arrive within a few turns of the event loop are answered together.
 
 Each numpy call has a fixed cost worth hundreds of rows, and code that runs many times in a row stays in the
-processor's cache, so a busy server does much less work this way. No request waits for a batch to fill.
+processor's cache, so a busy server does much less work this way. An idle turn takes microseconds, and no
+request waits for a batch to fill.
 """
 
 import asyncio
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from app.service.prediction.codec import Codec, Decoded
 from app.service.prediction.totals import Record, Totals
@@ -20,13 +20,10 @@ from wingspan.tables.queries import joined
 INLINE_BYTES, INLINE_SCORES = 256 * 1024, 20_000
 # Terms and scores of all rows. Beyond this a batch outgrows the processor's cache, and gets slower.
 FULL_BATCH_CELLS = 40_000
+TURNS = 3  # With one, a burst of requests is cut into several batches, and takes a fifth longer.
 
 
-class Outcome(NamedTuple):
-    headers: dict[str, str]
-    content: Body
-
-
+Outcome = tuple[dict[str, str], Body]  # the reply's headers and content
 Promise = asyncio.Future[Outcome | None]
 
 
@@ -51,7 +48,7 @@ class _Batch:
             try:
                 answers = self.predictor.to_answers(own, request.queries, top=request.top)
                 headers, chunks = request.encode([answers])
-                promise.set_result(Outcome(headers, b"".join(chunks)))
+                promise.set_result((headers, b"".join(chunks)))
             except Exception as error:
                 promise.set_exception(error)
 
@@ -84,10 +81,16 @@ class Batcher:
     def answer(self, predictor: Predictor, codec: Codec, body: bytes) -> Promise:
         """Gives None if the request is too much work for the event loop."""
         if not self._waiting:
-            self._loop.call_soon(self._answer_waiting)
+            self._answer_after(TURNS)
         promise: Promise = self._loop.create_future()
         self._waiting.append((predictor, codec, body, promise))
         return promise
+
+    def _answer_after(self, turns: int) -> None:
+        if turns:
+            self._loop.call_soon(self._answer_after, turns - 1)
+        else:
+            self._answer_waiting()
 
     def _answer_waiting(self) -> None:
         waiting, self._waiting = self._waiting, []

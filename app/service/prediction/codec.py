@@ -1,6 +1,7 @@
 """A codec turns a request's body into rows, and their answers into a reply."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from wingspan.answers import Answers
@@ -17,7 +18,8 @@ class Reply(NamedTuple):
     chunks: Iterable[bytes]
 
 
-class Decoded(NamedTuple):
+@dataclass(slots=True)
+class Decoded:
     queries: Queries
     encode: Callable[[Iterable[Answers]], Reply]
     asked: Asked

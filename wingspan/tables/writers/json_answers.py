@@ -1,6 +1,7 @@
 """Answers as the JSON of POST /predict."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import repeat
 from typing import Any
 
@@ -20,23 +21,25 @@ Row = dict[str, Any]
 def json_chunks(blocks: Iterable[Answers]) -> Iterator[bytes]:
     is_first = True
     for answers in blocks:
-        count = len(answers)
+        count = len(answers.label)
         for start in range(0, count, ROWS_PER_CHUNK):
-            yield _opening(answers) if is_first else b","
+            if count == 1 and not answers.top and answers.error is None:
+                text = orjson.dumps(_lone_row(answers))
+            else:
+                part = answers if count <= ROWS_PER_CHUNK else answers.rows(start, start + ROWS_PER_CHUNK)
+                text = orjson.dumps(_rows(part))[1:-1]
+            yield (_opening(answers.model, answers.version, answers.synthetic) if is_first else b",") + text
             is_first = False
-            part = answers if count <= ROWS_PER_CHUNK else answers.rows(start, start + ROWS_PER_CHUNK)
-            yield orjson.dumps(_rows(part))[1:-1]
     yield b'],"notes":%b}' % orjson.dumps(answers.notes) if answers.notes else b"]}"
 
 
-def _opening(answers: Answers) -> bytes:
-    about = {"model": answers.model, "version": answers.version, "synthetic": answers.synthetic}
+@lru_cache(maxsize=256)
+def _opening(model: str, version: int, synthetic: bool) -> bytes:
+    about = {"model": model, "version": version, "synthetic": synthetic}
     return orjson.dumps(about).removesuffix(b"}") + b',"predictions":['
 
 
 def _rows(answers: Answers) -> list[Row]:
-    if len(answers) == 1 and not answers.top and answers.error is None:
-        return [_lone_row(answers)]
     rows: list[Row] = [{} for _ in range(len(answers))]
     best = best_classes(answers.scores, answers.top) if answers.top else None
     for name, spec in FIELDS.items():
