@@ -112,3 +112,9 @@ def test_heavy_tails_in_a_wide_table_of_many_classes():
     values = random.normal(size=(32, 50))[labels] + widths[labels, None] * random.standard_t(4, (4500, 50))
     training = fit(values[:1500], labels[:1500], folds=0, tolerance=0.1)
     assert unfamiliar(training, values[1500:]) <= 0.03
+
+
+def test_a_wide_margin_does_not_excuse_a_row_that_lies_far_out():
+    values, labels, _ = three_clusters()
+    behind_its_class = [[-4.7, -4.7], [2, 7.2], [3, -8.2]]  # each by 5.2 deviations
+    assert unfamiliar(fit(values, labels), behind_its_class) == 1

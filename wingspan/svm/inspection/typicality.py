@@ -5,6 +5,7 @@
 A specimen of an unknown class tends to lie far from the known ones, or between two of them.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -17,6 +18,7 @@ UNFAMILIAR = 0.005  # a typicality below this
 DECIMALS = 4  # further digits would mean nothing, and would depend on the rows that come with a row
 NEARNESS = 0.3  # of the usual distance, which is added to each: very near is no better than near
 MARGIN_WEIGHT = 0.7  # beside the distance's, each in its own deviations
+FAR = 4  # in such weighted deviations: past this, a distance counts double
 SHARES = np.concatenate([np.linspace(1, 0.02, 50), [0.01, 0.005, 0.002, 0.001, 1e-4]])
 MISTYPED_SHARE, MISTYPED_ROWS = (
     0.015,
@@ -78,12 +80,14 @@ class Typicality:
         return cls(*numbers, np.array(stored.strangeness), np.array(stored.shares))
 
     def _strangeness(self, signs: Signs) -> Floats:
-        closeness = self.margin - signs.margin
-        closeness *= self.slope
+        distances = _log_distances(signs, self.distance)
+        closeness = (self.margin - signs.margin) * self.slope
         # fmax, for the NaN of a margin that overflowed
-        np.minimum(np.fmax(closeness, -self.reach, out=closeness), 2 * self.reach, out=closeness)
-        closeness += _log_distances(signs, self.distance)
-        return closeness
+        closeness = np.minimum(np.fmax(closeness, -self.reach), 2 * self.reach)
+        # Margins grow with the distance from all classes, so far out a wide one must excuse nothing.
+        far = math.log(self.distance * (1 + NEARNESS)) + FAR * self.reach
+        strangeness: Floats = distances + np.maximum(closeness, distances - far)
+        return strangeness
 
 
 def _log_distances(signs: Signs, usual: float) -> Floats:
