@@ -15,7 +15,7 @@ WEAKEST_CLASSES = 3
 LEADING_CLASSES = 3
 FIRST_SUSPECTS = 5
 HISTORY_LINES = 25
-KNOWN_SOURCE = "If training saw the source, give its column or --known-source."
+KNOWN_SOURCE = "For rows that name no source but are from a known one, give --known-source."
 SURE = 0.9  # a probability
 
 

@@ -187,3 +187,25 @@ def test_a_site_that_counts_as_a_category_is_unknown_where_it_is_new():
     model, fresh = wingspan.train(TABLE, features=FEATURES, categories=["Site"]), survey(range(100, 200))
     low, high = model.version.evaluation.elsewhere.interval
     assert low <= np.mean(model.predict(fresh).label == fresh["label"]) <= high
+
+
+@pytest.mark.parametrize("most", ["main", None])
+def test_a_model_of_a_few_rows_does_not_speak_for_the_whole(most):
+    table = survey(range(15), bias=0)
+    few = np.arange(len(table)) % 40 == 0
+    sites = np.where(few, np.resize(["a", "b", "c"], len(table)), most)
+    version = wingspan.train(table.assign(Site=sites), features=FEATURES).version
+    assert (version.evaluation.elsewhere, version.new_source_temperature) == (None, None)
+
+
+def test_a_correction_without_the_column_keeps_the_specimens_sources():
+    table = TABLE.assign(tag=range(len(TABLE)))
+    first = wingspan.train(table, features=FEATURES, id="tag")
+    corrected = table.assign(a=table["a"] + 0.001)
+    grown = wingspan.train(corrected[:500].drop(columns="Site"), add_to=first).version
+    assert grown.source == first.version.source and grown.evaluation.elsewhere.rows == len(table)
+
+
+def test_two_columns_of_the_sources_name_count_as_none(trained, tmp_path):
+    (tmp_path / "catch.csv").write_text("a,b,c,d,Site,Site\n7,7,7,8,S1,S2\n")
+    assert trained.predict(tmp_path / "catch.csv").new_source.tolist() == [True]

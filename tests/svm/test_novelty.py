@@ -118,3 +118,22 @@ def test_a_wide_margin_does_not_excuse_a_row_that_lies_far_out():
     values, labels, _ = three_clusters()
     behind_its_class = [[-4.7, -4.7], [2, 7.2], [3, -8.2]]  # each by 5.2 deviations
     assert unfamiliar(fit(values, labels), behind_its_class) == 1
+
+
+@pytest.mark.parametrize(("features", "spread"), [(1, 0.4), (1, 0.6), (2, 0.3), (2, 0.5)])
+@pytest.mark.parametrize("seed", range(3))
+def test_whole_numbers_that_take_few_values(features, spread, seed):
+    labels = np.arange(3600) % 3
+    values = np.random.default_rng(seed).normal(10 + 3 * labels[:, None], spread, (3600, features)).round()
+    prediction = fit(values[:600], labels[:600]).model.predict(values[600:])
+    assert prediction.unfamiliar.mean() <= 0.03
+    if spread >= 0.5:  # with less, most rows of a class are one and the same
+        assert prediction.typicality.mean() == pytest.approx(0.5, abs=0.15)
+
+
+@pytest.mark.parametrize("rows", [10, 15])
+def test_a_tiny_table_still_sees_a_wrong_unit(rows):
+    for seed in range(12):
+        labels = np.arange(rows) % 3
+        values = np.random.default_rng(seed).normal(20 + labels[:, None], 1, (rows, 2)).round(1)
+        assert unfamiliar(fit(values, labels), values * [1000, 1]) == 1

@@ -72,6 +72,7 @@ def _require_its_columns(options: TrainOptions, parent: StoredVersion) -> None:
             raise InvalidInput(
                 f"An addition keeps the {option} of version {parent.version}: "
                 f"{listing(map(quote, its), len(its), 5) or 'none'}. Leave out {option}=, or train on all "
-                "the specimens, and not as an addition. A unit in a column's own name is converted.",
+                "the specimens, and not as an addition."
+                + (" A unit in a column's own name is converted." if option == "features" else ""),
                 code="bad_option",
             )

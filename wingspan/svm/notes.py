@@ -67,7 +67,7 @@ def on_source(column: str, evaluation: Evaluation, is_cautious: bool) -> Iterato
     if not elsewhere:
         yield (
             f"The accuracy is for specimens with the same {name} as training rows. That for a new source "
-            "could not be measured, which takes the same classes from two sources or more."
+            "could not be measured: it takes enough rows of the same classes from two sources or more."
         )
         return
     low, high = elsewhere.interval
@@ -76,12 +76,12 @@ def on_source(column: str, evaluation: Evaluation, is_cautious: bool) -> Iterato
         f"{elsewhere.accuracy:.0%} ({low:.0%} to {high:.0%}) for those from a new source."
     )
     if elsewhere.unknown_classes >= NOTABLE_UNKNOWN:
-        note += f" Of those, {elsewhere.unknown_classes:.0%} were of classes that training then lacked."
+        note += f" That counts as wrong the {elsewhere.unknown_classes:.0%} whose class no other source had."
     yield note
     if is_cautious:
         yield (
             f"A row gets the cautious probabilities of a new source unless training saw its {name}. For rows "
-            "without that column, known_source=true says that it did."
+            "without that column, known_source=true says that it did. source=none turns this off."
         )
 
 

@@ -20,7 +20,7 @@ from wingspan.tables.cleaning.labels import (
 )
 from wingspan.tables.cleaning.left_out import naming_rows
 from wingspan.tables.cleaning.measurements import Measurements
-from wingspan.tables.cleaning.names import as_named, find_label, find_named, find_optional, split_unit
+from wingspan.tables.cleaning.names import as_named, find_label, find_named, find_source, split_unit
 from wingspan.tables.cleaning.provenance import OptionalColumns
 from wingspan.tables.cleaning.summaries import summary_rows
 from wingspan.tables.collection import Collection
@@ -124,7 +124,7 @@ def _add_provenance(
     spec, texts, header = collection.spec, collection.texts, optional.table.header
     if spec.is_trained:
         for name in (spec.source, spec.found_id):
-            if name and name not in texts and (index := find_optional(header, name)) is not None:
+            if name and name not in texts and (index := find_source(header, name)) is not None:
                 texts[name] = optional.read(index)
         return
 

@@ -13,7 +13,7 @@ from wingspan.schemas.options import FileOptions
 from wingspan.tables.cleaning.categories import on_unknown_values, value_numbers
 from wingspan.tables.cleaning.labels import Labels, read_spellings, spelling_key
 from wingspan.tables.cleaning.measurements import Measurements
-from wingspan.tables.cleaning.names import find_named, find_optional
+from wingspan.tables.cleaning.names import find_named, find_optional, find_source
 from wingspan.tables.columns import ListColumn
 from wingspan.tables.readers import read_table, samples
 from wingspan.tables.spec import ColumnSpec
@@ -118,7 +118,7 @@ def read_values(table: Table, spec: ColumnSpec, options: FileOptions) -> tuple[F
 
 
 def read_sources(table: Table, spec: ColumnSpec, options: FileOptions) -> Labels | None:
-    if not spec.known_sources or (index := find_optional(table.header, spec.source)) is None:
+    if not spec.known_sources or (index := find_source(table.header, spec.source)) is None:
         return None
     return read_spellings(table, index, options, np.ones(len(table.row_numbers), np.bool_))
 

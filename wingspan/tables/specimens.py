@@ -54,7 +54,9 @@ def merge(earlier: Collection, new: Collection, limits: Limits) -> Collection:
             "To train on them again, train on all the specimens, and not as an addition.",
             code="nothing_new",
         )
-    frame = pl.concat([_frame(earlier).filter(~replaced & ~withdrawn), _frame(new)], how="diagonal")
+    before = _frame(earlier)
+    added = _with_earlier_sources(_frame(new), new_ids, before, old_ids, new.spec)
+    frame = pl.concat([before.filter(~replaced & ~withdrawn), added], how="diagonal")
     check_rows(len(frame), limits)
     if frame.is_empty():
         raise InvalidInput(
@@ -76,6 +78,21 @@ def merge(earlier: Collection, new: Collection, limits: Limits) -> Collection:
         possible_sources=[new.spec.source] if new.spec.source else [],
         possible_ids=[new.spec.found_id] if new.spec.found_id else [],
     )
+
+
+def _with_earlier_sources(
+    added: pl.DataFrame, ids: pl.Series, before: pl.DataFrame, old_ids: pl.Series, spec: ColumnSpec
+) -> pl.DataFrame:
+    """A correction that lacks the source's column leaves each specimen's source as it was."""
+    if spec.id and spec.source and spec.source not in added.columns:
+        known = (
+            pl.DataFrame({"id": old_ids, "source": before[spec.source]})
+            .drop_nulls()
+            .unique("id", keep="last")
+        )
+        sources = pl.DataFrame({"id": ids}).join(known, on="id", how="left", maintain_order="left")["source"]
+        return added.with_columns(sources.alias(spec.source))
+    return added
 
 
 def found_in(rows: Collection, earlier: Collection) -> Bools:

@@ -16,7 +16,7 @@ from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FileOptions
 from wingspan.schemas.version import Feature
 from wingspan.tables import ColumnSpec, Queries, header_key
-from wingspan.tables.cleaning.names import find_columns, find_named, find_optional
+from wingspan.tables.cleaning.names import find_columns, find_named, find_source
 from wingspan.tables.cleaning.placeholders import are_plain
 from wingspan.tables.columns import NUMBER_TYPES, ArrayColumn, Column, ListColumn
 from wingspan.tables.queries import from_new_source, read_sources, read_values
@@ -65,7 +65,7 @@ def read_tensors(tensors: list[Input], spec: ColumnSpec, known_source: bool, lim
 def _text_tensors(names: list[str], spec: ColumnSpec) -> list[int]:
     """The positions of the categories, and of the source if it was sent."""
     found = find_named(names, spec.category_names) if spec.categories else []
-    source = find_optional(names, spec.source) if len(names) > 1 else None
+    source = find_source(names, spec.source) if len(names) > 1 else None
     return found if source is None or source in found else [*found, source]
 
 

@@ -19,6 +19,8 @@ DECIMALS = 4  # further digits would mean nothing, and would depend on the rows 
 NEARNESS = 0.3  # of the usual distance, which is added to each: very near is no better than near
 MARGIN_WEIGHT = 0.7  # beside the distance's, each in its own deviations
 FAR = 4  # in such weighted deviations: past this, a distance counts double
+BLUR, LEAST_BLUR = 0.2, 0.02  # a share of strangeness' own deviation, and an amount
+FEW_ROWS, ABSURD_RADII = 100, 10.0
 SHARES = np.concatenate([np.linspace(1, 0.02, 50), [0.01, 0.005, 0.002, 0.001, 1e-4]])
 MISTYPED_SHARE, MISTYPED_ROWS = (
     0.015,
@@ -61,6 +63,10 @@ class Typicality:
             margin, slope = float(np.median(margins)), reach / deviation
         unranked = cls(distance, margin, slope, reach, SHARES, SHARES)
         quantiles = _quantiles(unranked._strangeness(held_out))
+        if len(held_out.distance) < FEW_ROWS:  # one fold's odd shape would else set the whole tail
+            absurd = unranked._strangeness(Signs(np.array([ABSURD_RADII**2]), 0.0, np.array([margin])))
+            quantiles = np.minimum(quantiles, absurd)
+        quantiles = quantiles + 1e-6 * np.arange(len(SHARES))  # so that no two are the same
         return cls(distance, margin, slope, reach, quantiles, np.append(SHARES[:-1], 0))
 
     def __call__(self, signs: Signs) -> Floats:
@@ -113,7 +119,9 @@ def _deviation(values: Floats) -> float:
 
 def _quantiles(strangeness: Floats) -> Floats:
     """At each of SHARES. Past the strangest held-out row, the tail is taken to be exponential."""
-    ordered = np.sort(strangeness)
+    # Coarse measurements give a few values, many times over. Blurred, each ranks in the middle of its like.
+    blur = BLUR * float(np.clip(strangeness, *np.quantile(strangeness, [0.02, 0.98])).std()) + LEAST_BLUR
+    ordered = np.sort(np.sort(strangeness) + np.random.default_rng(0).normal(0, blur, len(strangeness)))
     middle, high = np.quantile(ordered, [0.5, 0.9])
     decay = max(high - middle, 0.01) / np.log(0.5 / 0.1)
     beyond_belief = int(np.count_nonzero(ordered > high + decay * np.log(0.1 / UNFAMILIAR)))
@@ -122,4 +130,4 @@ def _quantiles(strangeness: Floats) -> Floats:
     ranks = (count + 1) * (1 - SHARES)
     within = np.interp(ranks, np.arange(1, count + 1), ordered[:count])
     quantiles: Floats = within + decay * np.log(np.maximum(1 / ((count + 1) * SHARES), 1))
-    return quantiles + 1e-6 * np.arange(len(SHARES))  # so that like rows do not make two the same
+    return quantiles

@@ -24,8 +24,9 @@ from wingspan.svm.selection.neighbours import nearest, patch, standardised
 from wingspan.svm.selection.search import fit_more_folds
 from wingspan.svm.selection.trials import Trial
 
-# Of rows whose class some other source has too. With fewer, the sources only stand for the classes.
-FEWEST_TESTABLE, LEAST_TESTABLE_SHARE = 10, 0.1
+LEAST_TRAINING_SHARE = 0.2  # of the table. A model of less says nothing of the model of all.
+# Of held-out rows whose class their fold knows. With fewer, the sources only stand for the classes.
+FEWEST_TESTABLE, LEAST_TESTABLE_SHARE = 30, 0.1
 OVERCONFIDENCE = 0.02  # on new sources, below which one calibration serves for both
 
 
@@ -61,18 +62,10 @@ def hold_out_sources(
     table: Rows, sources: Ints, best: Trial, usual: Calibration, budget: Budget, options: FitOptions
 ) -> NewSources | None:
     """None if too few rows could be named by a model of the other sources."""
-    # A row that names no source may be from the one that is held out, so it takes no part.
-    named = np.flatnonzero(sources != NO_VALUE)
-    pairs = np.unique(np.column_stack([table.labels[named], sources[named]]), axis=0)
-    is_shared = np.bincount(pairs[:, 0], minlength=len(table.counts)) > 1
-    if is_shared[table.labels[named]].sum() < max(FEWEST_TESTABLE, LEAST_TESTABLE_SHARE * len(named)):
+    folds = _folds(table, sources, budget, options)
+    known = [np.isin(table.labels[fold.held], fold.classes) for fold in folds]
+    if sum(map(np.sum, known)) < max(FEWEST_TESTABLE, LEAST_TESTABLE_SHARE * sum(map(len, known))):
         return None
-
-    fold_of_row = _deal(sources[named], options.folds)
-    folds = [
-        _fold(table, named[fold_of_row != number], named[fold_of_row == number], budget, options)
-        for number in range(fold_of_row.max() + 1)
-    ]
     models = fit_more_folds(folds, best.design, best.regularization, budget, options)
     if not models:
         return None
@@ -104,6 +97,17 @@ def _surprise(found: float, expected: float, count: int) -> float:
         return 0.0
     rest = (count - found) * np.log((count - found) / (count - expected)) if found < count else 0
     return float(found * np.log(found / expected) + rest)
+
+
+def _folds(table: Rows, sources: Ints, budget: Budget, options: FitOptions) -> list[Fold]:
+    # A row that names no source may be from the one that is held out, so it takes no part.
+    named = np.flatnonzero(sources != NO_VALUE)
+    fold_of_row, folds = _deal(sources[named], options.folds), []
+    for number in np.unique(fold_of_row):
+        inside, held = named[fold_of_row != number], named[fold_of_row == number]
+        if len(inside) >= LEAST_TRAINING_SHARE * len(table):
+            folds.append(_fold(table, inside, held, budget, options))
+    return folds
 
 
 def _deal(sources: Ints, folds: int) -> Ints:

@@ -119,6 +119,14 @@ def find_optional(names: Sequence[str], asked: str | None) -> int | None:
     return find_named(names, [asked])[0]
 
 
+def find_source(names: Sequence[str], source: str | None) -> int | None:
+    """Nobody may have asked for this column, so two that match are no reason to refuse a table."""
+    try:
+        return find_optional(names, source)
+    except InvalidInput:
+        return None
+
+
 def find_label(names: Sequence[str], choices: Sequence[str]) -> int:
     """The column of the first of `choices` that is there."""
     keys = set(map(header_key, names))
