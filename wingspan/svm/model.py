@@ -25,7 +25,7 @@ class Asked(NamedTuple):
 
 
 EVERYTHING = Asked()
-SAMPLED_ROWS = 250
+SAMPLED_ROWS = 40
 
 
 class Prediction(NamedTuple):
