@@ -32,6 +32,7 @@ class TrainArguments(FileArguments, total=False):
     regularization: float | None
     standardize: bool
     whiten: bool | None
+    shape: bool | None
     tolerance: float | None
     delta: float
     step_size: float

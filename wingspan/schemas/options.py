@@ -51,6 +51,11 @@ class FitOptions(Schema):
         None,
         description="Penalise theta in coordinates whitened within classes. Default: chosen, else false.",
     )
+    shape: bool | None = Field(
+        None,
+        description="Align pairs of x and y columns as one shape. Default: true where three or more pairs "
+        "are named so.",
+    )
     missing: Literal["fill", "skip"] = Field(
         "fill", description="`skip` leaves out a row with a gap, and gives it no answer later."
     )
