@@ -27,6 +27,13 @@ def test_unicode_and_windows_1252_need_no_help(train, encoding, rows):
         assert ["cp1252" in note for note in specimens.notes] == [True] * (encoding == "cp1252")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("unit", ["µm", "µg", "°C", "‰"])
+def test_a_unit_may_be_the_only_letter_beyond_ascii(train, encoding, unit):
+    specimens = train(table("12", 30).replace("span", f"span [{unit}]").encode(encoding))
+    assert specimens.features[0] == Feature("span", unit)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_one_accent_far_down_is_decoded(train, encoding):
     body = "span,weight,label\n" + "1,2,Moth\n" * 50_000 + "1,2,Épeire\n" + "1,2,Moth\n" * 700
@@ -40,12 +47,15 @@ def test_one_accent_far_down_is_decoded(train, encoding):
         (["Käfer", "Grashüpfer", "Schmetterling"], "mac-roman"),
         (["Σκαθάρι", "Πεταλούδα"], "cp1253"),
         (["甲虫", "蝴蝶", "蚱蜢"], "gb18030"),
+        (["カブトムシ", "アゲハ", "バッタ"], "cp932"),
+        (["딱정벌레", "나비", "메뚜기"], "cp949"),
+        (["Čmelák", "Včela", "Střevlík"], "cp1250"),
     ],
 )
-def test_other_code_pages_are_found_and_named(train, labels, encoding):
-    specimens = train(table(labels, 30).encode(encoding))
-    assert specimens.classes == sorted(labels)
-    assert encoding in specimens.notes[0] and "charset=" in specimens.notes[0]
+def test_other_code_pages_are_offered_charset_and_read_with_it(train, labels, encoding):
+    body = table(labels, 30).encode(encoding)
+    assert "which gives" in (note := train(body).notes[0]) and "charset=" in note
+    assert train(body, charset=encoding).classes == sorted(labels)
 
 
 def test_a_charset_is_honoured(train):

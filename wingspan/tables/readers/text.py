@@ -1,21 +1,21 @@
 """Bytes to text."""
 
+import re
 from codecs import BOM_UTF8
 
 import chardet
 
 from wingspan.errors import InvalidInput, UnsupportedMediaType, quote
 
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_CODE_PAGES = ["cp1252", "mac-roman", "cp1251", "cp1253", "cp932", "cp949", "gb18030"]
-# A table has few words to judge by, so the commonest code page wins the close calls.
-_PRIOR = {"cp1252": 1.25}
-_STEP, _GLANCE = 2**16, 512
+# A table has too few words to tell code pages by: with any other among these, some Windows-1252 tables are
+# taken for it. Latin-1 has a letter for the five bytes that Windows-1252 leaves out.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1"]
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
 
 
 def to_utf8(body: bytes, charset: str | None) -> tuple[bytes, list[str]]:
     """The text with a line feed ending every line, and notes."""
-    encoding = charset or _likeliest_encoding(body)
+    encoding = charset or _detect(body)
     try:
         text = body if body.isascii() and encoding in ("utf-8", "cp1252") else body.decode(encoding).encode()
     except LookupError:
@@ -29,10 +29,11 @@ def to_utf8(body: bytes, charset: str | None) -> tuple[bytes, list[str]]:
             code="bad_charset",
         ) from None
     notes = []
-    if text != body and not encoding.startswith("utf"):
+    if not encoding.startswith("utf") and text != body and (first := _BEYOND_ASCII.search(text)):
+        sample = text[max(first.start() - 8, 0) : first.start() + 24].decode(errors="ignore")
         notes.append(
-            f"The file was read as {encoding}. If its letters come out wrong, save it as CSV UTF-8, or name "
-            "its encoding, as in charset=cp1250."
+            f"The file was read as {encoding}, which gives {quote(sample)}. If its letters come out wrong, "
+            "save it as CSV UTF-8, or name its encoding, as in charset=cp1251."
         )
     text = text.removeprefix(BOM_UTF8)
     if b"\r" in text:
@@ -40,20 +41,14 @@ def to_utf8(body: bytes, charset: str | None) -> tuple[bytes, list[str]]:
     return text if text.endswith(b"\n") else text + b"\n", notes
 
 
-def _likeliest_encoding(body: bytes) -> str:
-    # Only the bytes beyond ASCII tell encodings apart, and the first may come late in a long table.
-    start = next((at for at in range(0, len(body), _STEP) if not body[at : at + _STEP].isascii()), None)
-    guesses = chardet.detect_all(
-        body[:_GLANCE] if start is None else body[start : start + 2 * _STEP],
-        ignore_threshold=True,
-        compat_names=False,
-        include_encodings=_UNICODE + _CODE_PAGES,
-    )
-    best = max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(guess["encoding"] or "", 1))
-    if best["encoding"] is None:
+def _detect(body: bytes) -> str:
+    encoding = chardet.detect(
+        body, max_bytes=len(body), include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
+    )["encoding"]
+    if encoding is None:
         raise InvalidInput(
             "The file is not text. If it is an xlsx or Parquet file or another workbook, give its name that "
             "ending. Otherwise save it as CSV UTF-8.",
             code="unreadable_file",
         ).over_http("Content-Type must name its format.")
-    return best["encoding"]
+    return encoding
