@@ -20,7 +20,7 @@ class TrainArguments(FileArguments, total=False):
     model: str
     features: Sequence[str]
     categories: Sequence[str]
-    label: str | None
+    label: str | Sequence[str] | None
     id: str | None
     group: str | None
     source: str | None
@@ -51,4 +51,4 @@ class PredictArguments(FileArguments, total=False):
 
 class EvaluateArguments(FileArguments, total=False):
     known_source: bool
-    label: str | None
+    label: str | Sequence[str] | None

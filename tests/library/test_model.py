@@ -192,7 +192,7 @@ def test_evaluating_and_adding_match_the_server(frame, columns, client, model):
         (samples(), {"folds": 1}, wingspan.InvalidInput, "bad_option"),
         (samples(), {"features": []}, wingspan.InvalidInput, "bad_option"),
         (samples(), {"colour": "red"}, wingspan.InvalidInput, "bad_option"),
-        (samples(), {"label": ["a", "b"]}, wingspan.InvalidInput, "bad_option"),
+        (samples(), {"id": ["a", "b"]}, wingspan.InvalidInput, "bad_option"),
         ([row | {"weight": "heavy"} for row in samples(1)], {}, wingspan.InvalidInput, "bad_cell"),
         ([row | {"weight": np.inf} for row in samples(1)], {}, wingspan.InvalidInput, "bad_cell"),
         ([row | {"label": "Bee"} for row in samples(1)], {}, wingspan.InvalidInput, "too_few_classes"),

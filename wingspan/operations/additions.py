@@ -8,6 +8,7 @@ from wingspan.schemas.options import NO_SOURCE, TrainOptions
 from wingspan.schemas.version import StoredVersion
 from wingspan.tables import Collection, ColumnSpec, Upload, header_key, read_collection
 from wingspan.tables.cleaning.names import split_unit
+from wingspan.tables.spec import label_parts
 
 ROWS_OF_THE_WHOLE = (
     "In the notes below and among the suspects, rows are numbered as in this version's specimens."
@@ -58,7 +59,7 @@ def _require_its_columns(options: TrainOptions, parent: StoredVersion) -> None:
     settled: dict[str, list[str]] = {
         "features": list(map(str, parent.features)),
         "categories": [category.name for category in parent.categories],
-        "label": [parent.label],
+        "label": label_parts(parent.label),
         "id": [parent.id] if parent.id else [],
         "group": [parent.group] if parent.group else [],
         "source": [parent.source.name if parent.source else NO_SOURCE],
@@ -66,6 +67,8 @@ def _require_its_columns(options: TrainOptions, parent: StoredVersion) -> None:
     }
     for option, given in options.model_dump(include=set(settled), exclude_unset=True).items():
         names, its = given if isinstance(given, list) else [given], settled[option]
+        if option == "label":
+            names = [part for name in names for part in label_parts(name)]
         pairs = zip(map(split_unit, names), map(split_unit, its), strict=False)
         other_units = any(named.unit not in (None, own.unit) for named, own in pairs)
         if other_units or list(map(header_key, names)) != list(map(header_key, its)):

@@ -27,6 +27,7 @@ from wingspan.tables import (
 )
 from wingspan.tables.cleaning.labels import tidy
 from wingspan.tables.queries import Queries, from_new_source
+from wingspan.tables.spec import LABEL_JOINER
 
 Contender = tuple[StoredVersion, bytes | None]  # with its specimens, if it kept them
 
@@ -91,7 +92,7 @@ def _read(
         body, content_type, EvaluateOptions(**inherited | options.model_dump(exclude_unset=True))
     )
     own = ColumnSpec.from_version(version, labelled=True)
-    spec, rows = replace(own, label=options.label or own.label, group=None), None
+    spec, rows = replace(own, label=LABEL_JOINER.join(options.label) or own.label, group=None), None
     if spec.id:
         with suppress(NoSuchColumn):
             rows = read_collection(upload, spec, limits)

@@ -95,7 +95,7 @@ class TrainingJob:
         except NoSuchColumn:
             if not live or live.synthetic or {"features", "label"} <= given:
                 raise
-        borrowed: dict[str, object] = {"label": live.label}
+        borrowed: dict[str, object] = {"label": [live.label]}
         if "features" not in given:
             borrowed["features"] = list(map(str, live.features))
             borrowed["categories"] = [category.name for category in live.categories]

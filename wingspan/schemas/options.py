@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, TypeVar, get_origin
 
-from pydantic import ConfigDict, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from wingspan.errors import InvalidInput, quote
 from wingspan.schemas.base import Schema
@@ -31,6 +31,13 @@ DEFAULT_REGULARIZATION = 0.001
 DEFAULT_COVERAGE = 0.9
 Coverage = Annotated[float, Field(ge=0.5, le=0.99)]
 NO_SOURCE = "none"
+
+
+def _as_list(given: object) -> object:
+    return [given] if isinstance(given, str) else given or []
+
+
+ColumnNames = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(_as_list)]
 
 
 class FitOptions(Schema):
@@ -133,8 +140,10 @@ class ColumnOptions(Options):
     categories: list[str] = Field(
         [], description="Repeat it for each text column that should count, such as sex."
     )
-    label: str | None = Field(
-        None, min_length=1, description="The class column. Default: `label`, else `species`."
+    label: ColumnNames = Field(
+        [],
+        description="The class column. Repeat it to join several, such as a genus and an epithet. Default: "
+        "`label`, else `species`.",
     )
     id: str | None = Field(
         None, min_length=1, description="The column that names a specimen. Its rows stay in one fold."
@@ -202,7 +211,7 @@ class EvaluateOptions(SourceOptions, FileOptions, ModelOptions):
     version: list[Annotated[int, Field(ge=1, le=MAX_VERSION)]] = Field(
         [], max_length=10, description="Repeat it to compare two. Default: the live one."
     )
-    label: str | None = Field(None, min_length=1, description="The class column. Default: the version's.")
+    label: ColumnNames = Field([], description="The class column, or several. Default: the version's.")
 
 
 class PageOptions(Options):

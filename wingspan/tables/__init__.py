@@ -8,7 +8,7 @@ One of the `readers` makes the `Table` of typed cells, and a `ColumnSpec` says w
 on first use, so that a process that only predicts from JSON and small CSVs stays small.
 """
 
-from wingspan.tables.cleaning.categories import positions_among
+from wingspan.tables.cleaning.classes import positions_among
 from wingspan.tables.cleaning.names import header_key, match_columns, same_features
 from wingspan.tables.collection import Collection
 from wingspan.tables.describe import describe

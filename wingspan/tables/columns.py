@@ -50,6 +50,11 @@ class ListColumn:
     def __init__(self, cells: Sequence[Any]) -> None:
         self.cells = cells
 
+    @classmethod
+    def of(cls, texts: Sequence[str], which: Ints) -> Self:
+        """The reverse of `distinct`."""
+        return cls(np.array(texts, object)[which].tolist())
+
     @cached_property
     def _types(self) -> set[type]:
         """Most columns hold one type, and are spared a look at each cell."""

@@ -11,7 +11,7 @@ from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FileOptions
 from wingspan.schemas.version import Category, Feature
 from wingspan.tables.cleaning.categories import learn_category, value_numbers
-from wingspan.tables.cleaning.classes import to_classes
+from wingspan.tables.cleaning.classes import positions_among, spelt_like, to_classes
 from wingspan.tables.cleaning.labels import Labels, check_class_count, spelling_key, tidy
 from wingspan.tables.collection import Collection
 from wingspan.tables.table import check_scores
@@ -52,9 +52,12 @@ def to_test_dataset(collection: Collection, rows: Ints, known: Sequence[str], li
     spec, values, labels = collection.spec, collection.values[rows], collection.labels
     for at, category in enumerate(spec.categories, len(spec.features)):
         values[:, at] = value_numbers(category.values, collection.texts[category.name])[rows]
-    truth = value_numbers(known, labels)[rows]
+    find = spelt_like if labels.literal else positions_among
+    truth = np.array(find(known, labels.spellings), float)[labels.codes[rows]]
     unknown = np.isnan(truth)
-    lacking, numbers, _ = to_classes(labels, labels.codes[rows[unknown]], literal=False)
+    lacking, numbers, _ = to_classes(
+        labels, labels.codes[rows[unknown]], literal=False, taxa=not labels.literal
+    )
     if len(lacking) > limits.max_classes:
         check_class_count(labels.column, len(lacking), len(rows), limits)
     truth[unknown] = len(known) + numbers

@@ -9,6 +9,7 @@ from wingspan.arrays import Bools, Floats
 from wingspan.errors import InvalidInput, listing, quote
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.version import Feature
+from wingspan.tables.cleaning.determinations import check_epithets, leave_out_undetermined, with_joined_label
 from wingspan.tables.cleaning.labels import (
     AS_TYPED,
     Labels,
@@ -46,6 +47,9 @@ def read_collection(
         typed = [column.values for column in measured.columns]
         left_out.add(SUMMARY, summary_rows(labels, first_cells, typed, left_out.kept), no_specimens=True)
         del typed
+        leave_out_undetermined(labels, spec.classes, left_out)
+        if may_withdraw or not spec.is_trained:  # a version is evaluated by the classes that it has
+            check_epithets(table, labels, left_out.kept, options)
     labelled = left_out.kept.copy()
 
     if not spec.is_trained:
@@ -95,7 +99,8 @@ def _find_columns(
         features = [as_named(text, table.header) for text in typed]
     # Together, so that no column serves twice, and before the label, whose absence says less.
     used = find_named(table.header, [*typed, *spec.category_names])
-    label = find_label(table.header, spec.label_choices)
+    table, joined = with_joined_label(table, spec.label, upload.options)
+    label = find_label(table.header, [joined] if joined else spec.label_choices)
     names = dict(zip(used[len(typed) :], spec.category_names, strict=True))
     if label in names:
         raise InvalidInput(

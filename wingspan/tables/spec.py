@@ -15,6 +15,7 @@ from wingspan.tables.cleaning.names import header_key, split_unit
 from wingspan.tables.cleaning.placeholders import Range
 
 DEFAULT_LABELS = ("label", "species")
+LABEL_JOINER = " + "  # between the names of a label's columns, which a version keeps as one text
 
 
 @dataclass(frozen=True, eq=False)  # as a key it is told by identity, which is quick
@@ -25,6 +26,7 @@ class ColumnSpec:
     categories: Sequence[Category] = ()  # with no values until a training has found them
     labelled: bool = False  # If so, the label, the id and the group are needed too.
     label: str | None = None  # None for the first of DEFAULT_LABELS that is there
+    classes: Sequence[str] = ()  # a version's
     id: str | None = None
     group: str | None = None
     # A table may lack these two, unless a training names its source.
@@ -57,7 +59,7 @@ class ColumnSpec:
             features=[Feature(text, None) for text in options.features],
             categories=[Category(name=name.strip(), values=[]) for name in options.categories],
             labelled=True,
-            label=options.label,
+            label=LABEL_JOINER.join(options.label) or None,
             id=options.id,
             group=options.group,
             source=None if is_turned_off(options.source) else options.source,
@@ -73,6 +75,7 @@ class ColumnSpec:
             categories=version.categories,
             labelled=labelled,
             label=version.label,
+            classes=version.classes,
             id=version.id,
             group=version.group,
             source=source.name if source else None,
@@ -123,8 +126,12 @@ class ColumnSpec:
         choices: list[Sequence[str]] = [[name] for name in self.input_names]
         if self.labelled:
             choices += [[name] for name in self.named_roles.values() if name]
-            choices.append(self.label_choices)
+            choices.append([*self.label_choices, *label_parts(self.label or "")])
         return [set(map(header_key, names)) for names in choices]
+
+
+def label_parts(label: str) -> list[str]:
+    return label.split(LABEL_JOINER) if label else []
 
 
 def is_turned_off(source: str | None) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Self
 
 from wingspan.arrays import Ints
 from wingspan.errors import BadCell, InvalidInput, TooLarge, WingspanError, quote
@@ -27,6 +29,16 @@ class Table:
     separator: str = ","
     sheets: Sequence[str] = ()
     sheet: str | None = None
+
+    def with_columns(self, names: Sequence[str], column: Callable[[int], Column]) -> Self:
+        """These follow its own. `column` counts them from 0."""
+        width, added = len(self.header), cache(column)
+        return replace(
+            self,
+            header=[*self.header, *names],
+            column=lambda index: self.column(index) if index < width else added(index - width),
+            headings=[[*heading, *[""] * len(names)] for heading in self.headings],
+        )
 
 
 def bad_cells(cells: Sequence[BadCell], total: int, opening: str = "") -> InvalidInput:

@@ -9,8 +9,8 @@ from wingspan.errors import InvalidInput, listing, quote
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FileOptions
 from wingspan.schemas.version import Category
-from wingspan.tables.cleaning.classes import to_classes
-from wingspan.tables.cleaning.labels import Labels, looks_like_an_id, spelling_key
+from wingspan.tables.cleaning.classes import spelt_like, to_classes
+from wingspan.tables.cleaning.labels import Labels, looks_like_an_id
 
 
 def learn_category(
@@ -32,7 +32,7 @@ def learn_category(
             f"more of them than {limits.naming('max_classes')}. Take it out of categories=.",
             code="looks_like_id",
         )
-    values, numbered, notes = to_classes(spelled, codes, options.literal_labels)
+    values, numbered, notes = to_classes(spelled, codes, options.literal_labels, taxa=False)
     numbers = np.full(len(present), np.nan)
     numbers[present] = numbered
     notes = [f"In {quote(spelled.column)}: {note}" for note in notes]
@@ -41,7 +41,7 @@ def learn_category(
 
 def value_numbers(values: Sequence[str], spelled: Labels) -> Floats:
     """A value that training did not see is a gap."""
-    return np.array(positions_among(values, spelled.spellings), float)[spelled.codes]
+    return np.array(spelt_like(values, spelled.spellings), float)[spelled.codes]
 
 
 def on_unknown_values(spelled: Labels, numbers: Floats, category: Category) -> Iterator[str]:
@@ -50,12 +50,3 @@ def on_unknown_values(spelled: Labels, numbers: Floats, category: Category) -> I
         unknown = listing((quote(spelled.spellings[code], 30) for code in codes), len(codes), 5)
         known = listing((quote(value, 30) for value in category.values), len(category.values), 5)
         yield f"In {quote(spelled.column)}, {unknown} counted as missing. The model knows only {known}."
-
-
-def positions_among(values: Sequence[str], texts: Sequence[str]) -> list[int | None]:
-    """Which of a version's classes, or of a category's values, each text is."""
-    exact = {value: number for number, value in enumerate(values)}
-    keys = list(map(spelling_key, values))
-    # Where training kept spellings apart, only the very one will do.
-    alike = {key: number for number, key in enumerate(keys)} if len(set(keys)) == len(keys) else {}
-    return [exact.get(text, alike.get(spelling_key(text))) for text in texts]

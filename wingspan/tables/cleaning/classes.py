@@ -9,19 +9,28 @@ import numpy as np
 from wingspan.arrays import Ints
 from wingspan.errors import InvalidInput, listing, quote
 from wingspan.tables.cleaning.labels import AS_TYPED, Labels, spelling_key, tidy
+from wingspan.tables.cleaning.taxa import Taxon, are_one, is_species, taxon_of
 
 _GENOTYPE = re.compile(r"(([a-z])/?\2)+")  # In `BB`, `Bb` and `AaBb`, letter case is the meaning.
+_WITH_CAPITAL_WORD = re.compile(r"([A-Z][a-z]+(?: [a-z]+){1,2}) \(?[A-Z][a-z]")
 _SLIP_RATIO = 4  # A spelling this many times rarer than one that is a letter away is likely a slip.
 _SHORTEST_SLIP = 5
 
 
-def to_classes(labels: Labels, codes: Ints, literal: bool) -> tuple[list[str], Ints, list[str]]:
-    """The classes of the rows that have these `codes`, each row's class, and notes."""
+def to_classes(
+    labels: Labels, codes: Ints, literal: bool, *, taxa: bool = True
+) -> tuple[list[str], Ints, list[str]]:
+    """The classes of the rows that have these `codes`, each row's class, and notes.
+
+    `taxa` says whether the rules for scientific names apply.
+    """
     texts = labels.spellings
     groups: dict[str, dict[int, int]] = {}
     for code, count in enumerate(np.bincount(codes).tolist()):
         if count:
             groups.setdefault(texts[code] if literal else spelling_key(texts[code]), {})[code] = count
+    if taxa and not literal:
+        groups = _by_taxon(groups, texts)
 
     members: dict[str, dict[int, int]] = {}
     for key, group in groups.items():
@@ -41,14 +50,56 @@ def to_classes(labels: Labels, codes: Ints, literal: bool) -> tuple[list[str], I
         class_of[list(members[label])] = position
     counts = {label: sum(members[label].values()) for label in classes}
     merged = {c: sorted(texts[code] for code in members[c]) for c in classes if len(members[c]) > 1}
-    return classes, class_of[codes], [*_on_merged(merged), *_on_punctuation(classes), *_on_slips(counts)]
+    notes = [*_on_merged(merged), *_on_punctuation(classes), *_on_slips(counts)]
+    return classes, class_of[codes], [*notes, *_on_authors(classes)] if taxa and not literal else notes
+
+
+def _by_taxon(groups: dict[str, dict[int, int]], texts: Sequence[str]) -> dict[str, dict[int, int]]:
+    """Joins the groups of spellings that name one taxon. Each is judged by its commonest spelling."""
+    taxa = [
+        taxon_of(texts[max(group, key=lambda code: (group[code], texts[code]))]) for group in groups.values()
+    ]
+    by_key: dict[str, list[Taxon]] = {}
+    for taxon in taxa:
+        by_key.setdefault(taxon.key, []).append(taxon)
+    disputed = {key for key, alike in by_key.items() if len(alike) > 1 and not are_one(alike)}
+    joined: dict[str, dict[int, int]] = {}
+    for taxon, group in zip(taxa, groups.values(), strict=True):
+        joined.setdefault(" ".join(taxon) if taxon.key in disputed else taxon.key, {}).update(group)
+    return joined
+
+
+def spelt_like(values: Sequence[str], texts: Sequence[str]) -> list[int | None]:
+    """Which of a version's classes, or of a category's values, each text is, by its spelling alone."""
+    exact = {value: number for number, value in enumerate(values)}
+    keys = list(map(spelling_key, values))
+    # Where training kept spellings apart, only the very one will do.
+    alike = {key: number for number, key in enumerate(keys)} if len(set(keys)) == len(keys) else {}
+    return [exact.get(text, alike.get(spelling_key(text))) for text in texts]
+
+
+def positions_among(classes: Sequence[str], texts: Sequence[str]) -> list[int | None]:
+    """Which of a version's classes each label is. One that is spelt like none may name the taxon of one."""
+    positions = spelt_like(classes, texts)
+    by_key: dict[str, list[tuple[int, Taxon]]] = {}
+    for number, taxon in enumerate(map(taxon_of, classes) if None in positions else ()):
+        by_key.setdefault(taxon.key, []).append((number, taxon))
+
+    def named(taxon: Taxon) -> int | None:
+        alike = by_key.get(taxon.key, [])
+        fitting = [number for number, each in alike if each == taxon] or [
+            number for number, each in alike if each.agrees_with(taxon)
+        ]
+        return fitting[0] if len(fitting) == 1 else None
+
+    return [named(taxon_of(text)) if at is None else at for text, at in zip(texts, positions, strict=True)]
 
 
 def _on_merged(merged: dict[str, list[str]]) -> Iterator[str]:
     if merged:
         shown = (f"{listing(map(quote, texts), len(texts), 3)} as {quote(c)}" for c, texts in merged.items())
         yield (
-            "Labels that differ only in letter case, spacing or form were merged: "
+            "Labels that are spellings of one name were merged: "
             f"{listing(shown, len(merged), 5)} ({AS_TYPED})."
         )
 
@@ -60,6 +111,19 @@ def _on_punctuation(classes: Sequence[str]) -> Iterator[str]:
             by_letters.setdefault(re.sub(r"[\W_]", "", label), []).append(label)
     if alike := [" and ".join(map(quote, group[:2])) for group in by_letters.values() if len(group) > 1]:
         yield f"Classes that differ only in punctuation were kept apart: {listing(alike, len(alike), 5)}."
+
+
+def _on_authors(classes: Sequence[str]) -> Iterator[str]:
+    """A capital word after a species that is a class too was not taken for an author, but may be one."""
+    species = {taxon_of(label).key: label for label in classes if is_species(label)}
+    pairs = [
+        f"{quote(species[key])} and {quote(label)}"
+        for label in classes
+        if (longer := _WITH_CAPITAL_WORD.match(label))
+        and species.get(key := taxon_of(longer[1]).key, label) != label
+    ]
+    if pairs:
+        yield f"Classes that may differ only by an author were kept apart: {listing(pairs, len(pairs), 5)}."
 
 
 def _on_slips(counts: dict[str, int]) -> Iterator[str]:

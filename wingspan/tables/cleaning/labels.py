@@ -19,7 +19,7 @@ AS_TYPED = "literal_labels=true takes labels as typed"
 FORMULA = r"(\s*[-=+@＝＋－＠]\s*\S|[\t\r])"  # How a cell starts that a spreadsheet would run.
 
 # Fewer than for a number: `None`, `-` and `Na` can all be classes.
-_MISSING = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?", "??", "???"}
+_MISSING = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", r"\N", "?", "??", "???"}
 _DITTO = re.compile(r"""-? ?(["“”„〃″]|'')+ ?-?|ditto|idem|do\.""", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)")
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)")
@@ -36,6 +36,7 @@ class Labels:
     codes: Ints  # Each row's spelling.
     missing: list[int] = field(default_factory=list)  # The spellings that stand for no value.
     notes: list[str] = field(default_factory=list)
+    literal: bool = False  # whether it was read with literal_labels
 
     def rows_with(self, codes: Sequence[int]) -> Bools:
         chosen = np.zeros(len(self.spellings), np.bool_)
@@ -92,7 +93,7 @@ def missing_labels(texts: Sequence[str], options: FileOptions) -> set[int]:
 
 def read_spellings(table: Table, index: int, options: FileOptions, kept: Bools) -> Labels:
     """A column of labels or of a category, with merged cells and ditto marks filled in."""
-    labels = Labels(table.header[index], *table.column(index).distinct())
+    labels = Labels(table.header[index], *table.column(index).distinct(), literal=options.literal_labels)
     if index in table.merged:
         labels.codes = labels.codes[_shown_rows(table.row_numbers, table.merged[index])]
     empty = (code for code, text in enumerate(labels.spellings) if not tidy(text))

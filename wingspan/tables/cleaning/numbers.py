@@ -14,7 +14,7 @@ from wingspan.schemas.options import FileOptions
 from wingspan.tables.cleaning.units import unit_symbol
 from wingspan.tables.columns import Column, literally, texts_at
 
-_MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "?", "."}
+_MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", r"\n", "-", "–", "—", "?", "."}
 _MARKS = {"point": ".", "comma": ","}
 _OTHER_MARK = {".": ",", ",": "."}
 _EITHER_WAY = r"^\s*[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*$"

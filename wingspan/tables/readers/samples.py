@@ -13,12 +13,12 @@ import numpy as np
 from wingspan.arrays import Floats
 from wingspan.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
 from wingspan.schemas.limits import Limits
-from wingspan.tables.cleaning.names import find_columns, find_label, header_key, match_columns, split_unit
+from wingspan.tables.cleaning.names import header_key, match_columns, split_unit
 from wingspan.tables.cleaning.placeholders import NINES
 from wingspan.tables.columns import ListColumn
 from wingspan.tables.readers.json_columns import SPLIT, from_columns
 from wingspan.tables.readers.json_text import as_numbers, check_depth, load_json
-from wingspan.tables.spec import ColumnSpec
+from wingspan.tables.spec import ColumnSpec, label_parts
 from wingspan.tables.table import Table, bad_cells, check_rows
 
 Sample = dict[str, Any]
@@ -123,10 +123,11 @@ def to_table(samples: list[Sample], spec: ColumnSpec) -> Table:
     def column(index: int) -> ListColumn:
         return ListColumn(list(map(dict.get, samples, repeat(header[index]))))
 
-    if spec.label_choices:
-        find_columns(header, spec.features)  # As in a file, an absent feature is reported first.
-        label = find_label(header, spec.label_choices)
-        _check_labels(header[label], column(label).cells)
+    present = [header_key(name) for name in spec.label_choices if header_key(name) in spellings]
+    label_keys = present[:1] or list(map(header_key, label_parts(spec.label or "") * spec.labelled))
+    for index, key in enumerate(header):
+        if header_key(key) in label_keys:
+            _check_labels(key, column(index).cells)
     return Table(header, column, np.arange(1, len(samples) + 1), from_file=False)
 
 
