@@ -15,11 +15,11 @@ from wingspan.svm.preprocessing.bases import LINEAR, Design
 from wingspan.svm.rows import Rows
 
 
-def dataset_of(values, names, sizes=(), groups=()):
-    """Features are x0, x1, …, and the last columns are categories of these `sizes`."""
+def dataset_of(values, names, sizes=(), groups=(), features=None):
+    """Features are by default x0, x1, …, and the last columns are categories of these `sizes`."""
     values = np.asarray(values, dtype=float)
     classes, labels = np.unique(names, return_inverse=True)
-    features = [Feature(f"x{number}", None) for number in range(values.shape[1] - len(sizes))]
+    features = features or [Feature(f"x{number}", None) for number in range(values.shape[1] - len(sizes))]
     categories = [
         Category(name=f"c{at}", values=list(map(str, range(size)))) for at, size in enumerate(sizes)
     ]
@@ -28,14 +28,16 @@ def dataset_of(values, names, sizes=(), groups=()):
     )
 
 
-def fit(values, names, sizes=(), progress=ignore_progress, groups=(), **given):
+def fit(values, names, sizes=(), progress=ignore_progress, groups=(), features=None, **given):
     """Keywords are options or limits."""
-    return train(dataset_of(values, names, sizes, groups), FitOptions(**given), Limits(**given), progress)
+    return train(
+        dataset_of(values, names, sizes, groups, features), FitOptions(**given), Limits(**given), progress
+    )
 
 
-def version_of(values, names, sizes=(), **given):
+def version_of(values, names, sizes=(), features=None, **given):
     """As it would be stored."""
-    dataset, options = dataset_of(values, names, sizes), TrainOptions(**given)
+    dataset, options = dataset_of(values, names, sizes, features=features), TrainOptions(**given)
     return to_version(train(dataset, options, Limits()), dataset, options, sha256="")
 
 

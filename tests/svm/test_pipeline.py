@@ -30,6 +30,9 @@ class Ratios(Step):
     def transform(self, columns):
         return columns[1:] / columns[:1]
 
+    def inverse(self, columns):
+        return np.vstack([np.ones(columns.shape[1]), columns])
+
     def names(self, before):
         return [f"{name} / {before[0]}" for name in before[1:]]
 

@@ -1,4 +1,7 @@
-"""A version's decision regions over two of its features, or two directions, for drawing."""
+"""A version's decision regions over two of its features, or two directions, for drawing.
+
+The wings of a shape are drawn as they lie once aligned, so any point can be sent back as a specimen.
+"""
 
 from dataclasses import dataclass
 
@@ -29,11 +32,11 @@ class _View:
     features: list[int]  # empty for directions
     framed: Floats  # the specimens that the axes must span
 
-    def points(self, measurements: Floats) -> Floats:
-        return measurements[:, self.features] if self.features else self.projection.coordinates(measurements)
+    def points(self, values: Floats) -> Floats:
+        return values[:, self.features] if self.features else self.projection.coordinates(values)
 
-    def measurements(self, points: Floats) -> Floats:
-        """Of the likeliest specimens at these points."""
+    def values(self, points: Floats) -> Floats:
+        """The features of the likeliest specimens at these points."""
         if not self.features:
             return self.projection.values(points)
         known = np.ones((len(points), self.framed.shape[1]))
@@ -79,19 +82,30 @@ def decision_map(version: StoredVersion, options: MapOptions) -> DecisionMap:
 
 
 def _corners(version: StoredVersion, model: svm.Classifier) -> Floats:
-    """The least and the greatest measurements, which frame a version that kept no specimens."""
-    gaps = np.full((len(version.categories), 2), np.nan)
-    measurements = model.pipeline.measurements(np.vstack([version.known_ranges(), gaps]))
-    return model.pipeline.without_categories(measurements).T
+    """Rows that frame a version that kept no specimens."""
+    if not version.transform.shape:
+        return np.array(version.known_ranges()).T
+    # The ranges of coordinates say only where the wings lay, so go twice as far out as the classes' centres.
+    centres = model.pipeline.features(model.ellipsoids.middles()).T
+    return np.asarray(2 * centres - np.array(version.sample.medians))
+
+
+def _measurements(model: svm.Classifier, values: Floats, held: list[int | None]) -> Floats:
+    categories = np.array(held, float)[:, None].repeat(len(values), axis=1)
+    return model.pipeline.measurements(np.vstack([values.T, categories]))
 
 
 def _view(model: svm.Classifier, sample: PlottedRows, specimens: Floats, options: MapOptions) -> _View:
-    imputer = model.pipeline.step(Imputer) or _stand_in_imputer(sample)
+    if model.pipeline.measurement_steps:  # its own imputer is not one of features
+        imputer = Imputer.of(specimens.T)
+    else:
+        imputer = model.pipeline.step(Imputer) or _stand_in_imputer(sample)
     features = _features(options, specimens.shape[1])
     if not (options.separating and specimens.shape[1] > 2 and sample.values):
         return _View(Projection.onto_features(imputer, features), features, specimens)
     # A few mistyped rows would else take the directions, and most of the picture, for themselves.
-    framed = model.ellipsoids.distances(specimens.T).min(axis=0) < 1
+    measurements = model.pipeline.without_categories(_measurements(model, specimens, _held_categories(model)))
+    framed = model.ellipsoids.distances(measurements).min(axis=0) < 1
     if np.count_nonzero(framed) <= 2:
         framed[:] = True
     labels = np.array(sample.classes)[framed]
@@ -150,9 +164,7 @@ def _answers_at(
     """The class at each point, and whether it is unfamiliar."""
     labels, unfamiliar = [], []
     for start in range(0, len(points), ROWS_AT_ONCE):
-        measurements = view.measurements(points[start : start + ROWS_AT_ONCE]).T
-        categories = np.array(held, float)[:, None].repeat(measurements.shape[1], axis=1)
-        measurements = np.vstack([measurements, categories])
+        measurements = _measurements(model, view.values(points[start : start + ROWS_AT_ONCE]), held)
         scores = model.scores(measurements)
         labels.append(scores.argmax(axis=0))
         unfamiliar.append(model.novelty(measurements, scores)[0])

@@ -21,6 +21,7 @@ from wingspan.schemas.options import INHERITED, TrainOptions
 from wingspan.schemas.version import PlottedRows, StoredVersion
 from wingspan.svm import notes
 from wingspan.svm.probabilities import COVERAGES
+from wingspan.svm.shape import find_landmarks
 from wingspan.tables.readers.json_text import check_depth, load_json
 
 FORMAT = 1  # An unknown field is refused anyway, so raise this only if a known one changes its meaning.
@@ -132,6 +133,7 @@ def _agreements(version: StoredVersion) -> dict[str, bool]:
         "ranges": len(version.ranges or ()) == len(version.features) > 0,
         "categories": [len(shares) for shares in version.transform.shares or ()] == sizes and all(sizes),
         "options": (version.transform.cloud is not None) == (version.options.missing == "fill"),
+        "shape": (version.transform.shape is not None) == version.options.shape and _is_a_shape(version),
         "temperature": all(
             each is None or each > 0 for each in (version.temperature, version.new_source_temperature)
         ),
@@ -155,6 +157,14 @@ def _agreements(version: StoredVersion) -> dict[str, bool]:
     return agreements
 
 
+def _is_a_shape(version: StoredVersion) -> bool:
+    """Whether its landmarks, if any, are those that the features' names give."""
+    if not (shape := version.transform.shape):
+        return True
+    found = find_landmarks(version.features, shape=None)
+    return bool(found and dict(found).items() <= dict(shape).items() and len(shape.reference) == len(shape.x))
+
+
 def _can_answer(version: StoredVersion) -> bool:
     """Arrays of the wrong shape fail here, whichever step they belong to, and not in a client's request."""
     columns = len(version.features) + len(version.categories)
@@ -165,7 +175,7 @@ def _can_answer(version: StoredVersion) -> bool:
     try:
         model = svm.Classifier.load(version)
         names = [feature.name for feature in version.features]
-        if len(model.pipeline.measurement_names(names)) != len(version.sample.medians):
+        if len(names) != len(version.sample.medians):
             return False
         if model.pipeline.term_names(names, version.categories) != version.terms:
             return False

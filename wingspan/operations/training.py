@@ -165,13 +165,17 @@ def _plotted(dataset: Dataset, training: svm.Training, keep_rows: bool) -> Plott
 
     def filled(rows: Floats) -> Floats:
         measurements = pipeline.measurements(rows.T)
-        return pipeline.inputs(measurements)[: len(measurements) - pipeline.categories].T
+        return pipeline.features(pipeline.inputs(measurements)[: len(measurements) - pipeline.categories]).T
+
+    def with_gaps(rows: Floats) -> Floats:
+        features = pipeline.features(pipeline.without_categories(pipeline.measurements(rows.T)))
+        return np.hstack([features.T, rows[:, len(features) :]])
 
     medians = np.median(filled(values[:: math.ceil(len(values) / MAX_MEDIAN_ROWS)]), axis=0).tolist()
     if not keep_rows:
         return PlottedRows(values=[], classes=[], medians=medians)
     rows = training.sample[:: math.ceil(len(training.sample) * values.shape[1] / MAX_SAMPLE_CELLS)]
-    cells, shown = values[rows], filled(values[rows])
+    cells, shown = with_gaps(values[rows]), filled(values[rows])
     says_more = not np.array_equal(cells, shown)
     return PlottedRows(
         values=shown.tolist(),

@@ -27,7 +27,7 @@ class DecisionMap(Schema):
     specimens: list[list[float]] = Field(description="A stratified sample of the training rows, gaps filled.")
     specimen_classes: list[int]
     specimen_cells: list[list[float | None]] = Field(
-        description="As they came: features, then each category's value as a position. Null is a gap."
+        description="Features, then each category's value as a position. Null is a gap. A shape is aligned."
     )
     agreement: float | None = Field(
         description="The share of `specimens` that lie in the region of the answer that they get."

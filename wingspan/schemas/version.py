@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from wingspan.schemas.base import Schema, omitted_if_none
+from wingspan.schemas.landmarks import FEWEST_LANDMARKS, Landmarks, coordinate_pairs
 from wingspan.schemas.options import BasisName, FitOptions
 
 Matrix = list[list[float]]
@@ -43,10 +44,15 @@ class Cloud(Schema):
     precision: Matrix
 
 
+class Shape(Landmarks):
+    reference: list[tuple[float, float]] = Field(description="The consensus, onto which a row is aligned.")
+
+
 class Transform(Schema):
     """What is needed to compute the terms from the features and categories."""
 
     basis: BasisName
+    shape: Shape | None = omitted_if_none("Absent where no landmarks are aligned.")
     floor: list[float | None] | None = omitted_if_none(
         "Values are raised to this before their log is taken. Null for a feature whose log is not."
     )
@@ -64,6 +70,7 @@ class ResolvedOptions(FitOptions):
     basis: BasisName
     regularization: float
     whiten: bool = False
+    shape: bool = False
     missing: Literal["fill", "skip"] = "skip"
     tolerance: float = 1e-6
 
@@ -183,6 +190,8 @@ class TypicalityScale(Schema):
 
 
 class PlottedRows(Schema):
+    """Rows of features. The landmarks of a shape are as they lie once aligned."""
+
     values: Matrix
     classes: list[int]
     medians: list[float]
@@ -245,6 +254,14 @@ class StoredVersion(Version):
     sample: PlottedRows
     ranges: list[tuple[float, float]] | None = None  # each feature's least and greatest value in training
     given: dict[str, Any] = Field({}, description="The options that an addition inherits.")
+
+    @model_validator(mode="after")
+    def _stays_unaligned(self) -> Self:
+        """An addition must not start to align columns that its parent, made before that was done, did not."""
+        pairs = coordinate_pairs([feature.name for feature in self.features])
+        if len(pairs) >= FEWEST_LANDMARKS and not self.options.shape:
+            self.given["shape"] = False
+        return self
 
     def known_ranges(self) -> list[tuple[float, float]]:
         return self.ranges or [(min(column), max(column)) for column in zip(*self.sample.values, strict=True)]

@@ -10,7 +10,7 @@ from wingspan.schemas.options import FitOptions
 from wingspan.svm.pipeline import Pipeline, Prepared
 from wingspan.svm.preprocessing.bases import Design
 from wingspan.svm.preprocessing.nystroem import Nystroem
-from wingspan.svm.preprocessing.whitening import whitening
+from wingspan.svm.preprocessing.whitening import whitening_for
 from wingspan.svm.rows import Rows
 from wingspan.svm.solvers.problem import Problem
 
@@ -53,7 +53,9 @@ class Coordinates:
         mixings: list[tuple[Ints | slice, Floats]] = []
         positions = np.concatenate([np.arange(len(terms))[part] for part in measured])
         if design.whiten or landmarks:
-            root = whitening(rows.with_columns(terms[positions])) if design.whiten else np.eye(features)
+            root = np.eye(features)
+            if design.whiten:
+                root = whitening_for(rows.with_columns(terms[positions]), prepared.context)
             mixings.append((positions, root * (LINEAR_SIZE if landmarks else 1)))
         if landmarks:
             mixings.append((slice(width, len(terms)), LANDMARK_SIZE * landmarks.penalty_root()))

@@ -55,15 +55,14 @@ class Classifier:
         self, values: Floats, new_source: Bools | None = None, asked: Asked = EVERYTHING
     ) -> Prediction:
         """For (rows, columns), laid out as a `Dataset`'s. Values that overflow give scores not finite."""
-        columns = values.T
-        measurements = self.pipeline.measurements(columns)
+        measurements = self.pipeline.measurements(values.T)
         by_class = self.scores(measurements)
         scores = np.ascontiguousarray(by_class.T)
         judge = self.novelty if asked.novelty else self._novelty_of_a_sample
         unfamiliar, typicality = judge(measurements, by_class)
         if new_source is None or not self.new_source_calibration:
             new_source = np.zeros(len(values), np.bool_)
-        probabilities, shortlist = self._calibrated(by_class, columns, new_source, asked)
+        probabilities, shortlist = self._calibrated(by_class, measurements, new_source, asked)
         return Prediction(
             label=scores.argmax(axis=1),
             scores=scores,
@@ -91,7 +90,7 @@ class Classifier:
         return unfamiliar.repeat(step)[:rows], None if typicality is None else typicality.repeat(step)[:rows]
 
     def _calibrated(
-        self, scores: Floats, columns: Floats, new_source: Bools, asked: Asked
+        self, scores: Floats, measurements: Floats, new_source: Bools, asked: Asked
     ) -> tuple[Floats | None, Ints | None]:
         """The (rows, classes) probabilities, and the lengths of the shortlists."""
         usual, cautious = self.calibration, self.new_source_calibration
@@ -101,7 +100,9 @@ class Classifier:
         def by_source(value: Callable[[Calibration], float]) -> Floats | float:
             return np.where(new_source, value(cautious), value(usual)) if cautious else value(usual)
 
-        probabilities = softmax(scores, by_source(lambda each: each.temperature) * usual.gap_factors(columns))
+        probabilities = softmax(
+            scores, by_source(lambda each: each.temperature) * usual.gap_factors(measurements)
+        )
         if not (coverage := asked.coverage) or usual.thresholds is None:
             return probabilities.T, None
         listed = probabilities >= by_source(lambda each: each.threshold(coverage))

@@ -1,19 +1,47 @@
 """Plain sentences on what a person should know before trusting a model."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
-from wingspan.arrays import Ints
+import numpy as np
+
+from wingspan.arrays import Floats, Ints
 from wingspan.errors import listing, quote
+from wingspan.schemas.landmarks import Landmarks
 from wingspan.schemas.options import FitOptions
 from wingspan.schemas.version import Evaluation
 from wingspan.svm.selection.cross_validation import CrossValidation, Split
 from wingspan.svm.selection.groups import Grouping
 from wingspan.svm.selection.search import Choice
+from wingspan.svm.shape import has_depth
 from wingspan.svm.solvers.problem import Solution
 
 FEW_ROWS = 5
 NOTABLE_COPIES = 0.1
 NOTABLE_UNKNOWN = 0.05
+
+
+def on_shape(names: Sequence[str], landmarks: Landmarks | None, options: FitOptions) -> Iterator[str]:
+    if landmarks:
+        has_size = landmarks.in_lengths or landmarks.scale is not None
+        size = (
+            "Their size counts" if has_size else "With no SCALE or unit of length, their size does not count"
+        )
+        yield (
+            f"{len(landmarks.x)} pairs of x and y were aligned as one shape, so it does not matter how a "
+            f"specimen lay. {size}. shape=false takes them as plain measurements."
+        )
+    elif options.shape is None and has_depth(names):
+        yield (
+            "These landmarks have a z too, and only flat shapes can be aligned. They were taken as plain "
+            "measurements, so every specimen must be aligned beforehand, onto the same reference."
+        )
+
+
+def on_shapeless(row_numbers: Ints) -> Iterator[str]:
+    if len(row_numbers):
+        named = listing(np.sort(row_numbers)[:10].tolist(), len(row_numbers))
+        yield f"Rows with under three landmarks have no shape, so it counts as a gap: {named}."
 
 
 def on_outliers(row_numbers: Ints) -> Iterator[str]:
@@ -132,6 +160,8 @@ def on_solution(solution: Solution) -> Iterator[str]:
         yield "Gradient descent had not settled when it stopped. Raise iterations, or use solver=exact."
 
 
-def on_constants(names: Sequence[str]) -> Iterator[str]:
-    if names:
+def on_constants(measurements: Sequence[str], columns: Floats) -> Iterator[str]:
+    if names := list(
+        compress(measurements, np.fmin.reduce(columns, axis=1) == np.fmax.reduce(columns, axis=1))
+    ):
         yield f"Features that never vary tell the model nothing: {listing(map(quote, names), len(names))}."

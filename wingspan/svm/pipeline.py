@@ -16,19 +16,21 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 
 from wingspan.arrays import Floats
+from wingspan.schemas.landmarks import Landmarks
 from wingspan.schemas.options import FitOptions
 from wingspan.schemas.version import Category, Transform
 from wingspan.svm.preprocessing.bases import BASES, LINEAR, Basis, Design
 from wingspan.svm.preprocessing.imputation import Imputer
 from wingspan.svm.preprocessing.one_hot import OneHotEncoder
+from wingspan.svm.preprocessing.procrustes import Procrustes, Realignment
 from wingspan.svm.preprocessing.step import Context, Step
 from wingspan.svm.rows import Rows
 
 # A step that takes out what should not matter, such as how a wing lay. Whatever it hides, the test for
 # unfamiliar specimens cannot see. It gets the features alone, and must keep their gaps.
-MEASUREMENT_STEPS: tuple[type[Step], ...] = ()
+MEASUREMENT_STEPS: tuple[type[Step], ...] = (Procrustes,)
 # A step that only helps theta, such as clipping. It gets the features, and then the categories.
-INPUT_STEPS: tuple[type[Step], ...] = (Imputer, OneHotEncoder)
+INPUT_STEPS: tuple[type[Step], ...] = (Imputer, Realignment, OneHotEncoder)
 
 Found = TypeVar("Found", bound=Step)
 
@@ -58,6 +60,12 @@ class Pipeline:
             return columns
         features = self.without_categories(columns)
         return np.vstack([_apply(self.measurement_steps, features), columns[len(features) :]])
+
+    def features(self, measurements: Floats) -> Floats:
+        """Features that have these measurements, which come without categories. Wings all lie alike."""
+        for step in reversed(self.measurement_steps):
+            measurements = step.inverse(measurements)
+        return measurements
 
     def inputs(self, measurements: Floats) -> Floats:
         return _apply(self.input_steps, measurements)
@@ -107,15 +115,18 @@ class Prepared(NamedTuple):
         return replace(self.pipeline, basis_steps=steps, basis=design.basis), terms
 
 
-def prepare(rows: Rows, categories: Sequence[int], options: FitOptions) -> Prepared:
+def prepare(
+    rows: Rows, categories: Sequence[int], options: FitOptions, landmarks: Landmarks | None = None
+) -> Prepared:
     """`rows` hold a table's columns, and `categories` says how many values each category has."""
-    context = Context(len(rows.columns) - len(categories), categories, options)
+    context = Context(len(rows.columns) - len(categories), categories, options, landmarks)
     measurement_steps, measured = _fit(
         MEASUREMENT_STEPS, rows.with_columns(rows.columns[: context.features]), context
     )
     pipeline = Pipeline(len(categories), measurement_steps)
     measurements = rows.with_columns(pipeline.measurements(rows.columns))
-    context = context._replace(features=len(measured.columns))
+    features, procrustes = len(measured.columns), pipeline.step(Procrustes)
+    context = context._replace(features=features, poses=procrustes.poses(features) if procrustes else None)
     input_steps, inputs = _fit(INPUT_STEPS, measurements, context)
     return Prepared(replace(pipeline, input_steps=input_steps), measurements, inputs, context)
 

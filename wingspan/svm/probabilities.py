@@ -16,7 +16,7 @@ class Calibration(NamedTuple):
     thresholds: Floats | None = None  # for each of COVERAGES, the least probability of a shortlisted class
 
     def probabilities(self, scores: Floats, columns: Floats) -> Floats:
-        """`columns` are the table's, with their gaps."""
+        """`columns` are the pipeline's measurements, with their gaps."""
         return softmax(scores, self.temperature * self.gap_factors(columns))
 
     def gap_factors(self, columns: Floats) -> Floats | float:

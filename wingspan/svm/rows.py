@@ -4,7 +4,7 @@ Rows are sorted by class and stored a column at a time, so that a class is a sli
 reads memory in order.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -23,14 +23,20 @@ class Rows:
     counts: Ints  # (classes,) rows in each class, at least one
 
     @classmethod
-    def sort(cls, values: Floats, labels: Ints, ties: Sequence[Ints] = ()) -> tuple[Self, Ints]:
-        """The rows of `values` by class, and where each one came from."""
+    def sort(
+        cls,
+        values: Floats,
+        labels: Ints,
+        ties: Sequence[Ints] = (),
+        keys: Callable[[Floats], Floats] = np.asarray,
+    ) -> tuple[Self, Ints]:
+        """The rows of `values` by class, and where each came from. `keys` gives the columns to sort by."""
         counts = np.bincount(labels)
         narrow = labels.astype(np.min_scalar_type(len(counts)))  # which numpy sorts in linear time
         if len(labels) <= MAX_ORDERED_ROWS:
             # By value too, so that the order in which rows came changes no fold. In 32 bits, so that
             # the rounding of a converted unit does not either.
-            order = np.lexsort([*ties, *values.T[::-1].astype(np.float32), narrow])
+            order = np.lexsort([*ties, *keys(values.T)[::-1].astype(np.float32), narrow])
         else:
             order = narrow.argsort(kind="stable")
         columns = np.empty(values.shape[::-1])

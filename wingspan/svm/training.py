@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import compress
+from functools import partial
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from wingspan.svm.inspection.label_issues import LabelIssue, find_label_issues, 
 from wingspan.svm.model import Classifier
 from wingspan.svm.pipeline import Prepared, prepare
 from wingspan.svm.preprocessing.bases import Design
+from wingspan.svm.preprocessing.procrustes import without_pose
+from wingspan.svm.preprocessing.step import Context
 from wingspan.svm.rows import Rows
 from wingspan.svm.selection.budget import Budget, default_design
 from wingspan.svm.selection.cross_validation import (
@@ -29,6 +31,7 @@ from wingspan.svm.selection.cross_validation import (
     typicality_alone,
 )
 from wingspan.svm.selection.search import too_small
+from wingspan.svm.shape import find_landmarks, shapeless
 from wingspan.svm.solvers.solve import solve
 from wingspan.svm.solvers.subgradient import seconds_for
 
@@ -62,22 +65,25 @@ def train(
     dataset: Dataset, options: FitOptions, limits: Limits, progress: Progress = ignore_progress
 ) -> Training:
     ties = [*dataset.possible_sources.values(), *dataset.possible_ids.values(), *dataset.groups]
-    rows, order = Rows.sort(dataset.values, dataset.labels, ties)
+    landmarks = find_landmarks(dataset.features, options.shape)
+    rows, order = Rows.sort(dataset.values, dataset.labels, ties, partial(without_pose, landmarks))
     lowest, highest = np.fmin.reduce(rows.columns, axis=1), np.fmax.reduce(rows.columns, axis=1)
     if max(-lowest.min(), highest.max()) > LARGEST_VALUE:
         raise _too_large(dataset)
-    prepared = prepare(rows, dataset.category_sizes, options)
+    prepared = prepare(rows, dataset.category_sizes, options, landmarks)
     features = prepared.context.features
     budget = Budget(len(rows), len(rows.counts), features, dataset.category_sizes, options.tolerance, limits)
     design, strength = default_design(budget, options), options.regularization or DEFAULT_REGULARIZATION
     _require_within_limits(prepared, design, strength, budget)
 
     envelope = fit_envelope(prepared)
-    outliers = find_outliers(envelope, rows.with_columns(prepared.measurements.columns[:features]))
+    measured = rows.with_columns(prepared.measurements.columns[:features])
     names = [feature.name for feature in dataset.features]
     remarks = [
-        *notes.on_outliers(dataset.row_numbers[order[outliers]]),
-        *notes.on_constants(list(compress(names, lowest == highest))),
+        *notes.on_shape(names, landmarks, options),
+        *notes.on_shapeless(dataset.row_numbers[order[shapeless(landmarks, measured.columns)]]),
+        *notes.on_outliers(dataset.row_numbers[order[find_outliers(envelope, measured)]]),
+        *notes.on_constants(prepared.pipeline.measurement_names(names), measured.columns),
     ]
 
     split, chosen = (
@@ -98,7 +104,7 @@ def train(
         design, strength = validation.choice.best.design, validation.choice.best.regularization
         typicality = validation.typicality
 
-    resolved, fitting = _resolved(options, design, strength), _stage(progress, "fitting", chosen, 1)
+    resolved, fitting = _resolved(prepared.context, design, strength), _stage(progress, "fitting", chosen, 1)
     fitting(0.0)
     coordinates = Coordinates.fit(prepared, design)
     solution = solve(coordinates.problem(strength), resolved, limits, fitting)
@@ -114,7 +120,7 @@ def train(
     loss = solution.history[-1].total
     _require_finite(model, loss)
 
-    issues = _label_issues(model, rows, prepared, validation) if validation else []
+    issues = _label_issues(model, prepared, validation) if validation else []
     return Training(
         model=model,
         options=resolved,
@@ -140,24 +146,24 @@ def _stage(progress: Progress, name: str, start: float, end: float) -> Callable[
     return lambda fraction: progress(name, start + (end - start) * fraction)
 
 
-def _resolved(options: FitOptions, design: Design, regularization: float) -> ResolvedOptions:
+def _resolved(context: Context, design: Design, regularization: float) -> ResolvedOptions:
+    options = context.options
     settled = {
         "basis": design.basis.name,
         "whiten": design.whiten,
+        "shape": context.landmarks is not None,
         "regularization": regularization,
         "tolerance": options.tolerance or design.basis.tolerance,
     }
     return ResolvedOptions.model_validate(dict(options) | settled)
 
 
-def _label_issues(
-    model: Classifier, rows: Rows, prepared: Prepared, found: CrossValidation
-) -> list[LabelIssue]:
+def _label_issues(model: Classifier, prepared: Prepared, found: CrossValidation) -> list[LabelIssue]:
     """A row is judged by the fold that held it out or, in a large table, by the final model."""
     others, scores_of_others = furthest_behind(model.pipeline, model.theta, prepared.inputs, found.held)
     judged = np.concatenate([found.held, others])
     scores = np.hstack([found.choice.best.scores, scores_of_others])
-    return find_label_issues(rows, judged, scores, found.calibration)
+    return find_label_issues(prepared.measurements, judged, scores, found.calibration)
 
 
 def _require_within_limits(prepared: Prepared, design: Design, regularization: float, budget: Budget) -> None:

@@ -40,8 +40,14 @@ class Ellipsoids:
             gappy = np.flatnonzero(np.isnan(columns).any(axis=0))
             squares[:, gappy] = self._squares_despite_gaps(z[:, gappy].T, np.isnan(columns[:, gappy].T)).T
             squares[~np.isfinite(squares)] = FARTHEST
+            squares[:, np.isnan(columns).all(axis=0)] = FARTHEST  # as is a wing of too few landmarks
         squares *= self._per_squared_radius
         return squares
+
+    def middles(self) -> Floats:
+        """(features, ellipsoids): the centres, as measurements."""
+        z = np.linalg.solve(self.whitening, self.centres.T) + self.origin
+        return np.exp(z, out=z, where=self.logged)
 
     def only(self, chosen: Ints) -> Self:
         return type(self)(self.logged, self.origin, self.whitening, self.centres[chosen], self.radii[chosen])

@@ -11,6 +11,7 @@ import numpy as np
 from wingspan.arrays import Bools, Floats, Ints
 from wingspan.svm.inspection.ellipsoids import Ellipsoids
 from wingspan.svm.pipeline import Prepared
+from wingspan.svm.preprocessing.gaussian import slack
 from wingspan.svm.preprocessing.whitening import shrinkage
 from wingspan.svm.rows import Rows
 
@@ -42,7 +43,7 @@ def fit_envelope(prepared: Prepared) -> Envelope:
     origin, unit = _quantile(z, 0.5)[:, None], _ranges(z)[:, None]
     z = np.clip((z - origin) / unit, -1e6, 1e6)
 
-    shape = _Shape(z, labels, is_whole)
+    shape = _Shape(z, labels, is_whole, slack(prepared.context.poses, unit))
     for done in range(1, ROUNDS + 1):
         shape.refit()
         if done < ROUNDS:
@@ -60,6 +61,7 @@ def find_outliers(envelope: Envelope, measurements: Rows) -> Ints:
         own = envelope.ellipsoids.only(np.flatnonzero(envelope.classes == label))
         nearest = own.distances(measurements.columns[:, block]).min(axis=0)
         far = np.flatnonzero(nearest > OUTLYING**2)
+        far = far[~np.isnan(measurements.columns[:, block][:, far]).all(axis=0)]
         positions.append(block.start + far)
         distances.append(nearest[far])
     return np.concatenate(positions)[np.argsort(-np.concatenate(distances), kind="stable")]
@@ -68,8 +70,8 @@ def find_outliers(envelope: Envelope, measurements: Rows) -> Ints:
 class _Shape:
     """The clusters of (features, rows), their centres and their one covariance, refined in turns."""
 
-    def __init__(self, z: Floats, labels: Ints, is_whole: Bools) -> None:
-        self._z, self.cluster = z, labels.copy()
+    def __init__(self, z: Floats, labels: Ints, is_whole: Bools, slack: Floats | float) -> None:
+        self._z, self._slack, self.cluster = z, slack, labels.copy()
         # Filled values scatter less than real ones.
         enough_are_whole = is_whole.sum() >= max(5 * len(z), len(is_whole) / 10)
         self._measured = is_whole if enough_are_whole else np.ones_like(is_whole)
@@ -92,7 +94,7 @@ class _Shape:
         share = SHRINKAGE_SHARE * shrinkage(offsets / np.sqrt(variances)[:, None])
         covariance *= 1 - share
         np.fill_diagonal(covariance, variances * (1 + 1e-9))
-        self.whitening = np.linalg.inv(np.linalg.cholesky(covariance))
+        self.whitening = np.linalg.inv(np.linalg.cholesky(covariance + self._slack))
 
     def split_clusters(self) -> None:
         u, count = self.whitening @ self._offsets(), self.centres.shape[1]

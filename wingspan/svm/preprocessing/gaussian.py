@@ -16,6 +16,7 @@ import numpy as np
 from wingspan.arrays import Bools, Floats, Ints
 
 CHUNK_CELLS = 2_000_000
+FREE_VARIANCE = 1e3  # where a coordinate's own is about 1
 
 
 class GapGroup(NamedTuple):
@@ -57,6 +58,17 @@ def distances(z: Floats, group: GapGroup, means: Floats, precision: Floats) -> F
     r = np.take_along_axis(pulled, missing, axis=1)[:, :, None] - pulled_means.T[missing]
     solved = group.covariances(precision)[group.which] @ r
     return np.asarray(whole - np.einsum("rkc,rkc->rc", r, solved))
+
+
+def slack(poses: Floats | None, units: Floats) -> Floats | float:
+    """What to add to the covariance of coordinates in these (features, 1) units, so that a pose is free.
+
+    Aligned wings do not vary in pose at all. One with gaps was aligned by its other landmarks, so it does.
+    """
+    if poses is None:
+        return 0.0
+    directions = np.linalg.qr(poses / units).Q
+    return np.asarray(FREE_VARIANCE * directions @ directions.T)
 
 
 def conditional_means(z: Floats, group: GapGroup, precision: Floats) -> Floats:

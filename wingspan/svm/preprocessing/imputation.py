@@ -28,13 +28,15 @@ class Imputer(Step):
     def fit(cls, rows: Rows, context: Context) -> Self | None:
         if context.options.missing == "skip":
             return None
-        return cls.of(rows.columns[: context.features, rows.sample(SAMPLED_ROWS, seed=0)])
+        return cls.of(rows.columns[: context.features, rows.sample(SAMPLED_ROWS, seed=0)], context.poses)
 
     @classmethod
-    def of(cls, columns: Floats) -> Self:
+    def of(cls, columns: Floats, poses: Floats | None = None) -> Self:
         scaler = LogScaler.fit(columns)
         z = scaler.transform(columns).T
-        mean, precision = _expectation_maximisation(np.nan_to_num(z), np.isnan(z))
+        mean, precision = _expectation_maximisation(
+            np.nan_to_num(z), np.isnan(z), gaussian.slack(poses, scaler.spread)
+        )
         return cls(replace(scaler, centre=scaler.centre + mean[:, None] * scaler.spread), precision)
 
     @classmethod
@@ -58,11 +60,11 @@ class Imputer(Step):
         return result
 
 
-def _expectation_maximisation(z: Floats, gaps: Bools) -> tuple[Floats, Floats]:
+def _expectation_maximisation(z: Floats, gaps: Bools, slack: Floats | float) -> tuple[Floats, Floats]:
     """The mean and the precision of (rows, features) that hold 0 in their gaps."""
     (count, features), groups = z.shape, list(gaussian.by_number_of_gaps(gaps, 1))
     # The ridge keeps a wide table of few rows from seeing laws in chance.
-    ridge = (0.02 * features / count + 1e-6) * np.eye(features)
+    ridge = (0.02 * features / count + 1e-6) * np.eye(features) + slack
     mean, scatter_of_gaps = np.zeros(features), np.diag(gaps.sum(axis=0).astype(float))
     for done in range(MAX_ROUNDS):
         move = z.mean(axis=0)

@@ -19,7 +19,7 @@ from wingspan.arrays import Floats
 from wingspan.schemas.version import Transform
 from wingspan.svm.preprocessing.polynomial import widened
 from wingspan.svm.preprocessing.step import Context, Step
-from wingspan.svm.preprocessing.whitening import whitening
+from wingspan.svm.preprocessing.whitening import whitening_for
 from wingspan.svm.rows import Rows
 
 MOST, MOST_PER_COLUMN = 400, 50
@@ -40,7 +40,7 @@ class Nystroem(Step):
     def fit(cls, rows: Rows, context: Context) -> Self:
         features = context.features
         measured = rows.with_columns(rows.columns[:features])
-        metric = whitening(measured) if context.whiten else np.eye(features)
+        metric = whitening_for(measured, context) if context.whiten else np.eye(features)
         sample = rows.columns[:, rows.sample(SAMPLED_ROWS, context.options.seed)]
         variance = (metric @ sample[:features]).var(axis=1).mean() or 1.0
         gamma = context.sharpness / (features * variance**0.5)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 from wingspan.arrays import Floats
+from wingspan.schemas.landmarks import Landmarks
 from wingspan.schemas.options import FitOptions
 from wingspan.schemas.version import Transform
 from wingspan.svm.rows import Rows
@@ -19,6 +20,8 @@ class Context(NamedTuple):
     features: int  # how many of the columns are measurements
     categories: Sequence[int]  # how many values each category has
     options: FitOptions
+    landmarks: Landmarks | None = None  # the features that are a shape
+    poses: Floats | None = None  # once it is aligned, its `Procrustes.poses`
     whiten: bool = False
     sharpness: float = 1.0
 
@@ -42,6 +45,10 @@ class Step(ABC):
     def transform(self, columns: Floats) -> Floats:
         """Leaves `columns` as they are. A row's result must not depend on the rows that come with it, even
         in its last digit, so use `np.einsum` and not a matrix product."""
+
+    def inverse(self, columns: Floats) -> Floats:
+        """Features that would give these measurements. Only a measurement step needs it, for the plots."""
+        raise NotImplementedError
 
     def names(self, before: Sequence[str]) -> list[str]:
         """Of the columns that it gives."""

@@ -7,9 +7,11 @@ It is no `Step`: the kernel's metric and the penalty's coordinates are made with
 import numpy as np
 
 from wingspan.arrays import Floats
+from wingspan.svm.preprocessing.step import Context
 from wingspan.svm.rows import Rows
 
 SAMPLED_ROWS = 20_000
+ROWS_PER_DIRECTION = 100  # with so many for each column, a shortened direction keeps half its variance
 
 
 def whitening(rows: Rows) -> Floats:
@@ -25,6 +27,24 @@ def whitening(rows: Rows) -> Floats:
     share = max(shrinkage(offsets), 1e-6)
     variances, axes = np.linalg.eigh((1 - share) * covariance + share * level * np.eye(size))
     return np.asarray(axes / np.sqrt(np.maximum(variances, 1e-6)) @ axes.T)
+
+
+def whitening_for(rows: Rows, context: Context) -> Floats:
+    """What a fit multiplies standardised columns by."""
+    return _toward_class_means(rows) if context.landmarks else whitening(rows)
+
+
+def _toward_class_means(rows: Rows) -> Floats:
+    """Whitening, after which the directions in which no class means differ are shortened.
+
+    A shape has dozens of coordinates, and few wings would else find differences of chance in most of them.
+    """
+    root, size = whitening(rows), len(rows.columns)
+    means = root @ np.add.reduceat(rows.columns, rows.starts, axis=1) / rows.counts
+    spanned = np.linalg.qr(means[:, 1:] - means[:, :1]).Q
+    length = (len(rows) / (len(rows) + ROWS_PER_DIRECTION * size)) ** 0.5
+    _, lengths, axes = np.linalg.svd(length * root + (1 - length) * spanned @ spanned.T @ root)
+    return np.asarray(axes.T * lengths @ axes)  # the symmetric matrix that gives the same distances
 
 
 def shrinkage(offsets: Floats) -> float:

@@ -9,8 +9,9 @@ from wingspan.arrays import Bools, Floats, Ints
 from wingspan.schemas.options import FitOptions
 from wingspan.svm.probabilities import Calibration
 from wingspan.svm.selection.conformal import shortlist_thresholds
+from wingspan.svm.selection.folds import Fold
 from wingspan.svm.selection.temperature import fit_gap_exponents, fit_temperature
-from wingspan.svm.selection.trials import Trial
+from wingspan.svm.selection.trials import Trial, held_measurements
 
 INSISTENCE = 40  # on a mean confidence that matches the accuracy
 FEWEST_WHOLE_ROWS = 50
@@ -34,7 +35,7 @@ def calibrate(trial: Trial, options: FitOptions) -> Calibration:
     table = trial.models[0].fold.table
     temperatures = _temperatures(trial, options)
     return _with_thresholds(
-        temperatures, trial.scores, table.columns[:, trial.held], table.labels[trial.held]
+        temperatures, trial.scores, held_measurements(trial.models), table.labels[trial.held]
     )
 
 
@@ -60,7 +61,7 @@ def _temperatures(trial: Trial, options: FitOptions) -> Calibration:
     labels = table.labels[trial.held]
     # A row whose class its fold lacks counts here, since new specimens will be of new classes as often.
     weights = table.weights(options.class_weight)[labels]
-    held = _Scored(trial.scores, labels, np.isnan(table.columns[:, trial.held]), weights / weights.mean())
+    held = _Scored(trial.scores, labels, np.isnan(held_measurements(trial.models)), weights / weights.mean())
 
     has_gaps = np.logical_or.reduce(held.gaps)
     whole = held.take(~has_gaps) if np.count_nonzero(~has_gaps) >= FEWEST_WHOLE_ROWS else held
@@ -78,7 +79,8 @@ def _temperatures(trial: Trial, options: FitOptions) -> Calibration:
 
 def _with_values_masked(trial: Trial, held: _Scored, seed: int) -> Iterator[_Scored]:
     """A table may have few gaps or none, and later rows many. So some held-out values are hidden."""
-    random, columns = np.random.default_rng(seed), len(held.gaps)
+    random, parts = np.random.default_rng(seed), _parts(trial.models[0].fold)
+    columns = len(held.gaps)
     per_fold = int(np.clip(2e9 / columns**3, 100, MASKED_ROWS)) // len(trial.models)
     weight = min(1.0, MASKED_WEIGHT * columns / (per_fold * len(trial.models)))
     start = 0
@@ -86,12 +88,22 @@ def _with_values_masked(trial: Trial, held: _Scored, seed: int) -> Iterator[_Sco
         size = len(model.fold.held)
         rows = start + random.permutation(max(per_fold, size))[:per_fold] % size
         start += size
-        gaps = held.gaps[:, rows] | _random_gaps(columns, per_fold, random)
-        has_measurement = ~gaps[: columns - model.pipeline.categories].all(axis=0)
-        rows, gaps = rows[has_measurement], gaps[:, has_measurement]
-        masked = np.where(gaps, np.nan, model.fold.table.columns[:, trial.held[rows]])
-        scores = model.scores(model.pipeline.transform(masked))
-        yield _Scored(scores, held.labels[rows], gaps, weight * held.weights[rows])
+        hidden, pipeline = _random_gaps(parts.max() + 1, per_fold, random)[parts], model.pipeline
+        masked = pipeline.measurements(
+            np.where(hidden, np.nan, model.fold.table.columns[:, trial.held[rows]])
+        )
+        has_measurement = ~np.isnan(pipeline.without_categories(masked)).all(axis=0)
+        rows, masked = rows[has_measurement], masked[:, has_measurement]
+        scores = model.scores(pipeline.terms(pipeline.inputs(masked)))
+        yield _Scored(scores, held.labels[rows], np.isnan(masked), weight * held.weights[rows])
+
+
+def _parts(fold: Fold) -> Ints:
+    """A number for each of the table's columns. A landmark's two share one, since they are lost together."""
+    parts = np.arange(len(fold.table.columns))
+    if landmarks := fold.context.landmarks:
+        parts[landmarks.y] = landmarks.x
+    return np.unique(parts, return_inverse=True)[1]
 
 
 def _random_gaps(columns: int, rows: int, random: np.random.Generator) -> Bools:

@@ -22,6 +22,7 @@ from wingspan.svm.selection.metrics import evaluate
 from wingspan.svm.selection.novelty import calibrate_typicality
 from wingspan.svm.selection.search import Choice, choose, has_many_negatives, sample
 from wingspan.svm.selection.sources import choose_source, hold_out_sources
+from wingspan.svm.selection.trials import held_measurements
 
 FOLDS_FOR_TYPICALITY = 5  # where `folds` is 0
 
@@ -57,7 +58,7 @@ def split_rows(dataset: Dataset, rows: Rows, order: Ints, prepared: Prepared, bu
     grouping = find_groups(prepared.measurements.take(searched), features, declared, ids)
     groups = grouping.groups[searched.searchsorted(sampled)]
     count = options.folds or FOLDS_FOR_TYPICALITY
-    folds = stratified_group_folds(rows.take(sampled), groups, budget.categories, count, options)
+    folds = stratified_group_folds(rows.take(sampled), groups, count, prepared.context)
     sources = {name: numbers[order[sampled]] for name, numbers in dataset.possible_sources.items()}
     source = choose_source(prepared.measurements.take(sampled), features, sources)
     return Split(sampled, grouping, groups, folds, source, sources[source] if source else None)
@@ -85,7 +86,7 @@ def cross_validate(
     evaluation = Evaluation(
         **dict(evaluate(labels, best.scores.argmax(axis=0), classes, split.groups[best.held])),
         folds=choice.folds,
-        coverage=certainties(calibration.probabilities(best.scores, table.columns[:, best.held]), labels),
+        coverage=certainties(calibration.probabilities(best.scores, held_measurements(best.models)), labels),
         elsewhere=elsewhere.figures if elsewhere else None,
         new_class_caught=novelty.new_class_caught if novelty else None,
     )

@@ -32,10 +32,10 @@ def calibrate_typicality(folds: Sequence[Fold], scores: Sequence[Floats | None])
 
 def _signs(fold: Fold, scores: Floats | None) -> tuple[Signs, Signs, Ints]:
     """Of the held-out rows of known classes; the same, with each row's class hidden; and their labels."""
-    is_known = np.isin(fold.table.labels[fold.held], fold.classes)
-    held, pipeline, envelope = fold.held[is_known], fold.prepared.pipeline, fit_envelope(fold.prepared)
-    labels = fold.table.labels[held]
-    measurements = pipeline.without_categories(pipeline.measurements(fold.table.columns[:, held]))
+    labels, envelope = fold.table.labels[fold.held], fit_envelope(fold.prepared)
+    measurements = fold.prepared.pipeline.without_categories(fold.held_measurements)
+    is_known = np.isin(labels, fold.classes) & ~np.isnan(measurements).all(axis=0)
+    labels, measurements = labels[is_known], measurements[:, is_known]
     distances = envelope.ellipsoids.distances(measurements)
     to_others = np.where(fold.classes[envelope.classes, None] == labels, np.inf, distances)
     of_others = None

@@ -13,6 +13,7 @@ from wingspan.arrays import Floats, Ints
 from wingspan.dataset import NO_VALUE
 from wingspan.schemas.options import FitOptions
 from wingspan.schemas.version import Elsewhere
+from wingspan.svm.preprocessing.step import Context
 from wingspan.svm.probabilities import Calibration
 from wingspan.svm.rows import Rows
 from wingspan.svm.selection.budget import Budget
@@ -22,7 +23,7 @@ from wingspan.svm.selection.folds import Fold
 from wingspan.svm.selection.metrics import interval_over_groups
 from wingspan.svm.selection.neighbours import nearest, patch, standardised
 from wingspan.svm.selection.search import fit_more_folds
-from wingspan.svm.selection.trials import Trial
+from wingspan.svm.selection.trials import Trial, held_measurements
 
 LEAST_TRAINING_SHARE = 0.2  # of the table. A model of less says nothing of the model of all.
 # Of held-out rows whose class their fold knows. With fewer, the sources only stand for the classes.
@@ -62,7 +63,7 @@ def hold_out_sources(
     table: Rows, sources: Ints, best: Trial, usual: Calibration, budget: Budget, options: FitOptions
 ) -> NewSources | None:
     """None if too few rows could be named by a model of the other sources."""
-    folds = _folds(table, sources, budget, options)
+    folds = _folds(table, sources, best.models[0].fold.context)
     known = [np.isin(table.labels[fold.held], fold.classes) for fold in folds]
     if sum(map(np.sum, known)) < max(FEWEST_TESTABLE, LEAST_TESTABLE_SHARE * sum(map(len, known))):
         return None
@@ -71,7 +72,7 @@ def hold_out_sources(
         return None
     held = np.concatenate([model.fold.held for model in models])
     scores = np.hstack([model.scores(model.held_terms) for model in models])
-    columns = np.hstack([model.fold.table.columns[:, model.fold.held] for model in models])
+    columns = held_measurements(models)
     labels = table.labels[held]
 
     right = scores.argmax(axis=0) == labels
@@ -99,14 +100,14 @@ def _surprise(found: float, expected: float, count: int) -> float:
     return float(found * np.log(found / expected) + rest)
 
 
-def _folds(table: Rows, sources: Ints, budget: Budget, options: FitOptions) -> list[Fold]:
+def _folds(table: Rows, sources: Ints, context: Context) -> list[Fold]:
     # A row that names no source may be from the one that is held out, so it takes no part.
     named = np.flatnonzero(sources != NO_VALUE)
-    fold_of_row, folds = _deal(sources[named], options.folds), []
+    fold_of_row, folds = _deal(sources[named], context.options.folds), []
     for number in np.unique(fold_of_row):
         inside, held = named[fold_of_row != number], named[fold_of_row == number]
         if len(inside) >= LEAST_TRAINING_SHARE * len(table):
-            folds.append(_fold(table, inside, held, budget, options))
+            folds.append(_fold(table, inside, held, context))
     return folds
 
 
@@ -120,9 +121,9 @@ def _deal(sources: Ints, folds: int) -> Ints:
     return fold_of_source[which]
 
 
-def _fold(table: Rows, inside: Ints, held: Ints, budget: Budget, options: FitOptions) -> Fold:
+def _fold(table: Rows, inside: Ints, held: Ints, context: Context) -> Fold:
     """A category's value that the fold never saw is a gap, as it will be in a row from a new source."""
-    columns: Floats = table.columns.copy() if budget.categories else table.columns
-    for codes in columns[len(columns) - len(budget.categories) :]:
+    columns: Floats = table.columns.copy() if context.categories else table.columns
+    for codes in columns[len(columns) - len(context.categories) :]:
         codes[~np.isin(codes, codes[inside])] = np.nan
-    return Fold(table.with_columns(columns), budget.categories, options, inside, held)
+    return Fold(table.with_columns(columns), context, inside, held)

@@ -53,6 +53,11 @@ class Trial(NamedTuple):
         )
 
 
+def held_measurements(models: Sequence[FoldModel]) -> Floats:
+    """Of each fold's held-out rows in turn."""
+    return np.hstack([model.fold.held_measurements for model in models])
+
+
 def regularization_path(
     folds: Sequence[Fold], design: Design, strengths: Sequence[float], options: FitOptions
 ) -> Iterator[list[FoldModel]]:
