@@ -18,6 +18,7 @@ from wingspan.errors import (
     InvalidInput,
     NoSuchColumn,
     NotFound,
+    ShiftWarning,
     StorageFailed,
     TooLarge,
     Unauthorized,
@@ -36,12 +37,14 @@ __all__ = [
     "Busy",
     "Client",
     "Conflict",
+    "Count",
     "Damaged",
     "Forbidden",
     "InvalidInput",
     "Model",
     "NoSuchColumn",
     "NotFound",
+    "ShiftWarning",
     "StorageFailed",
     "TooLarge",
     "Unauthorized",
@@ -58,6 +61,7 @@ if TYPE_CHECKING:
     from wingspan.client import Client
     from wingspan.model import Model, load, train
     from wingspan.schemas.assessment import Assessment
+    from wingspan.schemas.catch import Count
     from wingspan.schemas.version import Version
 else:
     # Imported on first use, so that the command line starts without numpy, and the server without httpx.
@@ -65,6 +69,7 @@ else:
         "Answers": "answers",
         "Assessment": "schemas.assessment",
         "Client": "client",
+        "Count": "schemas.catch",
         "Model": "model",
         "Version": "schemas.version",
         "load": "model",

@@ -8,6 +8,7 @@ import numpy as np
 
 from wingspan.arrays import Bools, Floats, Ints, Objects
 from wingspan.errors import listing
+from wingspan.schemas.catch import Shift
 
 if TYPE_CHECKING:
     import pandas
@@ -57,6 +58,7 @@ class Answers:
     synthetic: bool
     classes: Sequence[str]
     notes: Sequence[str] = ()
+    shift: Shift | None = None  # only where the rows were not measured as the training rows were
     top: int | None = None  # JSON and tables show only the best so many classes. The arrays hold them all.
     index: Any = None  # of the pandas frame that was asked about
 

@@ -47,8 +47,16 @@ class PredictArguments(FileArguments, total=False):
     top: int | None
     coverage: float
     known_source: bool
+    check: bool
+
+
+class CountArguments(FileArguments, total=False):
+    by: str | None
+    known_source: bool
+    check: bool
 
 
 class EvaluateArguments(FileArguments, total=False):
     known_source: bool
+    check: bool
     label: str | Sequence[str] | None

@@ -8,18 +8,26 @@ import numpy as np
 import orjson
 
 from wingspan.answers import FIELDS, Answers, Field
-from wingspan.arguments import EvaluateArguments, FileArguments, PredictArguments, TrainArguments
+from wingspan.arguments import (
+    CountArguments,
+    EvaluateArguments,
+    FileArguments,
+    PredictArguments,
+    TrainArguments,
+)
 from wingspan.data import Data, gathered, index_of, to_payload
 from wingspan.files import FilePath, Payload, write_model_file, write_new
 from wingspan.media import JSON
 from wingspan.progress import Progress, ignore_progress
 from wingspan.schemas.assessment import Assessment
 from wingspan.schemas.base import Schema
+from wingspan.schemas.catch import Count, Shift, warn_of
 from wingspan.schemas.columns import Columns
 from wingspan.schemas.decision_map import DecisionMap
 from wingspan.schemas.options import (
     DEFAULT_MODEL,
     DEFAULT_URL,
+    CountOptions,
     EvaluateOptions,
     FileOptions,
     MapOptions,
@@ -92,7 +100,22 @@ class Client:
             orjson.loads(self._transport.call("POST", "/predict", query, to_payload(data)).content)
         )
         answers.top, answers.index = top and int(top), index_of(data)
+        warn_of(answers.shift)
         return answers
+
+    def count(
+        self,
+        data: Data,
+        *,
+        model: str = DEFAULT_MODEL,
+        version: int | None = None,
+        **options: Unpack[CountArguments],
+    ) -> Count:
+        """Estimate how many of each class a catch holds."""
+        query = _query(CountOptions, options, model=model, version=version)
+        found = self._call(Count, "POST", "/count", query, to_payload(data))
+        warn_of(found.shift)
+        return found
 
     def evaluate(
         self,
@@ -104,7 +127,9 @@ class Client:
     ) -> Assessment:
         """Test a version on labelled specimens that are new to it, or compare two."""
         query = _query(EvaluateOptions, options, model=model, version=version)
-        return self._call(Assessment, "POST", "/evaluate", query, to_payload(data))
+        found = self._call(Assessment, "POST", "/evaluate", query, to_payload(data))
+        warn_of(found.shift)
+        return found
 
     def columns(self, data: Data, **options: Unpack[FileArguments]) -> Columns:
         """Describe a table's columns, to pick the features and the label from."""
@@ -232,6 +257,7 @@ def _answers(reply: Mapping[str, Any]) -> Answers:
         synthetic=reply["synthetic"],
         classes=classes,
         notes=reply.get("notes", []),
+        shift=Shift.model_validate(reply["shift"]) if "shift" in reply else None,
         **arrays,
     )
 

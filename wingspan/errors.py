@@ -153,6 +153,10 @@ class StorageFailed(WingspanError):
     code: Code = "storage_failed"
 
 
+class ShiftWarning(UserWarning):
+    """A table was not measured as the training rows were, so its answers should not be trusted."""
+
+
 def from_problem(problem: Mapping[str, Any]) -> WingspanError:
     """The exception that a server's problem reply stands for."""
     by_status = {kind.status: kind for kind in WingspanError.__subclasses__() if kind.__module__ == __name__}
@@ -181,7 +185,7 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def listing(items: Iterable[object], total: int, limit: int = 10) -> str:
+def listing(items: Iterable[object], total: int, limit: int = 10, separator: str = ", ") -> str:
     """The first few of `total` items, joined for use inside a message."""
-    shown = ", ".join(str(item) for item in islice(items, limit))
+    shown = separator.join(str(item) for item in islice(items, limit))
     return shown if total <= limit else f"{shown} and {total - limit:,} more"

@@ -10,19 +10,28 @@ from typing import Any, Unpack
 from threadpoolctl import threadpool_limits
 
 from wingspan.answers import Answers, concatenate
-from wingspan.arguments import EvaluateArguments, PredictArguments, TrainArguments
+from wingspan.arguments import CountArguments, EvaluateArguments, PredictArguments, TrainArguments
 from wingspan.data import Data, gathered, index_of, is_frame, to_payload
 from wingspan.errors import InvalidInput
 from wingspan.files import FilePath, write_model_file
 from wingspan.operations import model_file
 from wingspan.operations.additions import Parent
+from wingspan.operations.counting import count
 from wingspan.operations.evaluation import evaluate
 from wingspan.operations.prediction import Predictor
 from wingspan.operations.training import TrainingJob, check_options
 from wingspan.progress import ignore_progress
 from wingspan.schemas.assessment import Assessment
+from wingspan.schemas.catch import Count, warn_of
 from wingspan.schemas.limits import Limits
-from wingspan.schemas.options import EvaluateOptions, Parsed, PredictOptions, TrainOptions, parse_options
+from wingspan.schemas.options import (
+    CountOptions,
+    EvaluateOptions,
+    Parsed,
+    PredictOptions,
+    TrainOptions,
+    parse_options,
+)
 from wingspan.schemas.version import StoredVersion, Version, timestamp
 from wingspan.svm import Asked
 from wingspan.tables import Queries, open_upload, read_queries, to_queries
@@ -56,18 +65,27 @@ class Model:
         """Name each specimen of a file, a frame or a list of samples, or one sample."""
         data = gathered(data)
         parsed = _local_options(PredictOptions, options, "model", "version")
-        blocks = self._predictor.answer(
-            self._read(data, parsed), self._limits, Asked(coverage=parsed.coverage), parsed.top
-        )
-        answers = concatenate(blocks)
+        queries, asked = self._read(data, parsed), Asked(coverage=parsed.coverage)
+        answers = concatenate(self._predictor.answer(queries, self._limits, asked, parsed.top))
         answers.index = index_of(data)
+        answers.shift = self._predictor.shift(queries) if parsed.check else None
+        warn_of(answers.shift)
         return answers
+
+    def count(self, data: Data, **options: Unpack[CountArguments]) -> Count:
+        """Estimate how many of each class a catch holds."""
+        parsed = _local_options(CountOptions, options, "model", "version")
+        found = count(open_upload(*to_payload(data), parsed), parsed, self._predictor, self._limits)
+        warn_of(found.shift)
+        return found
 
     def evaluate(self, data: Data, **options: Unpack[EvaluateArguments]) -> Assessment:
         """Test the model on labelled specimens. Those that it was trained on are left out, if it has them."""
         parsed = _local_options(EvaluateOptions, options, "model", "version")
         named = parsed.model_copy(update={"model": self._stored.model})
-        return evaluate(*to_payload(data), named, [(self._stored, self._specimens)], self._limits)
+        found = evaluate(*to_payload(data), named, [(self._stored, self._specimens)], self._limits)
+        warn_of(found.shift)
+        return found
 
     def save(self, path: FilePath) -> None:
         """Write the one JSON file that `wingspan.load` and a server's import read. It holds no specimens."""

@@ -1,5 +1,6 @@
-"""/predict, /evaluate and /columns: the native calls that read a table and change nothing."""
+"""/predict, /count, /evaluate and /columns: the native calls that read a table and change nothing."""
 
+import asyncio
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -14,15 +15,17 @@ from app.api.replies import from_file
 from app.api.requests import LargeSlot, TableType, TheService, as_given, prefers, unless_client_leaves
 from app.service.prediction.batching import INLINE_BYTES
 from app.service.prediction.codec import Codec
-from app.service.prediction.table_codec import TableCodec
+from app.service.prediction.table_codec import TableCodec, csv_headers
 from app.service.service import Service
 from app.service.workers.pool import Slot
 from wingspan.answers import FIELDS
 from wingspan.schemas.assessment import Assessment
 from wingspan.schemas.base import Schema, omitted_if_none
+from wingspan.schemas.catch import SHIFT, Count, Shift
 from wingspan.schemas.columns import Columns
-from wingspan.schemas.options import EvaluateOptions, FileOptions, PredictOptions
+from wingspan.schemas.options import CountOptions, EvaluateOptions, FileOptions, PredictOptions
 from wingspan.tables import media_type
+from wingspan.tables.writers.csv_counts import counts_as_csv
 
 TABLE = table_body([{"wing_span": 5.1, "weight": 0.42}, {"wing_span": 2.8, "weight": 0.9}])
 LABELLED = [
@@ -54,6 +57,7 @@ class Predictions(Schema):
     synthetic: bool
     predictions: list[Answer]  # type: ignore[valid-type]
     notes: list[str] | None = omitted_if_none("Only where cells were read as something other than typed.")
+    shift: Shift | None = omitted_if_none(SHIFT)
 
 
 # CSV is not listed as a reply, or a generated client would have to rule it out before each use of the JSON.
@@ -64,6 +68,23 @@ async def predict(request: Request, options: Annotated[PredictOptions, Query()])
     content_type, as_csv = _formats(headers.get(b"content-type", b""), headers.get(b"accept", b""))
     codec = TableCodec(content_type, options, as_csv)
     return await answer(request, options.model, options.version, codec)
+
+
+@router.post("/count", openapi_extra=TABLE, response_model=Count)
+async def count(
+    request: Request,
+    options: Annotated[CountOptions, Query()],
+    content_type: TableType,
+    service: TheService,
+    slot: LargeSlot,
+) -> Count | Response:
+    """Estimate how many of each class a catch holds. `Accept: text/csv` gives a table."""
+    body = await read_body(request, service.limits, slot)
+    found = await unless_client_leaves(request, service.count(body, content_type, options, slot))
+    if not prefers(request.headers.get("accept", ""), "text/csv"):
+        return found
+    headers = csv_headers("counts", found.model, found.version, found.notes, found.shift)
+    return Response(await asyncio.to_thread(counts_as_csv, found), headers=headers)
 
 
 @router.post("/evaluate", openapi_extra=table_body(LABELLED))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import managing, predicting, serving, training
+from app.cli import counting, managing, predicting, serving, training
 from app.cli.flags import as_flags
 from app.process import configure_process
 from wingspan import __version__
@@ -30,6 +30,7 @@ for command in (
     serving.serve,
     training.train,
     predicting.predict,
+    counting.count,
     training.evaluate,
     training.loss,
     managing.models,

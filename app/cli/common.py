@@ -8,9 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from app.cli import reports
+from app.cli.flags import Query
+from wingspan.errors import InvalidInput
 from wingspan.files import Payload, payload_of_file, write_new
+from wingspan.media import MEDIA_TYPES
 
 if TYPE_CHECKING:
+    from wingspan.operations.prediction import Predictor
+    from wingspan.schemas.limits import Limits
     from wingspan.transport import Transport
 
 Url = Annotated[str, Option(envvar="WINGSPAN_URL", help="The server.")]
@@ -23,7 +29,14 @@ AsJson = Annotated[bool, Option("--json", help="Print the server's reply, for sc
 
 
 def show_reply(reply: Any, report: Callable[[Any], Iterable[str]], as_json: bool) -> None:
-    print(json.dumps(reply) if as_json else "\n".join(report(reply)))
+    print(json.dumps(reply) if as_json else "\n".join(report(reply)), flush=True)
+    warn_of_shift(reply)
+
+
+def warn_of_shift(reply: Any) -> None:
+    """Last, and on standard error, so that it is seen whatever becomes of the output."""
+    if shift := reply.get("shift"):
+        print(reports.warning(shift["detail"]), file=sys.stderr)
 
 
 def connect(url: str, key: str | None) -> "Transport":
@@ -41,6 +54,29 @@ def read_table(file: str, file_format: str | None) -> Payload:
     return payload_of_file(
         read_bytes(file), f".{file_format.lstrip('.')}" if file_format else Path(file).suffix
     )
+
+
+def check_output(output: Path, as_json: bool, sources: list[Path | None]) -> None:
+    for source in sources:
+        if source and source.exists() and output.exists() and output.samefile(source):
+            raise InvalidInput(f"The answers would overwrite {source}. Give -o another name.")
+    suffix = ".json" if as_json else ".csv"
+    if output.suffix.lower() in MEDIA_TYPES.keys() - {suffix}:
+        raise InvalidInput(
+            f"Answers are CSV, or JSON with --json, so name the output {output.with_suffix(suffix)}."
+        )
+
+
+def load_model_file(path: Path, options: Query) -> "tuple[Predictor, Limits]":
+    """It imports only now, so that other commands start sooner."""
+    from wingspan.operations.model_file import read_version
+    from wingspan.operations.prediction import Predictor
+    from wingspan.schemas.limits import Limits
+
+    if options.keys() & {"model", "version"}:
+        raise InvalidInput("A model file holds one version of one model. Leave out --model and --version.")
+    limits = Limits()
+    return Predictor(read_version(path, limits)), limits
 
 
 def download(

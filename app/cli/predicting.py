@@ -9,11 +9,22 @@ from typing import Annotated
 from typer import Argument, Option
 
 from app.cli import reports
-from app.cli.common import AsJson, Format, Key, Url, connect, read_table, show_reply
+from app.cli.common import (
+    AsJson,
+    Format,
+    Key,
+    Url,
+    check_output,
+    connect,
+    load_model_file,
+    read_table,
+    show_reply,
+    warn_of_shift,
+)
 from app.cli.flags import Query, with_flags
 from wingspan.errors import InvalidInput
 from wingspan.files import Payload
-from wingspan.media import JSON, MEDIA_TYPES
+from wingspan.media import JSON
 from wingspan.schemas.options import DEFAULT_URL, PredictOptions, parse_options
 
 
@@ -34,7 +45,7 @@ def predict(
     """Name one specimen, or give a file's rows back as CSV with the answers added."""
     from_file = len(inputs) == 1 and ("=" not in inputs[0] or Path(inputs[0]).exists())
     if output:
-        _check_output(output, as_json, [Path(inputs[0]) if from_file else None, model_file])
+        check_output(output, as_json, [Path(inputs[0]) if from_file else None, model_file])
     body = read_table(inputs[0], file_format) if from_file else _specimen(inputs)
     as_csv = not as_json and (from_file or output is not None)
 
@@ -46,41 +57,26 @@ def predict(
         response = connect(url, key).call("POST", "/predict", options, body, accept)
         headers, content = response.headers, response.content
 
-    for line in reports.on_answered_file(headers):
-        print(line, file=sys.stderr)
     if output:
         output.write_bytes(content)
+        warn_of_shift(json.loads(content) if as_json else {})
     elif as_csv:
         sys.stdout.buffer.write(content)
     else:
         show_reply(json.loads(content), reports.prediction, as_json)
-
-
-def _check_output(output: Path, as_json: bool, sources: list[Path | None]) -> None:
-    for source in sources:
-        if source and source.exists() and output.exists() and output.samefile(source):
-            raise InvalidInput(f"The answers would overwrite {source}. Give -o another name.")
-    suffix = ".json" if as_json else ".csv"
-    if output.suffix.lower() in MEDIA_TYPES.keys() - {suffix}:
-        raise InvalidInput(
-            f"Answers are CSV, or JSON with --json, so name the output {output.with_suffix(suffix)}."
-        )
+    sys.stdout.flush()  # so that these come last, and stay in sight
+    for line in reports.on_answered_file(headers):
+        print(line, file=sys.stderr)
 
 
 def _answer_here(
     model_file: Path, body: Payload, options: Query, as_csv: bool
 ) -> tuple[dict[str, str], bytes]:
-    """The reply that a server would give. It imports only now, so that other commands start sooner."""
+    """The reply that a server would give."""
     from app.service.prediction.table_codec import TableCodec
-    from wingspan.operations.model_file import read_version
-    from wingspan.operations.prediction import Predictor
-    from wingspan.schemas.limits import Limits
 
-    if options.keys() & {"model", "version"}:
-        raise InvalidInput("A model file holds one version of one model. Leave out --model and --version.")
-    limits = Limits()
     codec = TableCodec(body.content_type, parse_options(PredictOptions, options), as_csv)
-    predictor = Predictor(read_version(model_file, limits))
+    predictor, limits = load_model_file(model_file, options)
     request = codec.decode(body.content, predictor, limits)
     headers, chunks = request.encode(predictor.answer(request.queries, limits, request.asked, request.top))
     return headers, b"".join(chunks)

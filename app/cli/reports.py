@@ -129,6 +129,34 @@ def prediction(reply: Reply) -> Iterator[str]:
     yield f"From version {reply['version']} of {reply['model']}{trained_on}."
 
 
+def count(reply: Reply) -> Iterator[str]:
+    yield from _counted("In all", reply)
+    for group in reply.get("groups", ()):
+        yield ""
+        yield from _counted(printable(f"{reply['by']} {group['value'] or 'not given'}"), group)
+    yield from notes(reply["notes"])
+    yield f"From version {reply['version']} of {reply['model']}."
+
+
+def _counted(title: str, part: Reply) -> Iterator[str]:
+    yield f"{title}: {part['rows']:,} rows, of which {part['unfamiliar']:,} are unfamiliar and not counted."
+    rows = [
+        (
+            printable(each["label"]),
+            f"{each['count']:,.1f}",
+            "{:,} to {:,}".format(*each["interval"]),
+            f"{each['named']:,}",
+        )
+        for each in sorted(part["classes"], key=lambda each: -each["count"])
+        if each["count"] or each["named"]
+    ]
+    yield from _table(("class", "count", "90% interval", "named"), rows)
+
+
+def warning(shift: str) -> str:
+    return f"WARNING: These answers may be wrong. {shift}"
+
+
 def loss(reply: Reply) -> Iterator[str]:
     state = "converged" if reply["converged"] else "not converged"
     yield f"Version {reply['version']} of {reply['model']}: {reply['solver']}, {state}."
@@ -194,6 +222,8 @@ def on_answered_file(headers: Mapping[str, str]) -> Iterator[str]:
             yield f"Note: {what.capitalize()} rows: {count:,}. See the column '{column}'."
     if count := int(headers.get("wingspan-new-source", 0)):
         yield f"Note: Rows with the cautious probabilities of a new source: {count:,}. {KNOWN_SOURCE}"
+    if shift := headers.get("wingspan-shift"):
+        yield warning(json.loads(shift))
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:

@@ -10,12 +10,13 @@ from app.service.prediction.totals import Totals
 from app.service.workers.spool import rewrite
 from wingspan import tables
 from wingspan.answers import Answers
-from wingspan.operations import evaluation, model_file
+from wingspan.operations import counting, evaluation, model_file
 from wingspan.operations.prediction import Predictor
 from wingspan.schemas.assessment import Assessment
+from wingspan.schemas.catch import Count
 from wingspan.schemas.columns import Columns
 from wingspan.schemas.limits import Limits
-from wingspan.schemas.options import EvaluateOptions, FileOptions
+from wingspan.schemas.options import CountOptions, EvaluateOptions, FileOptions
 from wingspan.schemas.version import StoredVersion
 
 
@@ -44,6 +45,12 @@ def evaluate(
     limits: Limits,
 ) -> Assessment:
     return evaluation.evaluate(file.read(), content_type, options, contenders, limits)
+
+
+def count(
+    content_type: str, options: CountOptions, predictor: Predictor, file: IO[bytes], limits: Limits
+) -> Count:
+    return counting.count(tables.open_upload(file.read(), content_type, options), options, predictor, limits)
 
 
 def describe(content_type: str, options: FileOptions, file: IO[bytes], limits: Limits) -> Columns:

@@ -24,9 +24,10 @@ from wingspan.operations.prediction import Predictor
 from wingspan.operations.training import check_options
 from wingspan.progress import Progress, ignore_progress
 from wingspan.schemas.assessment import Assessment
+from wingspan.schemas.catch import Count
 from wingspan.schemas.columns import Columns
 from wingspan.schemas.limits import MIB, Limits
-from wingspan.schemas.options import EvaluateOptions, FileOptions, StoreOptions, TrainOptions
+from wingspan.schemas.options import CountOptions, EvaluateOptions, FileOptions, StoreOptions, TrainOptions
 from wingspan.schemas.version import StoredVersion
 
 SMALL_WORK_WAITING = 256
@@ -82,6 +83,12 @@ class Service:
         job = partial(jobs.describe, content_type, options)
         with spooled(body) as file:
             return await self._by_work(job, file, slot, size_of(body))
+
+    async def count(self, body: Body, content_type: str, options: CountOptions, slot: Slot) -> Count:
+        with spooled(body) as file:
+            predictor = await self.registry.predictor(options.model, options.version)
+            job = partial(jobs.count, content_type, options, predictor)
+            return await self._by_work(job, file, slot, size_of(body), len(predictor.classes))
 
     async def evaluate(
         self, body: Body, content_type: str, options: EvaluateOptions, slot: Slot

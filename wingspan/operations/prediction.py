@@ -9,6 +9,8 @@ from wingspan import svm
 from wingspan.answers import COMPUTED_FIELDS, Answers, best_classes
 from wingspan.arrays import Floats, Ints, Objects
 from wingspan.errors import InvalidInput
+from wingspan.operations.shift import FEWEST_ROWS, find_shift
+from wingspan.schemas.catch import Shift
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.version import StoredVersion
 from wingspan.tables import ColumnSpec, Queries, check_scores
@@ -24,12 +26,13 @@ class Predictor:
     def __init__(self, stored: StoredVersion) -> None:
         self.name, self.version, self.synthetic = stored.model, stored.version, stored.synthetic
         self.classes = stored.classes
+        self.elsewhere = stored.evaluation and stored.evaluation.elsewhere
         self.spec = ColumnSpec.from_version(stored, labelled=False)
-        self._classifier = svm.Classifier.load(stored)
+        self.classifier = svm.Classifier.load(stored)
         self._class_names = np.array(self.classes, dtype=object)
-        self.cells_per_row = sum(self._classifier.theta.shape)
+        self.cells_per_row = sum(self.classifier.theta.shape)
         inputs = len(stored.features) + sum(len(category.values) for category in stored.categories)
-        self.block_rows = max(1, BLOCK_CELLS // (inputs + len(self._classifier.ellipsoids.centres)))
+        self.block_rows = max(1, BLOCK_CELLS // (inputs + len(self.classifier.ellipsoids.centres)))
         # It shows which fields this version gives, with their types and shapes.
         no_rows = Queries(np.empty((0, len(self.spec.input_names))), {}, range(0))
         self.no_answers = self.to_answers(self.compute(no_rows, svm.EVERYTHING), no_rows)
@@ -43,14 +46,23 @@ class Predictor:
             computed = self.compute(queries, asked, slice(start, start + self.block_rows))
             yield self.to_answers(computed, queries, start, top)
 
-    def compute(self, queries: Queries, asked: svm.Asked, rows: slice = ALL_ROWS) -> Computed:
+    def shift(self, queries: Queries) -> Shift | None:
+        """Only where the answered rows are enough to tell, and were not measured as the training rows."""
+        if len(queries.values) - len(queries.errors) < FEWEST_ROWS:
+            return None
+        values = np.delete(queries.values, list(queries.errors), axis=0) if queries.errors else queries.values
+        return find_shift(self.classifier, self.spec.features, values)
+
+    def predict(self, queries: Queries, asked: svm.Asked, rows: slice | Ints = ALL_ROWS) -> svm.Prediction:
         new_source = None if queries.new_source is None else queries.new_source[rows]
-        prediction = self._classifier.predict(queries.values[rows], new_source, asked)
+        prediction = self.classifier.predict(queries.values[rows], new_source, asked)
         if not np.isfinite(prediction.scores).all():
-            first = np.isfinite(prediction.scores).all(axis=1).argmin()
-            raise InvalidInput(
-                f"Row {queries.row_numbers[rows][first]} holds a value too large to score.", code="overflow"
-            )
+            first = np.asarray(queries.row_numbers)[rows][np.isfinite(prediction.scores).all(axis=1).argmin()]
+            raise InvalidInput(f"Row {first} holds a value too large to score.", code="overflow")
+        return prediction
+
+    def compute(self, queries: Queries, asked: svm.Asked, rows: slice = ALL_ROWS) -> Computed:
+        prediction = self.predict(queries, asked, rows)
         computed = prediction._asdict()
         computed["label"] = self._class_names.take(prediction.label)
         if prediction.shortlist is not None:

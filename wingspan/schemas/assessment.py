@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from wingspan.schemas.base import Schema
+from wingspan.schemas.base import Schema, omitted_if_none
+from wingspan.schemas.catch import SHIFT, Shift
 from wingspan.schemas.version import Figures
 
 
@@ -24,4 +25,5 @@ class Assessment(Schema):
     unknown_classes: dict[str, int] = Field(description="Rows by class, where a version lacks the class.")
     versions: list[VersionFigures]
     comparison: Comparison | None = Field(description="Only for two versions.")
+    shift: Shift | None = omitted_if_none(SHIFT)
     notes: list[str]

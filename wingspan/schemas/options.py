@@ -159,15 +159,18 @@ class ColumnOptions(Options):
     )
 
 
-class SourceOptions(Options):
-    """For every call that gives probabilities."""
+class CatchOptions(Options):
+    """For every call that puts a table to a version."""
 
     known_source: bool = Field(
         False, description="Rows that name no source are from sources that training saw."
     )
+    check: bool = Field(
+        True, description="`false` skips the test of whether the rows were measured otherwise."
+    )
 
 
-class PredictOptions(SourceOptions, FileOptions, VersionOptions):
+class PredictOptions(CatchOptions, FileOptions, VersionOptions):
     id: str | None = Field(
         None,
         min_length=1,
@@ -176,6 +179,12 @@ class PredictOptions(SourceOptions, FileOptions, VersionOptions):
     top: int | None = Field(None, ge=1, description="Keep only the best so many classes, best first.")
     coverage: Coverage = Field(
         DEFAULT_COVERAGE, description="How often a `shortlist` should hold the truth, from 0.5 to 0.99."
+    )
+
+
+class CountOptions(CatchOptions, FileOptions, VersionOptions):
+    by: str | None = Field(
+        None, min_length=1, description="A column such as trap or week. Each of its values gets a count."
     )
 
 
@@ -207,7 +216,7 @@ class TrainOptions(StoreOptions, FitOptions, FileOptions, ColumnOptions, ModelOp
 INHERITED = {*FitOptions.model_fields, "na", "literal_labels", "literal_numbers"}
 
 
-class EvaluateOptions(SourceOptions, FileOptions, ModelOptions):
+class EvaluateOptions(CatchOptions, FileOptions, ModelOptions):
     version: list[Annotated[int, Field(ge=1, le=MAX_VERSION)]] = Field(
         [], max_length=10, description="Repeat it to compare two. Default: the live one."
     )
@@ -268,7 +277,7 @@ def bad_option(name: str, value: object, reason: str, what: str = "Option") -> I
     )
 
 
-_NAMES = "|".join({**TrainOptions.model_fields, **PredictOptions.model_fields})
+_NAMES = "|".join({**TrainOptions.model_fields, **PredictOptions.model_fields, **CountOptions.model_fields})
 _QUOTED = r"(?<!\w)'.*?'(?!\w)"
 # An option in an error or a note. The caller's own text, which is in quotes, matches with no groups.
 MENTION = re.compile(rf"{_QUOTED}|\b({_NAMES})=('.*?'(?!\w)|[\w.-]*\w)?")

@@ -178,6 +178,23 @@ class Region(Schema):
     radii: Matrix
 
 
+class Components(Region):
+    """`svm.inspection.mixture` says what each part means."""
+
+    classes: list[int]
+    rows: list[float]
+
+
+class LikelihoodScale(Schema):
+    """`svm.inspection.likelihoods` says what each part means."""
+
+    weights: list[float]
+    biases: list[float]
+    means: list[float]
+    rows: list[float]
+    alike: list[tuple[int, int]]
+
+
 class TypicalityScale(Schema):
     """`svm.inspection.typicality` says what each part means."""
 
@@ -250,6 +267,8 @@ class StoredVersion(Version):
     # For each of `svm.probabilities.COVERAGES`, the least probability that puts a class on a shortlist.
     thresholds: list[float] | None = None
     new_source_thresholds: list[float] | None = None
+    mixture: Components | None = None  # where these two are absent, they are fitted to the `sample`
+    likelihoods: LikelihoodScale | None = None
     history: list[Iterate]
     sample: PlottedRows
     ranges: list[tuple[float, float]] | None = None  # each feature's least and greatest value in training

@@ -1,19 +1,21 @@
 """A trained model, and the one path by which anything is scored."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from wingspan.arrays import Bools, Floats, Ints
 from wingspan.schemas.options import DEFAULT_COVERAGE
-from wingspan.schemas.version import StoredVersion, Transform
+from wingspan.schemas.version import PlottedRows, StoredVersion, Transform
 from wingspan.svm.inspection.ellipsoids import Ellipsoids
+from wingspan.svm.inspection.likelihoods import Likelihoods, signs_of
+from wingspan.svm.inspection.mixture import Mixture
 from wingspan.svm.inspection.typicality import UNFAMILIAR, Signs, Typicality
 from wingspan.svm.pipeline import Pipeline
 from wingspan.svm.probabilities import Calibration, softmax
-from wingspan.svm.rows import CACHED_CELLS
+from wingspan.svm.rows import CACHED_CELLS, Rows
 
 
 class Asked(NamedTuple):
@@ -49,6 +51,9 @@ class Classifier:
     typicality: Typicality | None
     calibration: Calibration | None
     new_source_calibration: Calibration | None  # and this too, where it would hardly differ
+    # For whole catches. These are None for a version that was stored without them, and with no rows.
+    mixture: Mixture | None = None
+    likelihoods: Likelihoods | None = None
 
     @np.errstate(all="ignore")
     def predict(
@@ -108,6 +113,18 @@ class Classifier:
         listed = probabilities >= by_source(lambda each: each.threshold(coverage))
         return probabilities.T, np.maximum(np.add.reduce(listed, dtype=np.intp), 1)
 
+    @np.errstate(all="ignore")
+    def class_likelihoods(self, values: Floats, scores: Floats) -> Floats:
+        """(classes, rows), for the arguments and the scores of `predict`."""
+        assert self.likelihoods is not None
+        return self.likelihoods(self.signs(self.pipeline.measurements(values.T), scores.T))
+
+    def signs(self, measurements: Floats, scores: Floats) -> Floats:
+        """What the `Likelihoods` weigh."""
+        assert self.mixture is not None
+        logits = self.calibration.logits(scores, measurements) if self.calibration else scores
+        return signs_of(logits, self.mixture.log_densities(self.pipeline.without_categories(measurements)))
+
     def scores(self, measurements: Floats) -> Floats:
         """(classes, rows), for the pipeline's measurements."""
         inputs = self.pipeline.inputs(measurements)
@@ -131,6 +148,8 @@ class Classifier:
             ),  # so that no step's field is lost
             "familiar": self.ellipsoids.stored(),
             "typicality": self.typicality and self.typicality.stored(),
+            "mixture": self.mixture and self.mixture.stored(),
+            "likelihoods": self.likelihoods and self.likelihoods.stored(),
             "temperature": usual and usual.temperature,
             "thresholds": usual and _as_list(usual.thresholds),
             "new_source_temperature": cautious and cautious.temperature,
@@ -144,14 +163,35 @@ class Classifier:
                 return None
             return Calibration(temperature, _as_array(stored.transform.doubt), _as_array(thresholds))
 
-        return cls(
+        model = cls(
             pipeline=Pipeline.load(stored.transform),
             theta=np.array(stored.theta),
             ellipsoids=Ellipsoids.load(stored.familiar),
             typicality=Typicality.load(stored.typicality) if stored.typicality else None,
             calibration=calibration(stored.temperature, stored.thresholds),
             new_source_calibration=calibration(stored.new_source_temperature, stored.new_source_thresholds),
+            mixture=Mixture.load(stored.mixture) if stored.mixture else None,
+            likelihoods=Likelihoods.load(stored.likelihoods) if stored.likelihoods else None,
         )
+        can_be_fitted = not stored.mixture and len(set(stored.sample.classes)) == len(stored.classes)
+        return model._fitted_to(stored.sample) if can_be_fitted else model
+
+    @np.errstate(all="ignore")
+    def _fitted_to(self, sample: PlottedRows) -> Self:
+        """With a mixture and likelihoods, from the only rows that an earlier version's file holds."""
+        values, gaps = (
+            np.array(sample.values),
+            np.full((len(sample.values), self.pipeline.categories), np.nan),
+        )
+        cells = np.array(sample.cells, float) if sample.cells else np.hstack([values, gaps])
+        rows, _ = Rows.sort(cells, np.array(sample.classes))
+        measurements = self.pipeline.measurements(rows.columns)
+        features = self.pipeline.without_categories(measurements)
+        filled = rows.with_columns(self.pipeline.inputs(measurements)[: len(features)])
+        is_whole = ~np.logical_or.reduce(np.isnan(features))
+        model = replace(self, mixture=Mixture.fit(self.ellipsoids, filled, is_whole))
+        signs = model.signs(measurements, self.scores(measurements))
+        return replace(model, likelihoods=Likelihoods.fit(signs, filled.labels, held_out=None))
 
 
 def _as_list(values: Floats | None) -> list[float] | None:

@@ -19,6 +19,9 @@ class Calibration(NamedTuple):
         """`columns` are the pipeline's measurements, with their gaps."""
         return softmax(scores, self.temperature * self.gap_factors(columns))
 
+    def logits(self, scores: Floats, columns: Floats) -> Floats:
+        return scores / (self.temperature * self.gap_factors(columns))
+
     def gap_factors(self, columns: Floats) -> Floats | float:
         if self.gap_exponents is not None and (gaps := np.isnan(columns)).any():
             return gap_factors(gaps, self.gap_exponents)

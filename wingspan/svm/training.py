@@ -1,7 +1,7 @@
 """One whole training: prepare the rows, choose by cross-validation, fit on all rows, and inspect."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -17,6 +17,7 @@ from wingspan.svm import notes
 from wingspan.svm.coordinates import Coordinates
 from wingspan.svm.inspection.envelope import find_outliers, fit_envelope
 from wingspan.svm.inspection.label_issues import LabelIssue, find_label_issues, furthest_behind
+from wingspan.svm.inspection.mixture import Mixture
 from wingspan.svm.model import Classifier
 from wingspan.svm.pipeline import Prepared, prepare
 from wingspan.svm.preprocessing.bases import Design
@@ -24,6 +25,7 @@ from wingspan.svm.preprocessing.procrustes import without_pose
 from wingspan.svm.preprocessing.step import Context
 from wingspan.svm.rows import Rows
 from wingspan.svm.selection.budget import Budget, default_design
+from wingspan.svm.selection.counting import fit_likelihoods
 from wingspan.svm.selection.cross_validation import (
     CrossValidation,
     cross_validate,
@@ -116,9 +118,11 @@ def train(
         typicality=typicality,
         calibration=validation.calibration if validation else None,
         new_source_calibration=validation.new_source_calibration if validation else None,
+        mixture=Mixture.of(envelope.ellipsoids, prepared, split.sampled[split.unrepeated]),
     )
     loss = solution.history[-1].total
     _require_finite(model, loss)
+    model = replace(model, likelihoods=fit_likelihoods(model, prepared, split, validation))
 
     issues = _label_issues(model, prepared, validation) if validation else []
     return Training(

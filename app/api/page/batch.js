@@ -18,19 +18,20 @@ fileSlot("batch", {
       signal,
       accept: "text/csv",
     });
-    /** @type {(what: "rows" | "unanswered" | "unfamiliar" | "notes") => any} */
+    /** @type {(what: "rows" | "unanswered" | "unfamiliar" | "notes" | "shift") => any} */
     const said = (what) => JSON.parse(response.headers.get(`wingspan-${what}`) ?? "null");
     const [blob, name] = [await response.blob(), `${file.name.replace(/\.[^.]*$/, "")}-answers.csv`];
     save(blob, name);
     const counts = { rows: said("rows"), unanswered: said("unanswered"), unfamiliar: said("unfamiliar") };
-    return { batchResult: { blob, name, ...counts, notes: said("notes") ?? [] } };
+    return { batchResult: { blob, name, ...counts, notes: said("notes") ?? [], shift: said("shift") } };
   },
 });
 
 part(["batchResult"], ({ batchResult }) => {
   if (!batchResult) return byId("batch-result").replaceChildren();
-  const { blob, name, rows, unanswered, unfamiliar, notes } = batchResult;
+  const { blob, name, rows, unanswered, unfamiliar, notes, shift } = batchResult;
   byId("batch-result").replaceChildren(
+    shift ? paragraph("warning", `These answers may be wrong. ${shift}`) : "",
     paragraph("", `${some(rows, "row")} named, and downloaded as ${name}.`),
     unanswered ? paragraph("warning", `${some(unanswered, "row")} got no answer. The column “error” says why.`) : "",
     unfamiliar

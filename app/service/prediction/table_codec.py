@@ -1,7 +1,7 @@
 """The codec of POST /predict: any table in, and JSON or the caller's own rows as CSV out."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from app.service.prediction.codec import Decoded, Reply
 from wingspan.answers import Answers
 from wingspan.media import JSON, JSON_LINES, TEXTS
 from wingspan.operations.prediction import Predictor
+from wingspan.schemas.catch import Shift
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import PredictOptions
 from wingspan.svm import Asked
@@ -44,27 +45,40 @@ class TableCodec(NamedTuple):
         queries = read_queries(
             upload, predictor.spec, limits, self.as_csv, self.options.id, self.options.known_source
         )
-        encode = partial(_as_csv, predictor, queries) if self.as_csv else _as_json
+        encode = partial(self._encode, predictor, queries)
         return Decoded(queries, encode, Asked(coverage=self.options.coverage), self.options.top)
 
+    def _encode(self, predictor: Predictor, queries: Queries, blocks: Iterable[Answers]) -> Reply:
+        shift = predictor.shift(queries) if self.options.check else None
+        if self.as_csv:
+            return _as_csv(predictor, queries, blocks, shift)
+        return Reply({"content-type": JSON}, json_chunks(blocks, shift))
 
-def _as_json(blocks: Iterable[Answers]) -> Reply:
-    return Reply({"content-type": JSON}, json_chunks(blocks))
 
-
-def _as_csv(predictor: Predictor, queries: Queries, blocks: Iterable[Answers]) -> Reply:
+def csv_headers(
+    name: str, model: str, version: int, notes: Sequence[str], shift: Shift | None
+) -> dict[str, str]:
+    """What a JSON reply would say beside its rows."""
     headers = {
         "content-type": "text/csv; charset=utf-8",
-        "content-disposition": 'attachment; filename="predictions.csv"',
-        "wingspan-model": predictor.name,
-        "wingspan-version": str(predictor.version),
+        "content-disposition": f'attachment; filename="{name}.csv"',
+        "wingspan-model": model,
+        "wingspan-version": str(version),
+    }
+    if notes:
+        headers["wingspan-notes"] = json.dumps([note[:NOTE_CHARACTERS] for note in notes[:3]])
+    if shift:
+        headers["wingspan-shift"] = json.dumps(shift.detail[: 2 * NOTE_CHARACTERS])
+    return headers
+
+
+def _as_csv(predictor: Predictor, queries: Queries, blocks: Iterable[Answers], shift: Shift | None) -> Reply:
+    headers = csv_headers("predictions", predictor.name, predictor.version, queries.notes, shift) | {
         "wingspan-rows": str(len(queries.values) - len(queries.errors)),
         "wingspan-unanswered": str(len(queries.errors)),
     }
     if queries.new_source is not None:
         headers["wingspan-new-source"] = str(np.delete(queries.new_source, list(queries.errors)).sum())
-    if queries.notes:
-        headers["wingspan-notes"] = json.dumps([note[:NOTE_CHARACTERS] for note in queries.notes[:3]])
 
     def counted() -> Iterator[Answers]:
         unfamiliar = 0
@@ -73,4 +87,4 @@ def _as_csv(predictor: Predictor, queries: Queries, blocks: Iterable[Answers]) -
             yield answers
         headers["wingspan-unfamiliar"] = str(unfamiliar)
 
-    return Reply(headers, csv_chunks(queries, counted()))
+    return Reply(headers, csv_chunks(queries, counted(), shift))

@@ -57,7 +57,7 @@ class Ellipsoids:
 
     @classmethod
     def load(cls, stored: Region) -> Self:
-        parts = {name: np.array(part) for name, part in stored}
+        parts = {name: np.array(getattr(stored, name)) for name in Region.model_fields}
         if parts["whitening"].shape[1] == 1:  # store formats 1 and 2 keep only a wide table's diagonal
             parts["whitening"] = np.diagflat(parts["whitening"])
         return cls(**parts)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wingspan.arrays import Ints
+from wingspan.arrays import Bools, Ints
 from wingspan.dataset import Dataset
 from wingspan.schemas.version import Evaluation
 from wingspan.svm.inspection.typicality import Typicality
@@ -20,6 +20,7 @@ from wingspan.svm.selection.folds import Fold, stratified_group_folds
 from wingspan.svm.selection.groups import MAX_SEARCHED_ROWS, Grouping, find_groups
 from wingspan.svm.selection.metrics import evaluate
 from wingspan.svm.selection.novelty import calibrate_typicality
+from wingspan.svm.selection.repeats import MOST_REPEATS
 from wingspan.svm.selection.search import Choice, choose, has_many_negatives, sample
 from wingspan.svm.selection.sources import choose_source, hold_out_sources
 from wingspan.svm.selection.trials import held_measurements
@@ -36,6 +37,14 @@ class Split(NamedTuple):
     folds: Sequence[Fold]  # just one if all rows are of one group
     source: str | None
     sources: Ints | None  # (sampled,)
+
+    @property
+    def unrepeated(self) -> Bools:
+        """(sampled,) one row of each specimen, and every row of a larger group, such as a site."""
+        labels = self.folds[0].table.labels
+        chosen = np.bincount(self.groups)[self.groups] > MOST_REPEATS
+        chosen[np.unique(self.groups * (labels[-1] + 1) + labels, return_index=True)[1]] = True
+        return chosen
 
 
 @dataclass(frozen=True)

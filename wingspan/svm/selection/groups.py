@@ -25,21 +25,17 @@ def find_groups(
 ) -> Grouping:
     """`rows` hold the pipeline's measurements. The numberings are as a `Dataset`'s."""
     numberings = [np.arange(len(rows)), *declared]
-    first = _first_alike(np.vstack([rows.labels, rows.columns]))
-    copies = int(np.count_nonzero(first != np.arange(len(rows))))
-    # Coarse measurements coincide. Keeping those rows together would understate the accuracy.
-    if copies and copies > BEYOND_CHANCE * _copies_by_chance(rows):
+    copies = 0
+    if (first := first_copies(rows.columns, rows.labels)) is not None:
+        copies = int(np.count_nonzero(first != np.arange(len(rows))))
         numberings.append(first)
-    else:
-        copies = 0
-
     repeats = found_id = None
     if possible_ids and (found := find_id(rows, features, possible_ids)):
         found_id = found[0]
         numberings.append(found[1])
     if len(rows) <= MAX_SEARCHED_ROWS:
         # One row for each set of values, since coarse ones coincide in rows that differ in a category too.
-        distinct = np.unique(_first_alike(np.vstack([rows.labels, rows.columns[:features]])))
+        distinct = np.unique(first_alike(np.vstack([rows.labels, rows.columns[:features]])))
         # Uneven sets may as well be small clusters, so whoever names the specimens has the last word on them.
         if close := find_repeats(rows.take(distinct), features, may_be_uneven=not declared):
             sets = np.arange(len(rows))
@@ -48,7 +44,14 @@ def find_groups(
     return Grouping(_joined(numberings), copies, repeats, found_id)
 
 
-def _first_alike(columns: Floats) -> Ints:
+def first_copies(columns: Floats, labels: Ints) -> Ints | None:
+    """For each row, the first of which it is a copy. None if coarse measurements would coincide as often."""
+    first = first_alike(np.vstack([labels, columns]))
+    copies = np.count_nonzero(first != np.arange(len(labels)))
+    return first if copies and copies > BEYOND_CHANCE * _copies_by_chance(columns, labels) else None
+
+
+def first_alike(columns: Floats) -> Ints:
     """For each row, the first that has the very same values and gaps."""
     cells = np.ascontiguousarray(np.nan_to_num(columns.T, nan=np.inf) + 0.0)  # −0 is 0
     whole_rows = cells.view(np.dtype((np.void, cells.shape[1] * cells.itemsize))).ravel()
@@ -56,11 +59,11 @@ def _first_alike(columns: Floats) -> Ints:
     return first[which]
 
 
-def _copies_by_chance(rows: Rows) -> int:
+def _copies_by_chance(columns: Floats, labels: Ints) -> int:
     """How many there are once each column is shuffled within its class."""
     random = np.random.default_rng(0)
-    shuffled = [column[np.argsort(rows.labels + random.random(len(rows)))] for column in rows.columns]
-    return len(rows) - len(np.unique(_first_alike(np.vstack([rows.labels, *shuffled]))))
+    shuffled = [column[np.argsort(labels + random.random(len(labels)))] for column in columns]
+    return len(labels) - len(np.unique(first_alike(np.vstack([np.sort(labels), *shuffled]))))
 
 
 def _joined(numberings: Sequence[Ints]) -> Ints:

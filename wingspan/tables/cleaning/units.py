@@ -41,3 +41,9 @@ def conversion(source: str, target: str) -> float | None:
         if source in sizes and target in sizes:
             return sizes[source] / sizes[target]
     return 1.0 if source == target else None
+
+
+def units_like(unit: str) -> dict[str, float]:
+    """The other units of its kind, each with its size in this one."""
+    sizes = {other: conversion(other, unit) for other in (*_LENGTHS, *_MASSES) if other != unit}
+    return {other: size for other, size in sizes.items() if size}

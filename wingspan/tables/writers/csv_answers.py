@@ -8,20 +8,25 @@ from numpy.typing import NDArray
 
 from wingspan.answers import Answers
 from wingspan.arrays import Ints
-from wingspan.tables.cleaning.names import name_key
+from wingspan.schemas.catch import Shift
 from wingspan.tables.queries import Queries
 from wingspan.tables.upload import FEW_LINES
-from wingspan.tables.writers.csv_text import csv_header, few_rows, many_rows
+from wingspan.tables.writers.csv_text import csv_header, few_rows, free_names, many_rows
+
+SEE_ABOVE = "measured differently: see the first row"
 
 
-def csv_chunks(queries: Queries, blocks: Iterable[Answers]) -> Iterator[bytes]:
-    def added(answers: Answers) -> dict[str, Any]:
-        columns = answers.csv_columns()
-        if queries.new_source is None:  # this version has no use for sources
-            del columns["new_source"]
-        return columns
+def csv_chunks(queries: Queries, blocks: Iterable[Answers], shift: Shift | None = None) -> Iterator[bytes]:
+    def added() -> Iterator[dict[str, Any]]:
+        for number, answers in enumerate(blocks):
+            columns = answers.csv_columns()
+            if queries.new_source is None:  # this version has no use for sources
+                del columns["new_source"]
+            if shift:  # in every row, so that no sorting or filtering hides it
+                columns["shift"] = [SEE_ABOVE if number else shift.detail, *[SEE_ABOVE] * (len(answers) - 1)]
+            yield columns
 
-    return beside_own_cells(queries, map(added, blocks))
+    return beside_own_cells(queries, added())
 
 
 def beside_own_cells(
@@ -40,7 +45,7 @@ def beside_own_cells(
     start, next_number = 0, (table.header_row or 0) + len(table.headings)
     for added in blocks:
         if not start:
-            yield csv_header([*table.header, *_free_names(list(added), table.header)], separator)
+            yield csv_header([*table.header, *free_names(list(added), table.header)], separator)
         columns = [
             cells.tolist() if isinstance(cells, np.ndarray) and cells.dtype.kind != "f" else cells
             for cells in added.values()
@@ -59,17 +64,3 @@ def _spread(cells: Any, places: Ints) -> Any:
     spread = np.full(places[-1] + 1, np.nan if is_numeric else None)
     spread[places] = cells if is_numeric else np.fromiter(cells, object)
     return spread if is_numeric else spread.tolist()
-
-
-def _free_names(added: list[str], header: list[str]) -> list[str]:
-    """Names for the added columns that cannot be taken for the caller's own."""
-    own = set(map(name_key, header))
-    taken = own | set(map(name_key, added))
-    names = []
-    for name in added:
-        if name_key(name) in own:
-            while name_key(name) in taken:
-                name = f"predicted_{name}"
-            taken.add(name_key(name))
-        names.append(name)
-    return names

@@ -14,6 +14,7 @@ import numpy as np
 import orjson
 
 from wingspan.tables.cleaning.labels import FORMULA
+from wingspan.tables.cleaning.names import name_key
 from wingspan.tables.cleaning.numbers import ANY_NUMBER
 
 _needs_guard = re.compile(f"(?={FORMULA})(?!{ANY_NUMBER})").match
@@ -50,3 +51,17 @@ def many_rows(columns: Sequence[Any], separator: str = ",", decimal_comma: bool 
         output, include_header=False, separator=separator, line_terminator="\r\n", decimal_comma=decimal_comma
     )
     return output.getvalue()
+
+
+def free_names(added: list[str], header: list[str]) -> list[str]:
+    """Names for the added columns that cannot be taken for the caller's own."""
+    own = set(map(name_key, header))
+    taken = own | set(map(name_key, added))
+    names = []
+    for name in added:
+        if name_key(name) in own:
+            while name_key(name) in taken:
+                name = f"predicted_{name}"
+            taken.add(name_key(name))
+        names.append(name)
+    return names

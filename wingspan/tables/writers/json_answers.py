@@ -10,6 +10,7 @@ import orjson
 
 from wingspan.answers import COMPUTED_FIELDS, FIELDS, Answers, best_classes
 from wingspan.arrays import Floats, Ints
+from wingspan.schemas.catch import Shift
 
 ROWS_PER_CHUNK = 200  # whose dictionaries stay in the processor's cache
 FEW_CLASSES = 8
@@ -18,7 +19,7 @@ NO_ANSWER = {name: None for name in COMPUTED_FIELDS if not FIELDS[name].sparse}
 Row = dict[str, Any]
 
 
-def json_chunks(blocks: Iterable[Answers]) -> Iterator[bytes]:
+def json_chunks(blocks: Iterable[Answers], shift: Shift | None = None) -> Iterator[bytes]:
     is_first = True
     for answers in blocks:
         count = len(answers.label)
@@ -30,7 +31,8 @@ def json_chunks(blocks: Iterable[Answers]) -> Iterator[bytes]:
                 text = orjson.dumps(_rows(part))[1:-1]
             yield (_opening(answers.model, answers.version, answers.synthetic) if is_first else b",") + text
             is_first = False
-    yield b'],"notes":%b}' % orjson.dumps(answers.notes) if answers.notes else b"]}"
+    notes = b',"notes":%b' % orjson.dumps(answers.notes) if answers.notes else b""
+    yield b"]%b%b}" % (notes, b',"shift":%b' % shift.model_dump_json().encode() if shift else b"")
 
 
 @lru_cache(maxsize=256)
