@@ -1,6 +1,7 @@
 """Reading and writing the files that a caller names."""
 
 import os
+import re
 import secrets
 import shutil
 from codecs import BOM_UTF8
@@ -15,6 +16,9 @@ FilePath = str | os.PathLike[str]
 
 DEMO_CSV = Path(__file__).with_name("demo.csv")  # synthetic insects
 UNTELLING_ENDINGS = ("", ".txt", ".dat", ".tab")
+_JSON_LINES = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*+\{[^\n]*\}[ \t\r]*+\n\s*+\{"
+)  # which no one document can hold
 
 
 class Payload(NamedTuple):
@@ -26,12 +30,18 @@ class Payload(NamedTuple):
 
 def payload_of_file(content: bytes, ending: str) -> Payload:
     if ending.lower() in UNTELLING_ENDINGS:
-        ending = ".json" if content.removeprefix(BOM_UTF8).lstrip()[:1] in (b"{", b"[") else ".csv"
+        ending = _ending_by_looks(content)
     if ending.lower() not in MEDIA_TYPES:
         raise UnsupportedMediaType(
             f"Cannot read {quote(ending)} files. Save it as one of {', '.join(MEDIA_TYPES)}."
         )
     return Payload(content, MEDIA_TYPES[ending.lower()])
+
+
+def _ending_by_looks(content: bytes) -> str:
+    if _JSON_LINES.match(content):
+        return ".jsonl"
+    return ".json" if content.removeprefix(BOM_UTF8).lstrip()[:1] in (b"{", b"[") else ".csv"
 
 
 def write_new(path: FilePath, content: bytes) -> None:

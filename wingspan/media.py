@@ -18,3 +18,8 @@ MEDIA_TYPES = {
     **WORKBOOKS,
     ".parquet": PARQUET,
 }
+# JSON Lines has no registered type, so senders differ.
+ALIASES = dict.fromkeys(
+    ("application/jsonl", "application/jsonlines", "application/x-jsonlines", "application/ndjson"),
+    JSON_LINES,
+)

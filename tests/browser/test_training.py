@@ -211,7 +211,7 @@ def test_a_workbook_of_several_sheets(visit, server, model, tmp_path):
     expect_version(page, f"{model}, version 1live")
     expect(page.locator("#version-facts")).to_contain_text("60 specimens")
     page.set_input_files("#batch [type=file]", tmp_path / "book.xlsx")
-    expect(failure(page, "batch")).to_contain_text("Choose one with “Sheet”")
+    expect(failure(page, "batch")).to_contain_text("Choose one: “Sheet: 'May'”")
     with page.expect_download() as started:
         page.locator("#batch").get_by_label("Sheet").select_option("May")
     assert len(started.value.path().read_text().splitlines()) == 31

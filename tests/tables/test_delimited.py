@@ -75,7 +75,7 @@ def test_rs_row_names_have_no_heading(train, ask, columns, separator, names):
     assert specimens.values.tolist() == [[2.87, 0.95], [2.7, 0.82], [4.47, 1.48]]
     assert (specimens.classes, specimens.features[0].unit) == (["Beet", "Big", "Moth"], "mm")
     assert ask(body).values[:, 1].tolist() == [0.95, 0.82, 1.48]
-    assert [column.kind for column in columns(body).columns] == ["text", "number", "number"]
+    assert [column.name for column in columns(body).columns] == ["column 1", "label", "span..mm.", "weight"]
 
 
 def test_rs_quotes_keep_spaces_and_quotes_inside(train):

@@ -29,7 +29,7 @@ TYPES = {
     "int8": pa.array([-128, None, 127], pa.int8()),
     "uint32": pa.array([0, None, 2**32 - 1], pa.uint32()),
     "uint64": pa.array([0, None, 2**64 - 1], pa.uint64()),
-    "float16": pa.array([0.1, None, -2.5], pa.float16()),
+    "float16": pa.array([0.5, None, -2.5], pa.float16()),
     "float64": pa.array([0.1, None, -2.5]),
     "bool": pa.array([True, None, False]),
     "null": pa.nulls(3),

@@ -100,7 +100,7 @@ def test_the_sheet_with_the_columns_is_used(train, workbook):
 
 def test_several_such_sheets_need_a_choice(train, workbook):
     body = workbook(May=ROWS, June=[*ROWS, [5, 6, "Ant"]])
-    with pytest.raises(InvalidInput, match=r"'May', 'June'.*sheet="):
+    with pytest.raises(InvalidInput, match="sheet='May', sheet='June'"):
         train(body, ".xlsx")
     with pytest.raises(InvalidInput, match=r"no sheet 'July'.*'May', 'June'"):
         train(body, ".xlsx", sheet="July")

@@ -7,8 +7,7 @@ from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import NO_SOURCE, TrainOptions
 from wingspan.schemas.version import StoredVersion
 from wingspan.tables import Collection, ColumnSpec, Upload, header_key, read_collection
-from wingspan.tables.cleaning.names import split_unit
-from wingspan.tables.spec import label_parts
+from wingspan.tables.cleaning.names import label_parts, split_unit
 
 ROWS_OF_THE_WHOLE = (
     "In the notes below and among the suspects, rows are numbered as in this version's specimens."

@@ -26,8 +26,8 @@ from wingspan.tables import (
     to_test_dataset,
 )
 from wingspan.tables.cleaning.labels import tidy
+from wingspan.tables.cleaning.names import LABEL_JOINER
 from wingspan.tables.queries import Queries, from_new_source
-from wingspan.tables.spec import LABEL_JOINER
 
 Contender = tuple[StoredVersion, bytes | None]  # with its specimens, if it kept them
 

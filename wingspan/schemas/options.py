@@ -127,7 +127,7 @@ class FileOptions(Options):
     literal_labels: bool = Field(
         False, description="Take every label as typed: none is merged, missing or a caption."
     )
-    literal_numbers: bool = Field(False, description="Take a far run of nines, such as -999, as a number.")
+    literal_numbers: bool = Field(False, description="Take a placeholder, such as -999 or -1, as a number.")
 
 
 class ColumnOptions(Options):

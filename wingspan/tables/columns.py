@@ -18,6 +18,8 @@ from numpy.typing import NDArray
 from wingspan.arrays import Bools, Floats, Ints
 
 NUMBER_TYPES = {float, int, Decimal}  # Exact types, since a bool is an int too.
+_MOST_DIGITS = 100  # of a decimal that is spelt out
+_MOST_MEANT_PLACES = 8  # Beyond this, a decimal's last zeros are only its database's padding.
 _is_plain_number = re.compile(r" *[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)? *").fullmatch
 
 
@@ -147,6 +149,10 @@ def _as_text(cell: object) -> str:
             return ""
         case float():
             return repr(float(cell)).removesuffix(".0")  # numpy's own repr names its type
+        case Decimal() if abs(cell.adjusted()) < _MOST_DIGITS:
+            whole, _, places = f"{cell:f}".partition(".")
+            places = places.rstrip("0") if len(places) > _MOST_MEANT_PLACES else places
+            return f"{whole}.{places}".removesuffix(".")
         case bool() | list() | dict():
             return json.dumps(cell, ensure_ascii=False, default=str)
         case time(second=0, microsecond=0):

@@ -10,7 +10,7 @@ from wingspan.schemas.options import FileOptions
 from wingspan.tables.cleaning.labels import Labels, looks_like_an_id, missing_labels
 from wingspan.tables.cleaning.names import column_features
 from wingspan.tables.cleaning.numbers import is_number, read_numbers
-from wingspan.tables.cleaning.placeholders import placeholders
+from wingspan.tables.cleaning.placeholders import has_minus_one_twice, placeholders
 from wingspan.tables.cleaning.summaries import BARE_CAPTION, summary_rows
 from wingspan.tables.columns import literally, texts_at
 from wingspan.tables.readers import read_table
@@ -75,7 +75,7 @@ def _column(table: Table, index: int, rows: Ints, unit: str | None, options: Fil
         (read,), _ = read_numbers([cells], [unit], options, table.separator)
         has_value, unit = ~np.isnan(read.values), read.unit
         if not options.literal_numbers:
-            has_value[placeholders(read.values, 1, None)] = False
+            has_value[placeholders(read.values, 1, None, has_minus_one_twice([read.values]))] = False
     else:
         missing = missing_labels(texts, options)
         has_value = np.array(

@@ -52,6 +52,7 @@ def read_collection(
             check_epithets(table, labels, left_out.kept, options)
     labelled = left_out.kept.copy()
 
+    measured.check_kinds_and_units(columns.values(), spec.is_trained)
     if not spec.is_trained:
         found = zip(spec.features, measured.columns, strict=True)
         spec = replace(spec, features=[Feature(each.name, each.unit or at.unit) for each, at in found])

@@ -84,7 +84,7 @@ def to_queries(
     known_source: bool = False,
 ) -> Queries:
     id_at = find_named(table.header, [id_column])[0] if id_column else find_optional(table.header, spec.id)
-    values, measured = read_values(table, spec, options)
+    values, measured = read_values(table, spec, options, by_row=True)
     measured.left_out.require_some()
     errors: dict[int, str] = {}
     for reason, unanswered in measured.left_out.by_reason.items():
@@ -103,11 +103,14 @@ def to_queries(
     )
 
 
-def read_values(table: Table, spec: ColumnSpec, options: FileOptions) -> tuple[Floats, Measurements]:
+def read_values(
+    table: Table, spec: ColumnSpec, options: FileOptions, *, by_row: bool = False
+) -> tuple[Floats, Measurements]:
     """Every row as a version takes it, with NaN for a gap. The rows that it cannot answer are `left_out`."""
     measured = Measurements(table, spec.features, options)
-    values = measured.values(spec.features, spec.ranges, spare=len(spec.categories))
     indices = find_named(table.header, spec.category_names)
+    measured.check_kinds_and_units(indices, spec.is_trained)
+    values = measured.values(spec.features, spec.ranges, spare=len(spec.categories), by_row=by_row)
     for at, (index, category) in enumerate(zip(indices, spec.categories, strict=True), len(spec.features)):
         spelled = read_spellings(table, index, options, measured.left_out.kept)
         values[:, at] = value_numbers(category.values, spelled)

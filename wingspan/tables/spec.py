@@ -11,11 +11,10 @@ from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import NO_SOURCE, TrainOptions
 from wingspan.schemas.version import Category, Feature, StoredVersion
 from wingspan.tables.cleaning.labels import spelling_key
-from wingspan.tables.cleaning.names import header_key, split_unit
+from wingspan.tables.cleaning.names import LABEL_JOINER, header_key, label_parts, split_unit
 from wingspan.tables.cleaning.placeholders import Range
 
 DEFAULT_LABELS = ("label", "species")
-LABEL_JOINER = " + "  # between the names of a label's columns, which a version keeps as one text
 
 
 @dataclass(frozen=True, eq=False)  # as a key it is told by identity, which is quick
@@ -128,10 +127,6 @@ class ColumnSpec:
             choices += [[name] for name in self.named_roles.values() if name]
             choices.append([*self.label_choices, *label_parts(self.label or "")])
         return [set(map(header_key, names)) for names in choices]
-
-
-def label_parts(label: str) -> list[str]:
-    return label.split(LABEL_JOINER) if label else []
 
 
 def is_turned_off(source: str | None) -> bool:

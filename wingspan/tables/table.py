@@ -1,6 +1,6 @@
 """The one shape that every format is read into, and the refusals that all readers share."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -29,6 +29,7 @@ class Table:
     separator: str = ","
     sheets: Sequence[str] = ()
     sheet: str | None = None
+    unnamed: Collection[int] = ()  # The columns that have no name in the file, whatever `header` calls them.
 
     def with_columns(self, names: Sequence[str], column: Callable[[int], Column]) -> Self:
         """These follow its own. `column` counts them from 0."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from wingspan.errors import UnsupportedMediaType, quote
-from wingspan.media import FORM, MEDIA_TYPES
+from wingspan.media import ALIASES, FORM, MEDIA_TYPES
 from wingspan.schemas.options import FileOptions
 from wingspan.tables.cleaning.names import header_key
 from wingspan.tables.spec import ColumnSpec
@@ -55,6 +55,7 @@ def _parsed(content_type: str) -> Message:
 @lru_cache(maxsize=32)
 def media_type(content_type: str) -> str:
     bare = content_type.partition(";")[0].strip().lower()
+    bare = ALIASES.get(bare, bare)
     if bare not in MEDIA_TYPES.values() and bare != FORM:
         sent = f"Content-Type {quote(bare)} cannot be read" if bare else "The request has no Content-Type"
         choices = ", ".join(f"'Content-Type: {name}' for {suffix}" for suffix, name in MEDIA_TYPES.items())

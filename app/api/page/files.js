@@ -20,9 +20,10 @@ export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }
       try {
         return await use(slot, signal);
       } catch (error) {
-        const needsSheet = error instanceof Refusal && error.remedies.some(({ option }) => option === "sheet");
-        if (needsSheet && !slot.sheets.length) {
-          const { sheets } = await fetchJson("POST", "columns", { file: slot.file, signal });
+        const offers = error instanceof Refusal ? error.remedies.filter(({ option }) => option === "sheet") : [];
+        if (offers.length && !slot.sheets.length) {
+          const named = offers.flatMap(({ value }) => value ?? []);
+          const sheets = named.length ? named : (await fetchJson("POST", "columns", { file: slot.file, signal })).sheets;
           update({ [key]: { ...slot, sheets } });
         }
         throw error;

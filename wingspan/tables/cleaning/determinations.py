@@ -12,10 +12,9 @@ from wingspan.schemas.options import FileOptions
 from wingspan.tables.cleaning.classes import positions_among
 from wingspan.tables.cleaning.labels import AS_TYPED, Labels, read_spellings, spelling_key, tidy
 from wingspan.tables.cleaning.left_out import LeftOut
-from wingspan.tables.cleaning.names import find_named, header_key, name_key
+from wingspan.tables.cleaning.names import LABEL_JOINER, find_named, header_key, label_parts, name_key
 from wingspan.tables.cleaning.taxa import is_species, undetermined
 from wingspan.tables.columns import ListColumn
-from wingspan.tables.spec import LABEL_JOINER, label_parts
 from wingspan.tables.table import Table
 
 # As `name_key`s. Darwin Core's terms are among them.

@@ -1,6 +1,6 @@
 """The measurements of a table: the one path by which training and predicting get their numbers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -9,15 +9,17 @@ from wingspan.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
 from wingspan.schemas.options import FileOptions
 from wingspan.schemas.version import Feature
 from wingspan.tables.cleaning.left_out import LeftOut, naming_rows
+from wingspan.tables.cleaning.long_tables import check_kinds, may_be_long, units_beside
 from wingspan.tables.cleaning.names import factor_to, find_columns
 from wingspan.tables.cleaning.numbers import Numbers, is_quantity, read_numbers
-from wingspan.tables.cleaning.placeholders import Range, placeholders
+from wingspan.tables.cleaning.placeholders import Range, has_minus_one_twice, placeholders
 from wingspan.tables.cleaning.summaries import BARE_CAPTION
 from wingspan.tables.columns import texts_at
 from wingspan.tables.table import Table, bad_cells
 
 _REMARK = rf"^\s*#[^!?]*$|{BARE_CAPTION}"  # but `#REF!` and `#NAME?` are errors to be mended
 _MAX_NOTES = 5
+_MOST_SLIPS = 0.25  # of the rows. With more, the cause is in the table as a whole.
 
 
 class Measurements:
@@ -26,7 +28,7 @@ class Measurements:
     def __init__(
         self, table: Table, features: Sequence[Feature], options: FileOptions, label: int | None = None
     ) -> None:
-        self._table, self._options = table, options
+        self._table, self._features, self._options = table, features, options
         matches = find_columns(table.header, features)
         self.indices = [match.index for match in matches]
         if label in self.indices:
@@ -44,9 +46,26 @@ class Measurements:
         if table.from_file:
             self._leave_out_lines_of_text(label)
 
-    def values(self, features: Sequence[Feature], ranges: Sequence[Range] | None, spare: int) -> Floats:
-        """(rows, features + spare) in the features' units, with NaN for a gap. Spare columns are unset."""
+    def check_kinds_and_units(self, texts: Collection[int], is_trained: bool) -> None:
+        """A unit that stands in another column becomes the feature's. The `texts` have other roles."""
+        if not may_be_long(self._table.header):
+            return
+        features, rows = dict(zip(self.indices, self.columns, strict=True)), self.left_out.specimens
+        check_kinds(self._table, features, rows, texts)
+        units = units_beside(self._table, features, rows)
+        for feature, (index, column) in zip(self._features, features.items(), strict=True):
+            if index in units and (feature.unit or not is_trained):
+                column.unit = units[index]
+
+    def values(
+        self, features: Sequence[Feature], ranges: Sequence[Range] | None, spare: int, by_row: bool = False
+    ) -> Floats:
+        """(rows, features + spare) in the features' units, with NaN for a gap. Spare columns are unset.
+
+        With `by_row`, a cell that cannot be read costs only its row, if such cells are few.
+        """
         table, left_out = self._table, self.left_out
+        recurs = not ranges and has_minus_one_twice(column.values for column in self.columns)
         values = np.empty((len(table.row_numbers), len(features) + spare), order="F")
         for at, (feature, column) in enumerate(zip(features, self.columns, strict=True)):
             name = table.header[self.indices[at]]
@@ -57,12 +76,15 @@ class Measurements:
             with np.errstate(over="ignore"):
                 np.multiply(typed, factor, out=values[:, at])
             if not self._options.literal_numbers:
-                nines = placeholders(typed, factor, ranges[at] if ranges else None)
-                values[nines, at] = np.nan
-                self.notes += self._on_placeholders(name, column, nines)
+                rows = placeholders(typed, factor, ranges[at] if ranges else None, recurs)
+                values[rows, at] = np.nan
+                self.notes += self._on_placeholders(name, column, rows)
             self.notes += self._on_thousands(name, column)
-        self._refuse_unread(np.isinf(values[:, : len(features)]), training=ranges is None)
         del self.notes[_MAX_NOTES:]
+        if (unread := np.isinf(values[:, : len(features)])).any():
+            if not (by_row and _are_slips(unread, values[:, : len(features)])):
+                raise self._refusal(unread, training=ranges is None)
+            self._leave_out_unread(unread)
         return values
 
     def leave_out_gaps(self, values: Floats, names: Sequence[str], fills: bool) -> None:
@@ -105,9 +127,20 @@ class Measurements:
             "it holds a comment or a caption in place of a measurement", rows[remarks], no_specimens=True
         )
 
-    def _refuse_unread(self, unread: Bools, training: bool) -> None:
-        if not unread.any():
-            return
+    def _leave_out_unread(self, unread: Bools) -> None:
+        for index, column, bad in zip(self.indices, self.columns, unread.T, strict=True):
+            rows = np.flatnonzero(bad)
+            which = column.cells.take(rows).distinct()[1]
+            order = np.argsort(which, kind="stable")
+            for alike in (
+                np.split(rows[order], np.flatnonzero(np.diff(which[order])) + 1) if len(rows) else ()
+            ):
+                reason = f"in {quote(self._table.header[index])}, {column.problem(alike[0])}"
+                self.left_out.add(reason.removesuffix("."), alike)
+        named = naming_rows(self._table.row_numbers[unread.any(axis=1)])
+        self.notes.insert(0, f"There is no answer for {named}, where a cell cannot be read as a number.")
+
+    def _refusal(self, unread: Bools, training: bool) -> InvalidInput:
         names = [self._table.header[index] for index in self.indices]
         for name, column, bad in zip(names, self.columns, unread.T, strict=True):
             rows = np.flatnonzero(bad)
@@ -121,7 +154,7 @@ class Measurements:
             BadCell(int(self._table.row_numbers[row]), names[at], self.columns[at].problem(row))
             for row, at in np.argwhere(unread)[:MAX_LISTED_CELLS].tolist()
         ]
-        raise bad_cells(cells, int(unread.sum()), advice)
+        return bad_cells(cells, int(unread.sum()), advice)
 
     def _on_placeholders(self, name: str, column: Numbers, rows: Ints) -> Iterator[str]:
         if len(rows):
@@ -138,3 +171,10 @@ class Measurements:
                 f"going by the other cells: {naming_rows(self._table.row_numbers[rows])}. "
                 f"decimal={'comma' if ',' in text else 'point'} reads it as a fraction."
             )
+
+
+def _are_slips(unread: Bools, values: Floats) -> bool:
+    """Whether the bad cells are few, and no column has more of them than of numbers."""
+    bad, numbers = unread.sum(axis=0), np.isfinite(values).sum(axis=0)
+    is_few = np.logical_or.reduce(unread.T).mean() <= _MOST_SLIPS
+    return bool(is_few and (bad <= np.maximum(numbers, 1)).all())

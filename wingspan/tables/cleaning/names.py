@@ -9,9 +9,12 @@ from wingspan.errors import InvalidInput, NoSuchColumn, listing, quote
 from wingspan.schemas.version import Feature
 from wingspan.tables.cleaning.units import conversion, unit_symbol
 
+LABEL_JOINER = " + "  # between the names of a label's columns, which a version keeps as one text
+
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]{1,30})[)\]]$")
 _ONE_LETTER = re.compile(r"(.+?)\s*[(\[][^\W\d][)\]]")
 _SPACING = re.compile(r"[\s_\x00\u200b\ufeff]+|(?<=[^\W\d])[.-](?=\w)|(?<=\d)\.(?=[^\W\d])|\.(?=\()")
+_WIDE_BRACKETS = str.maketrans("（）［］【】〔〕\u3000", "()[][][] ")
 _ID_NAME = re.compile(r"(?i:(\b|_)(id|uuid|barcode))$|[a-z]I[Dd]$")
 
 
@@ -38,7 +41,8 @@ def split_unit(header: str) -> Feature:
 
 
 def _with_brackets(name: str) -> str:
-    """A name as it was before R made dots of its brackets."""
+    """A name with plain brackets, where they are full-width or R made dots of them."""
+    name = name if name.isascii() else name.translate(_WIDE_BRACKETS)
     if not name.endswith(".") or " " in name:
         return name
     stem, doubled, inner = name[:-1].rpartition("..")
@@ -69,6 +73,20 @@ def as_named(text: str, names: Sequence[str]) -> Feature:
 def name_key(name: str) -> str:
     """What all the spellings of a name have in common."""
     return _SPACING.sub("", unicodedata.normalize("NFKC", _with_brackets(name)).casefold()) or name
+
+
+def name_words(name: str) -> str:
+    """`recordedBy`, `Site_ID` and `QR.Code` as `recorded by`, `site id` and `qr code`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def numbered_names(header: Sequence[str]) -> list[str]:
+    """A column with no name is called by its place, if others have names."""
+    names = [name.strip() for name in header]
+    if all(names) or not any(names):
+        return names
+    taken = set(map(name_key, names))
+    return [name or ("" if f"column{at}" in taken else f"column {at}") for at, name in enumerate(names, 1)]
 
 
 def header_key(header: str) -> str:
@@ -127,6 +145,10 @@ def find_source(names: Sequence[str], source: str | None) -> int | None:
         return None
 
 
+def label_parts(label: str) -> list[str]:
+    return label.split(LABEL_JOINER) if label else []
+
+
 def find_label(names: Sequence[str], choices: Sequence[str]) -> int:
     """The column of the first of `choices` that is there."""
     keys = set(map(header_key, names))
@@ -147,8 +169,8 @@ def no_such_columns(absent: Sequence[str], names: Sequence[str]) -> InvalidInput
         hint = " Repeat features= for each column, with no commas between them."
     return NoSuchColumn.saying(
         f"There is no column {listing(map(quote, absent), len(absent), 4)}.",
-        f"{_found(names)}{hint} Rename the columns to match, or add empty ones for what was not measured. A "
-        "new model can take others, named with features=.",
+        f"{_found(names)}{hint} Rename the columns to match, or add empty ones for what was not "
+        "measured, which in JSON means to send null. A new model can take others, named with features=.",
     )
 
 

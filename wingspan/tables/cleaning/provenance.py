@@ -17,7 +17,7 @@ from wingspan.errors import WingspanError
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FileOptions
 from wingspan.tables.cleaning.labels import Labels, looks_like_an_id, read_spellings, unfit_spellings
-from wingspan.tables.cleaning.names import header_key, split_unit
+from wingspan.tables.cleaning.names import header_key, name_words, split_unit
 from wingspan.tables.table import Table
 
 # How such names end, once they are in small letters with single spaces. Darwin Core's terms are among them.
@@ -90,13 +90,13 @@ class OptionalColumns:
                         yield index, spelled
 
     def _free_columns(self, taken: Collection[int]) -> dict[int, str]:
-        """The `_words` of those that state no unit, and that a later table could be searched for by name."""
+        """The `name_words` of those that state no unit, and that a later table could be searched for."""
         counts = Counter(map(header_key, self.table.header))
         return {
-            index: _words(name)
+            index: name_words(name)
             for index, name in enumerate(self.table.header)
             if index not in taken
-            and name.strip()
+            and index not in self.table.unnamed
             and counts[header_key(name)] == 1
             and not split_unit(name).unit
         }
@@ -110,8 +110,3 @@ def _could_name_specimens(codes: Ints, classes: Ints, is_named_so: bool) -> bool
     is_small = sizes[sizes <= MOST_ROWS_OF_A_SPECIMEN].sum() >= NEARLY_ALL * len(codes)
     keeps_to_one_class = len(np.unique(pairs[:, 0])) >= NEARLY_ALL * len(pairs)
     return bool(is_small and (is_named_so or keeps_to_one_class))
-
-
-def _words(name: str) -> str:
-    """`recordedBy`, `Site_ID` and `QR.Code` as `recorded by`, `site id` and `qr code`."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))

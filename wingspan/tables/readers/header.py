@@ -8,7 +8,7 @@ import numpy as np
 
 from wingspan.arrays import Bools, Ints
 from wingspan.errors import InvalidInput, quote
-from wingspan.tables.cleaning.names import find_columns, header_key, split_unit
+from wingspan.tables.cleaning.names import find_columns, header_key, numbered_names, split_unit
 from wingspan.tables.cleaning.numbers import is_missing, is_quantity
 from wingspan.tables.cleaning.units import unit_symbol
 from wingspan.tables.columns import Column, texts_at
@@ -38,8 +38,10 @@ def find_header(rows: list[list[str]], spec: ColumnSpec, header_row: int | None)
     found: dict[int, int] = {}
     for index in candidates if needed else ():
         for names in (rows[index], _with_names_above(rows, index)):
-            keys = set(map(header_key, names))
-            found[index] = sum(not keys.isdisjoint(choices) for choices in needed)
+            keys = list(map(header_key, numbered_names(names)))
+            found[index] = sum(not choices.isdisjoint(keys) for choices in needed)
+            if found[index] and _holds_names_as_values(rows, index, keys, spec):
+                found[index] = 0
             if found[index] == len(needed):
                 return Header(index, names, True, (len(needed), 0, 0))
     if not candidates:
@@ -62,6 +64,21 @@ def find_header(rows: list[list[str]], spec: ColumnSpec, header_row: int | None)
     is_second_line = best and sum(map(_is_word, rows[best - 1])) > 1
     names = _with_names_above(rows, best) if is_second_line else rows[best]
     return Header(best, names, False, (found.get(best, 0), above_numbers[best], sum(map(_is_word, names))))
+
+
+def _holds_names_as_values(rows: list[list[str]], index: int, keys: list[str], spec: ColumnSpec) -> bool:
+    """As a row of a long table does: it has a number, and a feature's name with only words below it."""
+    if not index or not any(map(is_quantity, rows[index])):
+        return False
+    features = set[str]().union(*spec.keys[: len(spec.features)])
+    below = [
+        row[at]
+        for at, key in enumerate(keys)
+        if key in features
+        for row in rows[index + 1 :]
+        if at < len(row)
+    ]
+    return bool(features.intersection(keys)) and not any(map(is_quantity, below))
 
 
 def _with_names_above(rows: list[list[str]], index: int) -> list[str]:
@@ -88,8 +105,18 @@ def _names_above_numbers(rows: list[list[str]]) -> list[int]:
     return [0 if all(map(_unit_in, row)) else len(row) for row in words]
 
 
+def number_columns(rows: list[list[str]], header: Header) -> list[str]:
+    """The header's names that stand above more numbers than words."""
+    columns = zip_longest(*rows[header.row + 1 :], fillvalue="")
+    return [
+        name.strip()
+        for name, cells in zip(header.names, columns, strict=False)
+        if name.strip() and sum(map(is_quantity, cells)) > sum(map(_is_word, cells))
+    ]
+
+
 def _unit_in(text: str) -> str | None:
-    return unit_symbol(text.strip().strip("()[]"))
+    return unit_symbol(text.strip().strip("()[]（）［］"))
 
 
 def to_table(
@@ -101,7 +128,7 @@ def to_table(
             f"The table has only {height:,} rows. Name one of them with header_row=.", code="no_header"
         )
     names, start = [name.strip() for name in header.names], header.row + 1
-    used = [match.index for match in find_columns(names, spec.features)]
+    used = [match.index for match in find_columns(numbered_names(names), spec.features)]
     headings, notes = [header.names], []
     below = [text for column in columns[: len(names)] for text in texts_at(column, slice(start, start + 1))]
     if below and (with_units := _with_units(names, below, used)):

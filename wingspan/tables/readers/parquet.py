@@ -22,6 +22,7 @@ from wingspan.errors import InvalidInput, TooLarge
 from wingspan.schemas.limits import Limits
 from wingspan.tables.columns import Column, ListColumn
 from wingspan.tables.readers import arrow_schema
+from wingspan.tables.readers.frame import as_typed
 from wingspan.tables.readers.parquet_footer import SchemaElement, Struct, excerpt, read_footer, require
 from wingspan.tables.readers.series import SeriesColumn
 from wingspan.tables.table import (
@@ -126,6 +127,8 @@ class _File:
             check_unpacked(sum(self.text_bytes.values()), "The Parquet file", self.limits)
         if convert := _converter(self.leaves[leaf], kind, self._arrow_fields.get(leaf)):
             return [None if value is None else convert(value) for value in stored.to_list()]
+        if kind == pl.Float16:
+            return pl.Series(as_typed(stored.to_numpy())).set(stored.is_null(), None)
         is_plain = kind.is_integer() or kind in (pl.Float32, pl.Float64, pl.String)
         return stored if is_plain else stored.to_list()
 

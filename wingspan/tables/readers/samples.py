@@ -13,12 +13,13 @@ import numpy as np
 from wingspan.arrays import Floats
 from wingspan.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
 from wingspan.schemas.limits import Limits
-from wingspan.tables.cleaning.names import header_key, match_columns, split_unit
-from wingspan.tables.cleaning.placeholders import NINES
+from wingspan.tables.cleaning.long_tables import may_be_long
+from wingspan.tables.cleaning.names import header_key, label_parts, match_columns, split_unit
+from wingspan.tables.cleaning.placeholders import PLACEHOLDERS
 from wingspan.tables.columns import ListColumn
 from wingspan.tables.readers.json_columns import SPLIT, from_columns
 from wingspan.tables.readers.json_text import as_numbers, check_depth, load_json
-from wingspan.tables.spec import ColumnSpec, label_parts
+from wingspan.tables.spec import ColumnSpec
 from wingspan.tables.table import Table, bad_cells, check_rows
 
 Sample = dict[str, Any]
@@ -89,7 +90,7 @@ def plain_values(samples: list[Sample], spec: ColumnSpec) -> Floats | None:
             cells += map(getter, samples)
     except KeyError:
         return None
-    if (values := as_numbers(cells)) is None or not NINES.isdisjoint(cells):
+    if (values := as_numbers(cells)) is None or not PLACEHOLDERS.isdisjoint(cells):
         return None
     values = values.reshape(len(getters), -1).T
     if factors is None:
@@ -101,8 +102,8 @@ def plain_values(samples: list[Sample], spec: ColumnSpec) -> Floats | None:
 
 @lru_cache(maxsize=256)
 def _plan(keys: tuple[str, ...], spec: ColumnSpec) -> tuple[list[Any], Floats | None] | None:
-    """None if the samples hold an id or a source as well."""
-    if not spec.optional_keys.isdisjoint(map(header_key, keys)):
+    """None if the samples may hold an id, a source, a kind or a unit as well."""
+    if not spec.optional_keys.isdisjoint(map(header_key, keys)) or may_be_long(keys):
         return None
     indices, factors = zip(*match_columns(keys, spec.features), strict=True)
     return [itemgetter(keys[i]) for i in indices], None if set(factors) == {1} else np.array(factors)
@@ -162,7 +163,7 @@ def _unwrap(document: Any, spec: ColumnSpec) -> list[Any]:
                 f'The body may hold only "samples", but has {quote(extra)} too.', code="bad_json"
             ).over_http(_OPTIONS)
         document = document["samples"]
-    elif type(document) is dict and (samples := from_columns(document)) is not None:
+    elif type(document) is dict and (samples := from_columns(document, spec.keys)) is not None:
         document = samples
     elif type(document) is dict and document and not spec.label_choices:
         for option in ("model", "version"):

@@ -6,7 +6,7 @@ import numpy as np
 
 from wingspan.arrays import Floats, Ints
 from wingspan.errors import InvalidInput, listing, quote
-from wingspan.tables.cleaning.names import find_columns, header_key, names_an_id
+from wingspan.tables.cleaning.names import find_columns, header_key, names_an_id, numbered_names
 from wingspan.tables.cleaning.numbers import ANY_NUMBER
 from wingspan.tables.columns import Column
 from wingspan.tables.readers.header import TOP_ROWS, Header, empty_rows
@@ -28,7 +28,7 @@ def has_row_names(
         return False
     numbered = _counts_up(columns[0].take(rows).floats())
     ends_empty = bool(columns[len(names)].take(rows).blank().all())  # as after a stray separator
-    used = [match.index for match in find_columns(names, spec.features)]
+    used = [match.index for match in find_columns(numbered_names(names), spec.features)]
     if not used:
         return numbered or not ends_empty
 

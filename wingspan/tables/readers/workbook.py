@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,19 +11,22 @@ from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVis
 from wingspan.arrays import Ints
 from wingspan.errors import InvalidInput, listing, quote
 from wingspan.schemas.limits import Limits
-from wingspan.tables.cleaning.names import name_key
+from wingspan.tables.cleaning.names import header_key, name_key, split_unit
 from wingspan.tables.columns import ListColumn
 from wingspan.tables.readers.archive import Merge, check_extent, inspect
-from wingspan.tables.readers.header import TOP_ROWS, Header, find_header, to_table, top_rows
-from wingspan.tables.spec import ColumnSpec
+from wingspan.tables.readers.header import TOP_ROWS, Header, find_header, number_columns, to_table, top_rows
+from wingspan.tables.spec import DEFAULT_LABELS, ColumnSpec
 from wingspan.tables.table import Table, check_columns, refusing_damage
 from wingspan.tables.upload import Upload
+
+_LISTED_SHEETS = 24
 
 
 class _Sheet(NamedTuple):
     name: str
     cells: Any  # calamine's
     header: Header
+    top: list[list[str]]
 
 
 @refusing_damage("a workbook")
@@ -40,9 +44,12 @@ def read_workbook(upload: Upload, spec: ColumnSpec, limits: Limits) -> Table:
         check_columns(last_column + 1)
         check_extent(last_row + 1, last_column + 1, limits)
         top = top_rows(_columns(cells, TOP_ROWS + (header_row or 0)), header_row)
-        return _Sheet(name, cells, find_header(top, spec, header_row))
+        return _Sheet(name, cells, find_header(top, spec, header_row), top)
 
-    sheet = _best(map(load, _matching(asked, names) if asked else visible or names))
+    candidates = _matching(asked, names) if asked else visible or names
+    if not spec.keys and len(candidates) > 1:
+        candidates = [_likeliest(map(load, candidates), header_row)]
+    sheet = _best(map(load, candidates))
     if spec.features and not asked and not sheet.header.complete:
         for name in names:
             if name not in visible and load(name).header.complete:
@@ -60,7 +67,8 @@ def read_workbook(upload: Upload, spec: ColumnSpec, limits: Limits) -> Table:
 
 
 def _matching(asked: str, names: list[str]) -> list[str]:
-    alike = [asked] if asked in names else [name for name in names if name_key(name) == name_key(asked)]
+    key = name_key(quote(asked))  # as a refusal offers it, which may have changed an apostrophe
+    alike = [asked] if asked in names else [name for name in names if name_key(quote(name)) == key]
     if not alike:
         shown = listing(map(quote, names), len(names))
         raise InvalidInput(f"There is no sheet {quote(asked)}. The sheets are {shown}.", code="no_such_sheet")
@@ -73,13 +81,34 @@ def _best(sheets: Iterator[_Sheet]) -> _Sheet:
     for sheet in sheets:  # one at a time, since each may be large
         complete += [sheet.name] if sheet.header.complete else []
         best = sheet if sheet.header.score > best.header.score else best
-    if len(complete) > 1:
-        shown = listing(map(quote, complete), len(complete))
-        raise InvalidInput(
-            f"Several sheets have the needed columns: {shown}. Choose one with sheet=.",
-            code="ambiguous_sheet",
-        )
+    _require_one(complete)
     return best
+
+
+def _likeliest(sheets: Iterator[_Sheet], header_row: int | None) -> str:
+    """With no columns named: the longest table of numbers, if a training on them would read no other."""
+    tops = [sheet._replace(cells=None) for sheet in sheets]
+
+    def length(sheet: _Sheet) -> tuple[bool, int, bool]:
+        filled = (any(map(str.strip, row)) for row in sheet.top[sheet.header.row + 1 :])
+        longest_run = max((len(list(run)) for is_filled, run in groupby(filled) if is_filled), default=0)
+        has_label = any(header_key(name) in DEFAULT_LABELS for name in sheet.header.names)
+        return sheet.header.score[1] > 0, longest_run, has_label
+
+    best = max(tops, key=length)
+    features = list(map(split_unit, number_columns(best.top, best.header)))
+    training = ColumnSpec(features, labelled=length(best)[-1])
+    if features:
+        _require_one([each.name for each in tops if find_header(each.top, training, header_row).complete])
+    return best.name
+
+
+def _require_one(fitting: list[str]) -> None:
+    if len(fitting) > 1:
+        choices = listing((f"sheet={quote(name)}" for name in fitting), len(fitting), _LISTED_SHEETS)
+        raise InvalidInput(
+            f"Several sheets have the needed columns. Choose one: {choices}.", code="ambiguous_sheet"
+        )
 
 
 def _columns(cells: Any, height: int | None) -> list[ListColumn]:

@@ -38,6 +38,7 @@ def beside_own_cells(
     if table is None:
         raise ValueError("The queries were read without keep_cells.")
     own: list[Any] = [table.column(index).texts() for index in range(len(table.header))]
+    own_names = ["" if at in table.unnamed else name for at, name in enumerate(table.header)]
     # Excel splits on semicolons wherever it expects decimal commas.
     decimal_comma = queries.decimal_mark == ","
     separator = ";" if decimal_comma or table.separator == ";" else ","
@@ -45,7 +46,7 @@ def beside_own_cells(
     start, next_number = 0, (table.header_row or 0) + len(table.headings)
     for added in blocks:
         if not start:
-            yield csv_header([*table.header, *free_names(list(added), table.header)], separator)
+            yield csv_header([*own_names, *free_names(list(added), table.header)], separator)
         columns = [
             cells.tolist() if isinstance(cells, np.ndarray) and cells.dtype.kind != "f" else cells
             for cells in added.values()
