@@ -19,6 +19,7 @@ class FileArguments(TypedDict, total=False):
 class TrainArguments(FileArguments, total=False):
     model: str
     features: Sequence[str]
+    landmark_count: int | None
     categories: Sequence[str]
     label: str | Sequence[str] | None
     id: str | None

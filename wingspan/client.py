@@ -72,6 +72,7 @@ class Client:
         self,
         data: Data,
         *,
+        labels: Data | None = None,
         add_to: Literal["live"] | int | None = None,
         promote: bool | None = None,
         idempotency_key: str | None = None,
@@ -81,13 +82,14 @@ class Client:
         """Fit and store a new version. `progress` is called with the stage and the fraction done."""
         query = _query(TrainOptions, options, add_to=add_to, promote=promote)
         return Version.model_validate(
-            self._transport.train(query, to_payload(data), idempotency_key, progress)
+            self._transport.train(query, to_payload(data, labels), idempotency_key, progress)
         )
 
     def predict(
         self,
         data: Data,
         *,
+        labels: Data | None = None,
         model: str = DEFAULT_MODEL,
         version: int | None = None,
         **options: Unpack[PredictArguments],
@@ -97,7 +99,7 @@ class Client:
         query = _query(PredictOptions, options, model=model, version=version)
         top = query.pop("top", None)  # the arrays hold every class
         answers = _answers(
-            orjson.loads(self._transport.call("POST", "/predict", query, to_payload(data)).content)
+            orjson.loads(self._transport.call("POST", "/predict", query, to_payload(data, labels)).content)
         )
         answers.top, answers.index = top and int(top), index_of(data)
         warn_of(answers.shift)
@@ -107,13 +109,14 @@ class Client:
         self,
         data: Data,
         *,
+        labels: Data | None = None,
         model: str = DEFAULT_MODEL,
         version: int | None = None,
         **options: Unpack[CountArguments],
     ) -> Count:
         """Estimate how many of each class a catch holds."""
         query = _query(CountOptions, options, model=model, version=version)
-        found = self._call(Count, "POST", "/count", query, to_payload(data))
+        found = self._call(Count, "POST", "/count", query, to_payload(data, labels))
         warn_of(found.shift)
         return found
 
@@ -121,19 +124,20 @@ class Client:
         self,
         data: Data,
         *,
+        labels: Data | None = None,
         model: str = DEFAULT_MODEL,
         version: int | Sequence[int] | None = None,
         **options: Unpack[EvaluateArguments],
     ) -> Assessment:
         """Test a version on labelled specimens that are new to it, or compare two."""
         query = _query(EvaluateOptions, options, model=model, version=version)
-        found = self._call(Assessment, "POST", "/evaluate", query, to_payload(data))
+        found = self._call(Assessment, "POST", "/evaluate", query, to_payload(data, labels))
         warn_of(found.shift)
         return found
 
-    def columns(self, data: Data, **options: Unpack[FileArguments]) -> Columns:
+    def columns(self, data: Data, *, labels: Data | None = None, **options: Unpack[FileArguments]) -> Columns:
         """Describe a table's columns, to pick the features and the label from."""
-        return self._call(Columns, "POST", "/columns", _query(FileOptions, options), to_payload(data))
+        return self._call(Columns, "POST", "/columns", _query(FileOptions, options), to_payload(data, labels))
 
     def loss(self, *, model: str = DEFAULT_MODEL, version: int | None = None) -> LossHistory:
         """A version's training history."""

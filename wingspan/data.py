@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 
 from wingspan.errors import InvalidInput, UnsupportedMediaType
-from wingspan.files import FilePath, Payload, payload_of_file
+from wingspan.files import FilePath, Payload, payload_of_file, with_labels
 from wingspan.media import JSON, PARQUET
 from wingspan.tables.readers.frame import as_typed, is_instance, read_frame, to_parquet
 
@@ -51,8 +51,10 @@ def index_of(data: Any) -> Any:
     return data.index if is_instance(data, "pandas", "DataFrame") else None
 
 
-def to_payload(data: Data) -> Payload:
+def to_payload(data: Data, labels: Data | None = None) -> Payload:
     """The library reads the very bytes that it would send to a server, so both give one result."""
+    if labels is not None:
+        return with_labels(to_payload(data), to_payload(labels))
     data = gathered(data)
     if isinstance(data, str | os.PathLike):
         path = Path(data).expanduser()

@@ -23,7 +23,7 @@ Code = Literal[
     # the table
     "unreadable_file", "bad_charset", "bad_json", "bad_form", "no_header", "no_such_sheet", "ambiguous_sheet",
     "misaligned_cells", "ambiguous_column", "empty_column", "bad_unit", "bad_cell", "ambiguous_labels",
-    "looks_like_id", "mixed_rows", "no_usable_rows", "too_few_classes",
+    "looks_like_id", "mixed_rows", "unmatched_labels", "no_usable_rows", "too_few_classes",
     # the model
     "model_too_large", "too_slow", "overflow", "bad_model_file", "newer_format",
     # the store

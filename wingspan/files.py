@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wingspan.errors import UnsupportedMediaType, quote
-from wingspan.media import MEDIA_TYPES
+from wingspan.media import FORM, MEDIA_TYPES
 
 FilePath = str | os.PathLike[str]
 
@@ -42,6 +42,19 @@ def _ending_by_looks(content: bytes) -> str:
     if _JSON_LINES.match(content):
         return ".jsonl"
     return ".json" if content.removeprefix(BOM_UTF8).lstrip()[:1] in (b"{", b"[") else ".csv"
+
+
+def with_labels(table: Payload, labels: Payload) -> Payload:
+    """Both as one form."""
+    boundary, parts = secrets.token_hex(16), []
+    for name, (content, content_type) in {"file": table, "labels": labels}.items():
+        disposition = f'Content-Disposition: form-data; name="{name}"'
+        parts += [
+            f"--{boundary}\r\n{disposition}\r\nContent-Type: {content_type}\r\n\r\n".encode(),
+            content,
+            b"\r\n",
+        ]
+    return Payload(b"".join([*parts, f"--{boundary}--\r\n".encode()]), f"{FORM}; boundary={boundary}")
 
 
 def write_new(path: FilePath, content: bytes) -> None:

@@ -61,29 +61,33 @@ class Model:
         """What POST /train replies: the classes, theta, the evaluation, the suspects and the notes."""
         return Version.model_validate(self._stored.model_dump(include=set(Version.model_fields)))
 
-    def predict(self, data: Data, **options: Unpack[PredictArguments]) -> Answers:
+    def predict(
+        self, data: Data, *, labels: Data | None = None, **options: Unpack[PredictArguments]
+    ) -> Answers:
         """Name each specimen of a file, a frame or a list of samples, or one sample."""
         data = gathered(data)
         parsed = _local_options(PredictOptions, options, "model", "version")
-        queries, asked = self._read(data, parsed), Asked(coverage=parsed.coverage)
+        queries, asked = self._read(data, labels, parsed), Asked(coverage=parsed.coverage)
         answers = concatenate(self._predictor.answer(queries, self._limits, asked, parsed.top))
         answers.index = index_of(data)
         answers.shift = self._predictor.shift(queries) if parsed.check else None
         warn_of(answers.shift)
         return answers
 
-    def count(self, data: Data, **options: Unpack[CountArguments]) -> Count:
+    def count(self, data: Data, *, labels: Data | None = None, **options: Unpack[CountArguments]) -> Count:
         """Estimate how many of each class a catch holds."""
         parsed = _local_options(CountOptions, options, "model", "version")
-        found = count(open_upload(*to_payload(data), parsed), parsed, self._predictor, self._limits)
+        found = count(open_upload(*to_payload(data, labels), parsed), parsed, self._predictor, self._limits)
         warn_of(found.shift)
         return found
 
-    def evaluate(self, data: Data, **options: Unpack[EvaluateArguments]) -> Assessment:
+    def evaluate(
+        self, data: Data, *, labels: Data | None = None, **options: Unpack[EvaluateArguments]
+    ) -> Assessment:
         """Test the model on labelled specimens. Those that it was trained on are left out, if it has them."""
         parsed = _local_options(EvaluateOptions, options, "model", "version")
         named = parsed.model_copy(update={"model": self._stored.model})
-        found = evaluate(*to_payload(data), named, [(self._stored, self._specimens)], self._limits)
+        found = evaluate(*to_payload(data, labels), named, [(self._stored, self._specimens)], self._limits)
         warn_of(found.shift)
         return found
 
@@ -91,14 +95,14 @@ class Model:
         """Write the one JSON file that `wingspan.load` and a server's import read. It holds no specimens."""
         write_model_file(path, model_file.export_version(self._stored))
 
-    def _read(self, data: Data, options: PredictOptions) -> Queries:
+    def _read(self, data: Data, labels: Data | None, options: PredictOptions) -> Queries:
         spec = self._predictor.spec
-        if is_frame(data) and not (options.sheet or options.header_row):  # with no detour through Parquet
-            table = read_frame(data)
+        if is_frame(data) and labels is None and not (options.sheet or options.header_row):
+            table = read_frame(data)  # with no detour through Parquet
             check_rows(len(table.row_numbers), self._limits)
             return to_queries(table, spec, options, options.id, options.known_source)
         return read_queries(
-            open_upload(*to_payload(data), options),
+            open_upload(*to_payload(data, labels), options),
             spec,
             self._limits,
             id_column=options.id,
@@ -106,10 +110,13 @@ class Model:
         )
 
 
-def train(data: Data, *, add_to: Model | None = None, **options: Unpack[TrainArguments]) -> Model:
+def train(
+    data: Data, *, labels: Data | None = None, add_to: Model | None = None, **options: Unpack[TrainArguments]
+) -> Model:
     """Fit a model to labelled specimens: a file, a pandas or polars frame, or a list of samples.
 
-    With `add_to`, it is fitted to that model's specimens and these, with that model's columns and options.
+    `labels` is a second table that gives their labels, as a TPS file needs. With `add_to`, the fit is to that
+    model's specimens and these, with that model's columns and options.
     """
     limits, parsed, parent = Limits(), _local_options(TrainOptions, options, "promote"), None
     if add_to is not None:
@@ -120,7 +127,7 @@ def train(data: Data, *, add_to: Model | None = None, **options: Unpack[TrainArg
             update={"model": options.get("model", parent.version.model)}
         )
     check_options(parsed, limits)
-    content, content_type = to_payload(data)
+    content, content_type = to_payload(data, labels)
     job = TrainingJob(content_type, parsed, limits, parent)
     with _one_training, threadpool_limits(1):  # as on a server: more threads would round otherwise
         version, specimens = job(io.BytesIO(content), ignore_progress)

@@ -43,6 +43,11 @@ class FileForm(Schema):
     file: str = Field(
         description="Its name or type gives its format.", json_schema_extra={"format": "binary"}
     )
+    labels: str | None = Field(
+        None,
+        description="A second table with the labels or categories, as for a TPS file.",
+        json_schema_extra={"format": "binary"},
+    )
 
 
 def reference(model: type[BaseModel]) -> Json:

@@ -11,7 +11,7 @@ from typer import Option
 from app.cli import reports
 from app.cli.flags import Query
 from wingspan.errors import InvalidInput
-from wingspan.files import Payload, payload_of_file, write_new
+from wingspan.files import Payload, payload_of_file, with_labels, write_new
 from wingspan.media import MEDIA_TYPES
 
 if TYPE_CHECKING:
@@ -23,6 +23,9 @@ Url = Annotated[str, Option(envvar="WINGSPAN_URL", help="The server.")]
 Key = Annotated[str | None, Option(envvar=["WINGSPAN_API_KEY", "WINGSPAN_READ_KEY"], help="Its key.")]
 ModelName = Annotated[str, Option(help="The model's name.")]
 Format = Annotated[str | None, Option("--format", help="Such as csv or xlsx. Default: by name.")]
+LabelsFile = Annotated[
+    Path | None, Option("--labels", help="A second table with the labels or categories, as for a TPS file.")
+]
 LiveOr = Annotated[int | None, Option(help="Default: the live one.")]
 NewFile = Annotated[Path | None, Option("--output", "-o", help="Write to this new file.")]
 AsJson = Annotated[bool, Option("--json", help="Print the server's reply, for scripts.")]
@@ -50,10 +53,10 @@ def read_bytes(file: str) -> bytes:
     return sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
 
 
-def read_table(file: str, file_format: str | None) -> Payload:
-    return payload_of_file(
-        read_bytes(file), f".{file_format.lstrip('.')}" if file_format else Path(file).suffix
-    )
+def read_table(file: str, file_format: str | None, labels: Path | None) -> Payload:
+    ending = f".{file_format.lstrip('.')}" if file_format else Path(file).suffix
+    table = payload_of_file(read_bytes(file), ending)
+    return with_labels(table, read_table(str(labels), None, None)) if labels else table
 
 
 def check_output(output: Path, as_json: bool, sources: list[Path | None]) -> None:

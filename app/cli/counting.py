@@ -11,6 +11,7 @@ from app.cli.common import (
     AsJson,
     Format,
     Key,
+    LabelsFile,
     Url,
     check_output,
     connect,
@@ -32,6 +33,7 @@ def count(
     output: Annotated[
         Path | None, Option("--output", "-o", help="Write the counts to this file too.")
     ] = None,
+    labels: LabelsFile = None,
     file_format: Format = None,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
@@ -39,8 +41,8 @@ def count(
 ) -> None:
     """Estimate how many of each class a catch holds."""
     if output:
-        check_output(output, as_json, [Path(file), model_file])
-    body = read_table(file, file_format)
+        check_output(output, as_json, [Path(file), labels, model_file])
+    body = read_table(file, file_format, labels)
     if model_file:
         content = _count_here(model_file, body, options).model_dump_json().encode()
     else:

@@ -13,6 +13,7 @@ from app.cli.common import (
     AsJson,
     Format,
     Key,
+    LabelsFile,
     Url,
     check_output,
     connect,
@@ -37,6 +38,7 @@ def predict(
     options: Annotated[Query, PredictOptions],
     model_file: Annotated[Path | None, Option(help="Answer with this exported model, and no server.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Write to this file.")] = None,
+    labels: LabelsFile = None,
     file_format: Format = None,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
@@ -44,9 +46,11 @@ def predict(
 ) -> None:
     """Name one specimen, or give a file's rows back as CSV with the answers added."""
     from_file = len(inputs) == 1 and ("=" not in inputs[0] or Path(inputs[0]).exists())
+    if labels and not from_file:
+        raise InvalidInput("--labels goes with a file. For one specimen, give its categories as NAME=VALUE.")
     if output:
-        check_output(output, as_json, [Path(inputs[0]) if from_file else None, model_file])
-    body = read_table(inputs[0], file_format) if from_file else _specimen(inputs)
+        check_output(output, as_json, [Path(inputs[0]) if from_file else None, labels, model_file])
+    body = read_table(inputs[0], file_format, labels) if from_file else _specimen(inputs)
     as_csv = not as_json and (from_file or output is not None)
 
     headers: Mapping[str, str]

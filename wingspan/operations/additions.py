@@ -8,6 +8,7 @@ from wingspan.schemas.options import NO_SOURCE, TrainOptions
 from wingspan.schemas.version import StoredVersion
 from wingspan.tables import Collection, ColumnSpec, Upload, header_key, read_collection
 from wingspan.tables.cleaning.names import label_parts, split_unit
+from wingspan.tables.features import expanded
 
 ROWS_OF_THE_WHOLE = (
     "In the notes below and among the suspects, rows are numbered as in this version's specimens."
@@ -66,7 +67,9 @@ def _require_its_columns(options: TrainOptions, parent: StoredVersion) -> None:
     }
     for option, given in options.model_dump(include=set(settled), exclude_unset=True).items():
         names, its = given if isinstance(given, list) else [given], settled[option]
-        if option == "label":
+        if option == "features":
+            names = expanded(names, its, is_wanted=lambda _: True)
+        elif option == "label":
             names = [part for name in names for part in label_parts(name)]
         pairs = zip(map(split_unit, names), map(split_unit, its), strict=False)
         other_units = any(named.unit not in (None, own.unit) for named, own in pairs)

@@ -20,6 +20,7 @@ from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import INHERITED, TrainOptions
 from wingspan.schemas.version import DataSummary, PlottedRows, Source, StoredVersion, Suspect
 from wingspan.tables import Collection, ColumnSpec, Upload, open_upload, read_collection, to_dataset
+from wingspan.tables.cleaning.coordinates import gaps_that_count
 from wingspan.tables.cleaning.labels import Labels
 from wingspan.tables.collection import FIRST_ROW
 
@@ -65,6 +66,8 @@ class TrainingJob:
         sha256 = hashlib.sha256(upload.body).hexdigest()
         collection = read_addition(upload, parent, limits) if parent else self._read(upload)
         del upload  # the fit can use its memory
+        if collection.spec.landmarks:  # which the features do not show, if they are only the first ones
+            options = options.model_copy(update={"landmark_count": collection.spec.landmarks})
         dataset = to_dataset(collection, options, limits)
         if self.guard:
             self.guard(dataset)
@@ -133,7 +136,9 @@ def to_version(
         data=DataSummary(
             rows=len(dataset.labels),
             skipped=dataset.skipped,
-            filled=np.count_nonzero(np.logical_or.reduce(np.isnan(dataset.values).T)),
+            filled=np.count_nonzero(
+                np.logical_or.reduce(gaps_that_count(dataset.values, dataset.features).T)
+            ),
             sha256=sha256,
             kept=options.keep_specimens,
         ),

@@ -135,7 +135,11 @@ class ColumnOptions(Options):
 
     features: list[str] = Field(
         ["wing_span", "weight"],
-        description="Repeat it for each numeric column. `wing_span [cm]` states a unit.",
+        description="Repeat it for each numeric column, or give a pattern or a range, as `x*` or `x1:y20`. "
+        "`wing_span [cm]` states a unit. A TPS file needs none.",
+    )
+    landmark_count: int | None = Field(
+        None, ge=1, le=8000, description="How many landmarks a TPS record must have. Default: the commonest."
     )
     categories: list[str] = Field(
         [], description="Repeat it for each text column that should count, such as sex."
@@ -213,7 +217,7 @@ class TrainOptions(StoreOptions, FitOptions, FileOptions, ColumnOptions, ModelOp
 
 
 # What an addition takes over from its parent, unless it is given anew.
-INHERITED = {*FitOptions.model_fields, "na", "literal_labels", "literal_numbers"}
+INHERITED = {*FitOptions.model_fields, "landmark_count", "na", "literal_labels", "literal_numbers"}
 
 
 class EvaluateOptions(CatchOptions, FileOptions, ModelOptions):

@@ -9,7 +9,7 @@ from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FileOptions
 from wingspan.tables.cleaning.labels import Labels, looks_like_an_id, missing_labels
 from wingspan.tables.cleaning.names import column_features
-from wingspan.tables.cleaning.numbers import is_number, read_numbers
+from wingspan.tables.cleaning.numbers import holds_numbers, read_numbers
 from wingspan.tables.cleaning.placeholders import has_minus_one_twice, placeholders
 from wingspan.tables.cleaning.summaries import BARE_CAPTION, summary_rows
 from wingspan.tables.columns import literally, texts_at
@@ -18,7 +18,7 @@ from wingspan.tables.spec import ColumnSpec
 from wingspan.tables.table import Table, check_area
 from wingspan.tables.upload import Upload
 
-_JUDGED_ROWS = 2000  # Enough to tell numbers from text, which is slow to read as numbers.
+_ROWS_FOR_EXAMPLES = 2000
 _EXAMPLES, _FIRST_ROWS, _SHOWN_CHARACTERS = 3, 5, 40
 
 
@@ -62,15 +62,7 @@ def _specimen_rows(table: Table) -> Ints:
 def _column(table: Table, index: int, rows: Ints, unit: str | None, options: FileOptions) -> Column:
     cells = table.column(index).take(rows)
     texts, which = cells.distinct()
-    filled = np.flatnonzero(~cells.blank())
-    judged = cells.take(filled[:: len(filled) // _JUDGED_ROWS + 1])
-    (sample,), _ = read_numbers([judged], [unit], options, table.separator)
-    seen, seen_which = sample.cells.distinct()
-    is_value = ~np.isnan(sample.values)
-    # By its looks, so that a number whose decimal mark is in doubt counts too.
-    numbers = np.count_nonzero(np.array(list(map(is_number, seen)), bool)[seen_which] & is_value)
-    numeric = numbers > np.count_nonzero(is_value) / 2
-
+    numeric = holds_numbers(cells, unit, options, table.separator)
     if numeric:
         (read,), _ = read_numbers([cells], [unit], options, table.separator)
         has_value, unit = ~np.isnan(read.values), read.unit
@@ -83,7 +75,7 @@ def _column(table: Table, index: int, rows: Ints, unit: str | None, options: Fil
         )[which]
     present = which[has_value]
     distinct = int(np.count_nonzero(np.bincount(present)))
-    first = dict.fromkeys(present[:_JUDGED_ROWS].tolist())
+    first = dict.fromkeys(present[:_ROWS_FOR_EXAMPLES].tolist())
     return Column(
         name=table.header[index],
         kind="number" if numeric else "text" if len(present) else "empty",

@@ -12,6 +12,7 @@ from wingspan.schemas.options import FileOptions
 from wingspan.schemas.version import Category, Feature
 from wingspan.tables.cleaning.categories import learn_category, value_numbers
 from wingspan.tables.cleaning.classes import positions_among, spelt_like, to_classes
+from wingspan.tables.cleaning.coordinates import scale_position
 from wingspan.tables.cleaning.labels import Labels, check_class_count, spelling_key, tidy
 from wingspan.tables.collection import Collection
 from wingspan.tables.table import check_scores
@@ -113,6 +114,8 @@ def _on_gaps(features: Sequence[Feature], categories: Sequence[Category], values
             f"Column {listing(empty, len(empty))} has no value in any usable row. Leave it out.",
             code="empty_column",
         )
+    if (scale := scale_position(features)) is not None:
+        del counts[names[scale]]
     if gappy := sorted(filter(counts.__getitem__, counts), key=counts.__getitem__, reverse=True):
         shown = listing((f"{counts[name]:,} in {quote(name)}" for name in gappy), len(gappy), 5)
         yield f"Gaps were filled from the rest of their rows: {shown}. missing=skip leaves such rows out."

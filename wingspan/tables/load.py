@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from wingspan.arrays import Bools, Floats
-from wingspan.errors import InvalidInput, listing, quote
+from wingspan.errors import InvalidInput, NoSuchColumn, listing, quote
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.version import Feature
+from wingspan.tables.cleaning.coordinates import with_scale
 from wingspan.tables.cleaning.determinations import check_epithets, leave_out_undetermined, with_joined_label
 from wingspan.tables.cleaning.labels import (
     AS_TYPED,
@@ -21,10 +22,11 @@ from wingspan.tables.cleaning.labels import (
 )
 from wingspan.tables.cleaning.left_out import naming_rows
 from wingspan.tables.cleaning.measurements import Measurements
-from wingspan.tables.cleaning.names import as_named, find_label, find_named, find_source, split_unit
+from wingspan.tables.cleaning.names import as_named, find_label, find_named, find_source, header_key
 from wingspan.tables.cleaning.provenance import OptionalColumns
 from wingspan.tables.cleaning.summaries import summary_rows
 from wingspan.tables.collection import Collection
+from wingspan.tables.features import read_with_features
 from wingspan.tables.readers import read_table
 from wingspan.tables.spec import ColumnSpec
 from wingspan.tables.table import Table
@@ -92,12 +94,15 @@ def _find_columns(
     upload: Upload, spec: ColumnSpec, limits: Limits
 ) -> tuple[Table, ColumnSpec, dict[str, int]]:
     """The table, the spec in its terms, and where each text column is."""
-    typed = list(map(str, spec.features))
     if spec.is_trained:
         table, features = read_table(upload, spec, limits), spec.features
+        table, typed = table if spec.scale is None else with_scale(table), list(map(str, features))
     else:
-        table = read_table(upload, replace(spec, features=list(map(split_unit, typed))), limits)
+        table, typed = read_with_features(upload, spec, limits)
         features = [as_named(text, table.header) for text in typed]
+        spec = replace(spec, landmarks=table.landmarks)
+    if table.landmarks and not upload.labels:
+        _require_label_among_fields(table, spec)
     # Together, so that no column serves twice, and before the label, whose absence says less.
     used = find_named(table.header, [*typed, *spec.category_names])
     table, joined = with_joined_label(table, spec.label, upload.options)
@@ -121,6 +126,15 @@ def _find_columns(
             roles[role] = names.setdefault(index, name.strip())
     spec = replace(spec, features=features, label=names[label], **roles)  # type: ignore[arg-type]
     return table, spec, {name: index for index, name in names.items()}
+
+
+def _require_label_among_fields(table: Table, spec: ColumnSpec) -> None:
+    if spec.keys[-1].isdisjoint(map(header_key, table.header)):
+        raise NoSuchColumn.saying(
+            f"A TPS file has no {quote(spec.label_choices[-1])}. Give a table of its labels with it, as the "
+            "form's field 'labels', with --labels or as the argument labels.",
+            "Or, if a field of each record holds its class, name that one, as in label=COMMENT.",
+        )
 
 
 def _add_provenance(

@@ -11,6 +11,7 @@ from wingspan.media import JSON
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FileOptions
 from wingspan.tables.cleaning.categories import on_unknown_values, value_numbers
+from wingspan.tables.cleaning.coordinates import gaps_that_count, with_scale
 from wingspan.tables.cleaning.labels import Labels, read_spellings, spelling_key
 from wingspan.tables.cleaning.measurements import Measurements
 from wingspan.tables.cleaning.names import find_named, find_optional, find_source
@@ -60,7 +61,9 @@ def read_queries(
 ) -> Queries:
     """With `keep_cells`, they have the `table`, so that the caller's own rows can be handed back."""
     options = upload.options
-    is_plain = not (keep_cells or spec.categories or options.sheet or options.header_row or options.na)
+    is_plain = not (
+        keep_cells or upload.labels or spec.categories or options.sheet or options.header_row or options.na
+    )
     if is_plain and upload.body and media_type(upload.content_type) == JSON:
         rows = samples.parse(upload.body, spec, limits)
         if not id_column and (plain := samples.plain_values(rows, spec)) is not None:
@@ -94,7 +97,7 @@ def to_queries(
         values=values,
         errors=errors,
         row_numbers=table.row_numbers,
-        filled=_filled(values, spec.input_names),
+        filled=_filled(values, spec),
         from_file=table.from_file,
         notes=[*measured.notes, *table.notes],
         decimal_mark=measured.decimal_mark,
@@ -107,6 +110,7 @@ def read_values(
     table: Table, spec: ColumnSpec, options: FileOptions, *, by_row: bool = False
 ) -> tuple[Floats, Measurements]:
     """Every row as a version takes it, with NaN for a gap. The rows that it cannot answer are `left_out`."""
+    table = table if spec.scale is None else with_scale(table)
     measured = Measurements(table, spec.features, options)
     indices = find_named(table.header, spec.category_names)
     measured.check_kinds_and_units(indices, spec.is_trained)
@@ -147,8 +151,8 @@ def _ids(table: Table, index: int) -> list[object]:
     return [cell if type(cell) in (int, float) and abs(cell) < 2**63 else text for cell, text in cells]
 
 
-def _filled(values: Floats, names: Sequence[str]) -> dict[int, list[str]]:
-    gaps = np.isnan(values)
+def _filled(values: Floats, spec: ColumnSpec) -> dict[int, list[str]]:
+    gaps, names = gaps_that_count(values, spec.features), spec.input_names
     rows = np.flatnonzero(np.logical_or.reduce(gaps.T))
     patterns = list(map(bytes, gaps[rows]))
     named = {pattern: list(compress(names, pattern)) for pattern in set(patterns)}

@@ -10,6 +10,7 @@ from wingspan.errors import InvalidInput, quote
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import NO_SOURCE, TrainOptions
 from wingspan.schemas.version import Category, Feature, StoredVersion
+from wingspan.tables.cleaning.coordinates import SCALE, coordinate_positions, scale_position
 from wingspan.tables.cleaning.labels import spelling_key
 from wingspan.tables.cleaning.names import LABEL_JOINER, header_key, label_parts, split_unit
 from wingspan.tables.cleaning.placeholders import Range
@@ -22,6 +23,8 @@ class ColumnSpec:
     """With none, a reader has to tell the header by its looks. One text column may have several roles."""
 
     features: Sequence[Feature] = ()
+    names_features: bool = True  # If not, they are the defaults, and a format's own come first.
+    landmarks: int | None = None  # how many a TPS record must have
     categories: Sequence[Category] = ()  # with no values until a training has found them
     labelled: bool = False  # If so, the label, the id and the group are needed too.
     label: str | None = None  # None for the first of DEFAULT_LABELS that is there
@@ -38,11 +41,7 @@ class ColumnSpec:
 
     @classmethod
     def from_options(cls, options: TrainOptions, limits: Limits) -> Self:
-        if (count := len(options.features) + len(options.categories)) > limits.max_features:
-            raise InvalidInput(
-                f"{count:,} features is over {limits.naming('max_features')}. Use fewer.",
-                code="model_too_large",
-            )
+        check_feature_count(len(options.features) + len(options.categories), limits)
         names = [split_unit(text).name for text in options.features]
         if not names or not all(names):
             raise InvalidInput(
@@ -56,6 +55,8 @@ class ColumnSpec:
         return cls(
             # As typed: whether brackets hold a unit can depend on the table's other columns.
             features=[Feature(text, None) for text in options.features],
+            names_features="features" in options.model_fields_set,
+            landmarks=options.landmark_count,
             categories=[Category(name=name.strip(), values=[]) for name in options.categories],
             labelled=True,
             label=LABEL_JOINER.join(options.label) or None,
@@ -71,6 +72,9 @@ class ColumnSpec:
         source = version.source
         return cls(
             features=version.features,
+            landmarks=version.given.get("landmark_count")
+            or len(coordinate_positions(version.features)) // 2
+            or None,
             categories=version.categories,
             labelled=labelled,
             label=version.label,
@@ -90,6 +94,15 @@ class ColumnSpec:
         return self.ranges is not None
 
     @cached_property
+    def scale(self) -> int | None:
+        """The position of a version's `SCALE`, which a table may lack."""
+        return scale_position(self.features) if self.is_trained else None
+
+    @cached_property
+    def needed_features(self) -> list[Feature]:
+        return [feature for at, feature in enumerate(self.features) if at != self.scale]
+
+    @cached_property
     def category_names(self) -> list[str]:
         return [category.name for category in self.categories]
 
@@ -101,7 +114,7 @@ class ColumnSpec:
     @cached_property
     def optional_keys(self) -> set[str]:
         """The `header_key`s of the columns that a prediction uses if they are there."""
-        names = self.id, self.source if self.known_sources else None
+        names = self.id, self.source if self.known_sources else None, None if self.scale is None else SCALE
         return {header_key(name) for name in names if name}
 
     @cached_property
@@ -122,11 +135,19 @@ class ColumnSpec:
     @cached_property
     def keys(self) -> list[set[str]]:
         """For each column that is needed, the `header_key`s that will do."""
-        choices: list[Sequence[str]] = [[name] for name in self.input_names]
+        choices: list[Sequence[str]] = [[feature.name] for feature in self.needed_features]
+        choices += [[name] for name in self.category_names]
         if self.labelled:
             choices += [[name] for name in self.named_roles.values() if name]
             choices.append([*self.label_choices, *label_parts(self.label or "")])
         return [set(map(header_key, names)) for names in choices]
+
+
+def check_feature_count(count: int, limits: Limits) -> None:
+    if count > limits.max_features:
+        raise InvalidInput(
+            f"{count:,} features is over {limits.naming('max_features')}. Use fewer.", code="model_too_large"
+        )
 
 
 def is_turned_off(source: str | None) -> bool:

@@ -30,6 +30,19 @@ class Table:
     sheets: Sequence[str] = ()
     sheet: str | None = None
     unnamed: Collection[int] = ()  # The columns that have no name in the file, whatever `header` calls them.
+    landmarks: int | None = None  # How many a record has, if it is a TPS file.
+    default_features: Sequence[str] = ()  # Where the format says which columns are measurements.
+
+    def without_columns(self, indices: Collection[int]) -> Self:
+        kept = [at for at in range(len(self.header)) if at not in indices]
+        return replace(
+            self,
+            header=[self.header[at] for at in kept],
+            column=lambda index: self.column(kept[index]),
+            headings=[[heading[at] for at in kept] for heading in self.headings],
+            merged={index: self.merged[at] for index, at in enumerate(kept) if at in self.merged},
+            unnamed={index for index, at in enumerate(kept) if at in self.unnamed},
+        )
 
     def with_columns(self, names: Sequence[str], column: Callable[[int], Column]) -> Self:
         """These follow its own. `column` counts them from 0."""

@@ -18,6 +18,7 @@ class Upload(NamedTuple):
     body: bytes
     content_type: str
     options: FileOptions
+    labels: "Upload | None" = None  # a second table, to be joined to this one
 
     @property
     def charset(self) -> str | None:

@@ -8,6 +8,7 @@ from wingspan.arrays import Bools, Floats, Ints
 from wingspan.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
 from wingspan.schemas.options import FileOptions
 from wingspan.schemas.version import Feature
+from wingspan.tables.cleaning.coordinates import apart_from_their_shape, coordinate_positions, scale_position
 from wingspan.tables.cleaning.left_out import LeftOut, naming_rows
 from wingspan.tables.cleaning.long_tables import check_kinds, may_be_long, units_beside
 from wingspan.tables.cleaning.names import factor_to, find_columns
@@ -77,6 +78,8 @@ class Measurements:
                 np.multiply(typed, factor, out=values[:, at])
             if not self._options.literal_numbers:
                 rows = placeholders(typed, factor, ranges[at] if ranges else None, recurs)
+                if len(rows) and at in (shape := coordinate_positions(features)):
+                    rows = apart_from_their_shape(rows, typed, [self.columns[each].values for each in shape])
                 values[rows, at] = np.nan
                 self.notes += self._on_placeholders(name, column, rows)
             self.notes += self._on_thousands(name, column)
@@ -91,6 +94,8 @@ class Measurements:
         """Rows with any gap or, where gaps are filled, those with no measurement."""
         gaps = np.isnan(values)
         if fills and len(self.columns) > 1:
+            if (scale := scale_position(self._features)) is not None:
+                gaps[:, scale] = True  # alone, it measures nothing
             self.left_out.add(
                 "it has no measurement at all", np.logical_and.reduce(gaps.T[: len(self.columns)])
             )

@@ -15,6 +15,7 @@ from wingspan.tables.cleaning.units import unit_symbol
 from wingspan.tables.columns import Column, literally, texts_at
 
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", r"\n", "-", "–", "—", "?", "."}
+_JUDGED_ROWS = 2000  # Enough to tell numbers from text, which is slow to read as numbers.
 _MARKS = {"point": ".", "comma": ","}
 _OTHER_MARK = {".": ",", ",": "."}
 _EITHER_WAY = r"^\s*[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*$"
@@ -90,6 +91,17 @@ def read_numbers(
     if not given and len(shown_in_table) == 1:
         return read, shown_in_table.pop()
     return read, usual
+
+
+def holds_numbers(column: Column, unit: str | None, options: FileOptions, separator: str) -> bool:
+    """Whether most of its values are numbers, by their looks, whatever their decimal mark means."""
+    filled = np.flatnonzero(~column.blank())
+    judged = column.take(filled[:: len(filled) // _JUDGED_ROWS + 1])
+    (sample,), _ = read_numbers([judged], [unit], options, separator)
+    texts, which = sample.cells.distinct()
+    is_value = ~np.isnan(sample.values)
+    numbers = np.count_nonzero(np.array(list(map(is_number, texts)), bool)[which] & is_value)
+    return bool(numbers > np.count_nonzero(is_value) / 2)
 
 
 def _read_in_bulk(numbers: Numbers, shown: set[str], meanings: dict[str, str]) -> Ints:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from wingspan.arrays import Floats, Ints
+from wingspan.arrays import Bools, Floats, Ints
 
 _NINES = frozenset(
     float(f"{sign}{'9' * whole}.{'9' * part}") for sign in "+-" for whole in range(2, 11) for part in range(4)
@@ -60,5 +60,10 @@ def _far_nines(typed: Floats, factor: float, known: Range | None) -> Ints:
             return nines[:0]
         known = others.min(), others.max()
     low, high = known
-    values = typed[nines] * factor
-    return nines[(np.abs(values) > _FAR * max(-low, high)) | ((values < 0) & (low >= 0))]
+    return nines[stand_out(typed[nines] * factor, low, high)]
+
+
+def stand_out(values: Floats, low: Floats | float, high: Floats | float) -> Bools:
+    """Which are far larger than real values between these bounds, or negative where those are not."""
+    is_like_them = (np.abs(values) <= _FAR * np.maximum(-low, high)) & ((values >= 0) | (low < 0))
+    return np.asarray(~is_like_them)

@@ -70,7 +70,7 @@ def _holds_names_as_values(rows: list[list[str]], index: int, keys: list[str], s
     """As a row of a long table does: it has a number, and a feature's name with only words below it."""
     if not index or not any(map(is_quantity, rows[index])):
         return False
-    features = set[str]().union(*spec.keys[: len(spec.features)])
+    features = set[str]().union(*spec.keys[: len(spec.needed_features)])
     below = [
         row[at]
         for at, key in enumerate(keys)
@@ -128,7 +128,7 @@ def to_table(
             f"The table has only {height:,} rows. Name one of them with header_row=.", code="no_header"
         )
     names, start = [name.strip() for name in header.names], header.row + 1
-    used = [match.index for match in find_columns(numbered_names(names), spec.features)]
+    used = [match.index for match in find_columns(numbered_names(names), spec.needed_features)]
     headings, notes = [header.names], []
     below = [text for column in columns[: len(names)] for text in texts_at(column, slice(start, start + 1))]
     if below and (with_units := _with_units(names, below, used)):

@@ -102,8 +102,12 @@ def plain_values(samples: list[Sample], spec: ColumnSpec) -> Floats | None:
 
 @lru_cache(maxsize=256)
 def _plan(keys: tuple[str, ...], spec: ColumnSpec) -> tuple[list[Any], Floats | None] | None:
-    """None if the samples may hold an id, a source, a kind or a unit as well."""
-    if not spec.optional_keys.isdisjoint(map(header_key, keys)) or may_be_long(keys):
+    """None if the samples may hold an id, a source, a kind or a unit as well, or lack a scale."""
+    if (
+        spec.scale is not None
+        or not spec.optional_keys.isdisjoint(map(header_key, keys))
+        or may_be_long(keys)
+    ):
         return None
     indices, factors = zip(*match_columns(keys, spec.features), strict=True)
     return [itemgetter(keys[i]) for i in indices], None if set(factors) == {1} else np.array(factors)

@@ -28,7 +28,7 @@ def has_row_names(
         return False
     numbered = _counts_up(columns[0].take(rows).floats())
     ends_empty = bool(columns[len(names)].take(rows).blank().all())  # as after a stray separator
-    used = [match.index for match in find_columns(numbered_names(names), spec.features)]
+    used = [match.index for match in find_columns(numbered_names(names), spec.needed_features)]
     if not used:
         return numbered or not ends_empty
 
