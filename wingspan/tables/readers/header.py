@@ -1,6 +1,6 @@
 """Cells laid out as in a spreadsheet: finding the header, and the table below it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -131,7 +131,11 @@ def to_table(
     used = [match.index for match in find_columns(numbered_names(names), spec.needed_features)]
     headings, notes = [header.names], []
     below = [text for column in columns[: len(names)] for text in texts_at(column, slice(start, start + 1))]
-    if below and (with_units := _with_units(names, below, used)):
+
+    def is_measured(index: int) -> bool:  # or else an `M` would be metres in a column of sexes
+        return bool(used) or any(map(is_quantity, texts_at(columns[index], slice(start, start + TOP_ROWS))))
+
+    if below and (with_units := _with_units(names, below, used, is_measured)):
         names, start, headings = with_units, start + 1, [*headings, below]
         notes.append(f"Row {start} was read as the units of the columns.")
 
@@ -160,10 +164,12 @@ def empty_rows(columns: Sequence[Column], height: int) -> Bools:
     return empty
 
 
-def _with_units(names: list[str], row: list[str], used: list[int]) -> list[str] | None:
+def _with_units(
+    names: list[str], row: list[str], used: list[int], is_measured: Callable[[int], bool]
+) -> list[str] | None:
     """The names with the units in the row below them, or None if that is no row of units."""
     texts = {index: row[index] for index in used or range(len(row)) if not is_missing(row[index])}
-    units = {index: unit for index, text in texts.items() if (unit := _unit_in(text))}
+    units = {index: unit for index, text in texts.items() if (unit := _unit_in(text)) and is_measured(index)}
     if not units or any(map(is_quantity, texts.values())) or (used and len(units) < len(texts)):
         return None
     names = names.copy()
