@@ -33,6 +33,7 @@ def specimens(*labels, seed=0, **columns):
         "Bombus_terrestris",
         "BOMBUS_TERRESTRIS",
         "Bombus_Terrestris",
+        "Bombus terrestris.",
         "Bombus terrestris (Linnaeus, 1758)",
         "Bombus terrestris(Linnaeus,1758)",
         "BOMBUS TERRESTRIS (LINNAEUS, 1758)",

@@ -47,11 +47,14 @@ def units_beside(table: Table, features: dict[int, Numbers], rows: Bools) -> dic
     """For each feature that plainly has a column of units, its one unit. Refuses any that may have two."""
     found = {}
     for at, (described, is_plain) in _unit_columns(table.header, features).items():
-        for index in described:
+        of_all = _texts(table, at, rows) if described else []
+        for index in described if any(map(unit_symbol, of_all)) else ():  # it may be a sampling unit
             name, own = table.header[index], features[index].unit
-            texts = _texts(table, at, rows & ~np.isnan(features[index].values))
+            if own and not is_plain:
+                continue
+            texts = _texts(table, at, rows & ~np.isnan(features[index].values)) if of_all[1:] else of_all
             units = {unit_symbol(text) or text.strip() for text in texts}
-            if not any(map(unit_symbol, units)) or (own and not is_plain):  # it may be a sampling unit
+            if not any(map(unit_symbol, units)):
                 continue
             if len(units := units | ({own} if own else set())) > 1:
                 raise InvalidInput(

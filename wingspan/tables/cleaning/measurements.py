@@ -20,7 +20,7 @@ from wingspan.tables.table import Table, bad_cells
 
 _REMARK = rf"^\s*#[^!?]*$|{BARE_CAPTION}"  # but `#REF!` and `#NAME?` are errors to be mended
 _MAX_NOTES = 5
-_MOST_SLIPS = 0.25  # of the rows. With more, the cause is in the table as a whole.
+_SHARE_OF_SLIPS, _MOST_SLIPS = 0.25, 10_000  # of the rows. With more, the cause is in the table as a whole.
 
 
 class Measurements:
@@ -181,5 +181,5 @@ class Measurements:
 def _are_slips(unread: Bools, values: Floats) -> bool:
     """Whether the bad cells are few, and no column has more of them than of numbers."""
     bad, numbers = unread.sum(axis=0), np.isfinite(values).sum(axis=0)
-    is_few = np.logical_or.reduce(unread.T).mean() <= _MOST_SLIPS
+    is_few = np.logical_or.reduce(unread.T).sum() <= min(_SHARE_OF_SLIPS * len(values), _MOST_SLIPS)
     return bool(is_few and (bad <= np.maximum(numbers, 1)).all())

@@ -19,6 +19,7 @@ _GENUS = r"(?:[A-Za-z]{3,}|[A-Z][a-z]{0,2}\.)"
 _STARTS_AS_NAME = re.compile(rf"{_GENUS} (?:\([A-Z][a-z]*\.?\) )?[A-Za-z][a-z]")
 _SUBGENUS = re.compile(rf"^({_GENUS}) \([A-Z][a-z]*\.?\)")
 _RANK = re.compile(r" (?:ssp|subsp)\b\.? ?(?=[a-z]{3})")
+_FULL_STOP = re.compile(r"( [a-z]{4,})\.$")
 _QUALIFIER_DOT = re.compile(r"(?<= )(spp?|aff|nr|cf|indet)\.")
 
 _PARTICLE = r"(?:d[aeiu]|de[lnr]|dall[ae]|l[ae]|v[ao]n|y|in|ex|et|al\.?|and|&)"
@@ -115,6 +116,7 @@ def _plain(text: str) -> str:
         name = _CITED_IN_CAPITALS.sub(lambda author: author[0].title(), name.capitalize())
     if not _STARTS_AS_NAME.match(_DOUBT.sub("", name).strip().replace("  ", " ")):
         return text
+    name = _FULL_STOP.sub(r"\1", name)
     return _QUALIFIER_DOT.sub(r"\1 ", _RANK.sub(" ", _SUBGENUS.sub(r"\1", name))).replace("  ", " ").strip()
 
 

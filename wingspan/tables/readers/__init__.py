@@ -102,10 +102,11 @@ def _read_with_labels(first: Upload, second: Upload, spec: ColumnSpec, limits: L
     except WingspanError as error:
         error.args = (f"In the labels: {error}",)
         raise
-    check_area(len(labels.row_numbers), len(labels.header), limits)  # each column is tried
     given = set(map(header_key, labels.header))
     features = [feature for feature in spec.needed_features if header_key(feature.name) not in given]
     table = read_table(reading(first, is_first=True), ColumnSpec(features, landmarks=spec.landmarks), limits)
+    rows = max(len(table.row_numbers), len(labels.row_numbers))
+    check_area(rows, len(labels.header), limits)  # each column is tried
     return join_labels(table, labels, spec, options)
 
 

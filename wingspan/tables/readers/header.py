@@ -17,6 +17,7 @@ from wingspan.tables.table import Table
 
 TOP_ROWS = 200  # How far down the header is looked for.
 _LOOK_AHEAD = 3
+_ROWS_TO_JUDGE = 20  # whether a column holds numbers
 
 
 class Header(NamedTuple):
@@ -71,14 +72,11 @@ def _holds_names_as_values(rows: list[list[str]], index: int, keys: list[str], s
     if not index or not any(map(is_quantity, rows[index])):
         return False
     features = set[str]().union(*spec.keys[: len(spec.needed_features)])
-    below = [
-        row[at]
-        for at, key in enumerate(keys)
-        if key in features
-        for row in rows[index + 1 :]
-        if at < len(row)
-    ]
-    return bool(features.intersection(keys)) and not any(map(is_quantity, below))
+    places = [at for at, key in enumerate(keys) if key in features]
+    below = {
+        row[at] for row in rows[index + 1 : index + 1 + _ROWS_TO_JUDGE] for at in places if at < len(row)
+    }
+    return bool(places) and not any(map(is_quantity, below))
 
 
 def _with_names_above(rows: list[list[str]], index: int) -> list[str]:
@@ -133,7 +131,9 @@ def to_table(
     below = [text for column in columns[: len(names)] for text in texts_at(column, slice(start, start + 1))]
 
     def is_measured(index: int) -> bool:  # or else an `M` would be metres in a column of sexes
-        return bool(used) or any(map(is_quantity, texts_at(columns[index], slice(start, start + TOP_ROWS))))
+        return bool(used) or any(
+            map(is_quantity, texts_at(columns[index], slice(start, start + _ROWS_TO_JUDGE)))
+        )
 
     if below and (with_units := _with_units(names, below, used, is_measured)):
         names, start, headings = with_units, start + 1, [*headings, below]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wingspan.arrays import Ints
+from wingspan.arrays import Bools, Ints
 from wingspan.errors import InvalidInput, listing, quote
 from wingspan.schemas.options import FileOptions
 from wingspan.tables.cleaning.labels import Labels, read_spellings, spelling_key, tidy
@@ -25,18 +25,35 @@ _ROW_NUMBERS = re.compile(r"x|index|row(names?|id|number)?|unnamed:\d+|\.*1")  #
 _MOST_KEYS = 8  # columns of the specimens, each of which is tried against every column of the labels
 
 
-@dataclass
-class _Names:
-    """A column's cells as keys, with None for a gap."""
+class _Keys:
+    """A column's cells in one form, by which they are compared."""
 
-    index: int
-    name: str
-    exact: list[str | None]
+    def __init__(self, texts: Sequence[str | None], codes: Ints) -> None:
+        self.texts, self.codes = texts, codes  # None is a gap.
+        self.present = {texts[code] for code in np.flatnonzero(np.bincount(codes)).tolist()} - {None}
+
+    def __iter__(self) -> Iterator[str | None]:
+        return map(self.texts.__getitem__, self.codes.tolist())
+
+
+class _Names:
+    """A column that may name the specimens."""
+
+    def __init__(self, index: int, column: Labels, usable: Bools) -> None:
+        self.index, self.name = index, column.column
+        codes = np.where(usable & ~column.gaps, column.codes, len(column.spellings))
+        self.exact = _Keys([*map(tidy, column.spellings), None], codes)
 
     @cached_property
-    def loose(self) -> list[str | None]:
+    def loose(self) -> _Keys:
         """Without a folder, an ending, letter case or a number's leading zeros."""
-        return [None if text is None else _stem(text) for text in self.exact]
+        return _Keys([text and _stem(text) for text in self.exact.texts], self.exact.codes)
+
+    @cached_property
+    def loose_where_unique(self) -> _Keys:
+        """Two images of one name in different folders cannot be told apart by that name."""
+        spellings = Counter(stem for _, stem in set(zip(self.exact.texts, self.loose.texts, strict=True)))
+        return _Keys([stem if spellings[stem] == 1 else None for stem in self.loose.texts], self.exact.codes)
 
 
 @dataclass
@@ -65,15 +82,12 @@ def join_labels(table: Table, labels: Table, spec: ColumnSpec, options: FileOpti
 
     everywhere = np.ones(len(table.row_numbers), np.bool_)
     keys = [
-        _names(at, read_spellings(table, at, options, everywhere)) for at in _key_columns(table, labels, spec)
+        _Names(at, read_spellings(table, at, options, everywhere), everywhere)
+        for at in _key_columns(table, labels, spec)
     ]
-    joins = []
-    for index in range(len(labels.header)):
-        other = _names(index, read(index))
-        other.exact = [
-            text if is_usable else None for text, is_usable in zip(other.exact, usable, strict=True)
-        ]
-        joins += [join for own in keys if (join := _match(own, other)) and _is_no_accident(join, labels)]
+    others = (_Names(index, read(index), usable) for index in range(len(labels.header)))
+    matches = (_match(own, other) for other in others for own in keys)
+    joins = [join for join in matches if join and _is_no_accident(join, labels)]
     if not joins:
         raise _no_match(keys, labels)
     best = max(joins, key=lambda join: join.found)
@@ -93,13 +107,6 @@ def _key_columns(table: Table, labels: Table, spec: ColumnSpec) -> list[int]:
     return [own[key] for key in dict.fromkeys(names) if key in own][:_MOST_KEYS]
 
 
-def _names(index: int, column: Labels) -> _Names:
-    texts: list[str | None] = list(map(tidy, column.spellings))
-    for code in column.missing:
-        texts[code] = None
-    return _Names(index, column.column, [texts[code] for code in column.codes.tolist()])
-
-
 def _stem(text: str) -> str:
     stem = _ENDING.sub("", file_name(text)).strip().casefold()
     return stem.lstrip("0") or stem[:1] if stem.isdecimal() else stem
@@ -108,19 +115,15 @@ def _stem(text: str) -> str:
 def _match(own: _Names, other: _Names) -> _Join | None:
     """By the cells as they are, or else loosely, whichever finds more."""
     exact = _join_by(own, other, own.exact, other.exact)
-    if exact and exact.found == len(own.exact):
+    if exact and exact.found == len(exact.rows):
         return exact
-    # Two images of one name in different folders cannot be told apart by that name.
-    spellings = Counter(stem for _, stem in set(zip(own.exact, own.loose, strict=True)))
-    loose = _join_by(own, other, [stem if spellings[stem] == 1 else None for stem in own.loose], other.loose)
+    loose = _join_by(own, other, own.loose_where_unique, other.loose)
     return max(filter(None, (exact, loose)), key=lambda join: join.found, default=None)
 
 
-def _join_by(
-    own: _Names, other: _Names, keys: Sequence[str | None], others: Sequence[str | None]
-) -> _Join | None:
+def _join_by(own: _Names, other: _Names, keys: _Keys, others: _Keys) -> _Join | None:
     """None unless some are shared, and most of those stand in one row of the labels."""
-    shared = set(keys).intersection(others) - {None}
+    shared = keys.present & others.present
     first: dict[str | None, int] = {}
     repeats = []
     for row, key in enumerate(others if shared else ()):
@@ -133,16 +136,15 @@ def _join_by(
 
 def _is_no_accident(join: _Join, labels: Table) -> bool:
     """Small numbers match by chance: tpsDig counts from 0 in each file, and R counts rows from 1."""
-    found = np.flatnonzero(join.rows != _NO_ROW)
-    if not all(str(join.own.loose[row]).isdecimal() for row in found.tolist()):
+    own, other = join.own.loose.present, join.other.loose.present
+    if not all(str(key).isdecimal() for key in own & other):
         return True
     is_index = join.other.index in labels.unnamed or _ROW_NUMBERS.fullmatch(name_key(join.other.name))
-    if is_index or len(np.unique(join.rows[found])) < len(found):
+    if is_index or len(own & other) < join.found:
         return False
-    fewer = min(len(join.rows) - join.own.exact.count(None), len(set(join.other.exact) - {None}))
-    numbers = sorted(float(text) for text in set(join.other.loose) if text and text.isdecimal())
-    counts_up = numbers[0] <= 1 and numbers[-1] - numbers[0] < len(numbers)
-    return len(found) >= fewer or (names_an_id(join.other.name) and not counts_up and 2 * len(found) > fewer)
+    fewer, numbers = min(len(own), len(other)), [float(key) for key in other if key and key.isdecimal()]
+    counts_up = min(numbers) <= 1 and max(numbers) - min(numbers) < len(numbers)
+    return join.found >= fewer or (names_an_id(join.other.name) and not counts_up and 2 * join.found > fewer)
 
 
 def _require_agreement(best: _Join, joins: Sequence[_Join], column: Labels, labels: Table) -> None:
@@ -157,7 +159,7 @@ def _require_agreement(best: _Join, joins: Sequence[_Join], column: Labels, labe
     for first, row in best.repeats:
         if values[first] != values[row]:
             raise InvalidInput(
-                f"{quote(best.other.exact[first])} matches {both(first, row)}. Keep only one of them.",
+                f"{quote(list(best.other.exact)[first])} matches {both(first, row)}. Keep only one of them.",
                 code="unmatched_labels",
             )
     for join in joins:
