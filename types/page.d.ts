@@ -43,7 +43,7 @@ declare global {
   type VersionPath = `models/${string}/versions/${number}`;
   type JsonPath = keyof Operations;
   type Reply<Path extends JsonPath> = Operations[Path]["responses"][200]["content"]["application/json"];
-  type Options = Record<string, string | number | boolean | null | (string | number)[]>;
+  type Options = Record<string, string | number | boolean | null | File | (string | number)[]>;
   type Call = { options?: Options; file?: File; json?: object; accept?: string; signal?: AbortSignal };
 
   // The state

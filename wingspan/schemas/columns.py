@@ -27,8 +27,9 @@ class Row(Schema):
 class Columns(Schema):
     sheets: list[str]
     sheet: str | None
-    header_row: int | None = Field(description="Null for JSON and Parquet.")
+    header_row: int | None = Field(description="Null for JSON, Parquet and TPS.")
     rows: int
     columns: list[Column]
+    features: list[str] = Field([], description="Those that a training takes unasked, as from a TPS file.")
     first_rows: list[Row]
     notes: list[str]

@@ -39,6 +39,7 @@ def describe(upload: Upload, limits: Limits) -> Columns:
         header_row=table.header_row,
         rows=len(rows),
         columns=[_column(table, index, rows, unit, upload.options) for index, unit in named],
+        features=list(table.default_features),
         first_rows=[
             Row(row=number, cells=list(map(_shortened, texts)))
             for number, *texts in zip(table.row_numbers[first].tolist(), *cells, strict=True)

@@ -131,8 +131,8 @@ def _find_columns(
 def _require_label_among_fields(table: Table, spec: ColumnSpec) -> None:
     if spec.keys[-1].isdisjoint(map(header_key, table.header)):
         raise NoSuchColumn.saying(
-            f"A TPS file has no {quote(spec.label_choices[-1])}. Give a table of its labels with it, as the "
-            "form's field 'labels', with --labels or as the argument labels.",
+            f"A TPS file has no {quote(spec.label_choices[-1])}. Give a table of labels with it: that is "
+            "--labels on the command line, and 'labels' in a form or in Python.",
             "Or, if a field of each record holds its class, name that one, as in label=COMMENT.",
         )
 

@@ -16,14 +16,14 @@ export class Refusal extends Error {
 
 /** @type {(method: Method, path: string, request: Call, key: string | null) => Promise<Response>} */
 function send(method, path, { options = {}, file, json, accept = "application/json", signal }, key) {
-  const query = new URLSearchParams();
+  const [query, form] = [new URLSearchParams(), new FormData()];
   for (const [name, values] of Object.entries(options)) {
-    for (const value of [values ?? []].flat()) query.append(name, String(value));
+    if (values instanceof File) form.append(name, values);
+    else for (const value of [values ?? []].flat()) query.append(name, String(value));
   }
   const headers = new Headers({ Accept: accept });
   if (key) headers.set("Authorization", `Bearer ${key}`);
   if (json) headers.set("Content-Type", "application/json");
-  const form = new FormData();
   if (file) form.append("file", file);
   return fetch(`${path}?${query}`, { method, headers, body: file ? form : JSON.stringify(json), signal }).catch(() => {
     throw new Error(`The server did not answer.${file ? " If the file has changed, pick it again." : ""}`);

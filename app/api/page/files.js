@@ -1,7 +1,7 @@
 // A place to drop a file, with the options by which it is read.
 
 import { Refusal, fetchJson } from "./api.js";
-import { byId, element, paragraph, present } from "./dom.js";
+import { button, byId, element, paragraph, present } from "./dom.js";
 import { optionField, setChoices, showOptions } from "./options.js";
 import { attempt, part, state, update } from "./state.js";
 
@@ -23,7 +23,9 @@ export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }
         const offers = error instanceof Refusal ? error.remedies.filter(({ option }) => option === "sheet") : [];
         if (offers.length && !slot.sheets.length) {
           const named = offers.flatMap(({ value }) => value ?? []);
-          const sheets = named.length ? named : (await fetchJson("POST", "columns", { file: slot.file, signal })).sheets;
+          const sheets = named.length
+            ? named
+            : (await fetchJson("POST", "columns", { file: slot.file, signal })).sheets;
           update({ [key]: { ...slot, sheets } });
         }
         throw error;
@@ -46,7 +48,17 @@ export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }
     element("summary", {}, "How the file is read"),
     fields([...folded, ...FOLDED]),
   );
-  const reading = element("div", {}, fileName, fields(["sheet", ...inSight]), details);
+  const labelsPicker = element("input", { type: "file" });
+  labelsPicker.onchange = () => {
+    const [slot, labels] = [present(state[key]), labelsPicker.files?.[0]];
+    if (labels) run({ ...slot, options: { ...slot.options, labels } });
+    labelsPicker.value = "";
+  };
+  const addLabels = paragraph(
+    "actions",
+    button("Choose a table of labels", () => labelsPicker.click()),
+  );
+  const reading = element("div", {}, fileName, addLabels, fields(["sheet", ...inSight]), details);
   const sheet = /** @type {HTMLSelectElement} */ (reading.querySelector("[name=sheet]"));
   byId(key).prepend(
     dropZone(prompt, (file) => run({ file, options: {}, sheets: [] }, true)),
@@ -57,7 +69,9 @@ export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }
   let shownOptions;
   part([key], ({ [key]: slot }) => {
     reading.hidden = !slot;
-    fileName.textContent = slot?.file.name ?? "";
+    const labels = slot?.options.labels;
+    fileName.textContent = `${slot?.file.name ?? ""}${labels instanceof File ? `, with ${labels.name}` : ""}`;
+    addLabels.hidden = !/\.tps$/i.test(slot?.file.name ?? "");
     present(sheet.parentElement).hidden = !slot || slot.sheets.length < 2;
     setChoices(
       sheet,

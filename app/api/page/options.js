@@ -34,7 +34,14 @@ const CONTROLS = {
 };
 
 /** @type {Record<string, string>} */
-export const ROLES = { label: "Label", features: "Measurement", categories: "Category", id: "Id", group: "Group" };
+export const ROLES = {
+  label: "Label",
+  features: "Measurement",
+  categories: "Category",
+  id: "Id",
+  group: "Group",
+  genus: "Genus, before the label",
+};
 
 /**
  * `change` is called with the option's new value, which is null for its default.

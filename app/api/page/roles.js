@@ -4,7 +4,7 @@ import { byId, cell, counted, element, paragraph, present, some } from "./dom.js
 import { ROLES, noteItems } from "./options.js";
 import { part, state, update } from "./state.js";
 
-const FOR_ONE_COLUMN = ["label", "id", "group"];
+const FOR_ONE_COLUMN = ["label", "id", "group", "genus"];
 const MOSTLY_EMPTY = 0.5;
 const FEWEST_IN_A_CLASS = 3; // on average
 
@@ -28,10 +28,11 @@ function find(columns, name) {
  * @type {(table: Table, version: Version) => { role: string, name: string, at: number }[]}
  */
 function placesOf({ columns }, version) {
+  const parts = find(columns, version.label) < 0 ? version.label.split(" + ") : [version.label];
   const roles = [
     { role: "group", name: version.group },
     { role: "id", name: version.id },
-    { role: "label", name: version.label },
+    ...parts.map((name, at) => ({ role: at < parts.length - 1 ? "genus" : "label", name })),
     ...version.features.map(({ name }) => ({ role: "features", name })),
     ...version.categories.map(({ name }) => ({ role: "categories", name })),
   ];
@@ -59,7 +60,9 @@ export function likelyRoles(table, version) {
     (column, at) => at !== label && column.kind === "number" && !objection(column, "features", table.rows),
   );
   const withUnits = numeric.filter(({ unit }) => unit);
-  const measured = withUnits.length ? withUnits : numeric.length <= 2 ? numeric : [];
+  const plain = withUnits.length ? withUnits : numeric.length <= 2 ? numeric : [];
+  const ofTheFormat = columns.filter(({ name }) => table.features.includes(name));
+  const measured = ofTheFormat.length ? ofTheFormat : plain;
   return columns.map((column, at) => (at === label ? "label" : measured.includes(column) ? "features" : ""));
 }
 
@@ -107,7 +110,8 @@ function assign(position, role) {
 export function columnOptions(table, roles) {
   /** @type {(role: string) => string[]} */
   const having = (role) => table.columns.filter((_, at) => roles[at] === role).map(({ name }) => name);
-  return Object.fromEntries(Object.keys(ROLES).map((role) => [role, having(role)]));
+  const { genus, ...options } = Object.fromEntries(Object.keys(ROLES).map((role) => [role, having(role)]));
+  return { ...options, label: options.label.length ? [...genus, ...options.label] : [] };
 }
 
 part(["table"], ({ table }) => {

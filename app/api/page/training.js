@@ -43,7 +43,7 @@ function nameFrom(file) {
 }
 
 fileSlot("draft", {
-  prompt: "Drop labelled specimens here: CSV, Excel, Parquet or JSON",
+  prompt: "Drop labelled specimens here: CSV, Excel, Parquet, JSON or TPS",
   inSight: ["header_row"],
   forget(isNewFile, file) {
     abandon("training");
