@@ -56,6 +56,13 @@ def test_numbers_match_without_their_zeros(join):
     assert join(shuffled(wing=ROWS), ID=[f"{row:03}" for row in ROWS])[0] == NAMES
 
 
+@pytest.mark.parametrize("numbers", [list(ROWS), [40_100 + row % 6 for row in ROWS]])
+def test_either_table_may_have_numbers_that_the_other_lacks(join, numbers):
+    labels = shuffled(specimen=numbers).drop_duplicates().replace(numbers[4], 77)
+    names, _ = join(labels, ID=numbers)
+    assert names == [None if number == numbers[4] else NAMES[row] for row, number in enumerate(numbers)]
+
+
 def test_records_with_no_label_are_left_out_and_named(join):
     labels = pd.concat(
         [shuffled(code=TAGS).drop([2, 5]), pd.DataFrame({"species": ["Other"], "code": ["x"]})]

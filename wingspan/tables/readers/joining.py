@@ -12,7 +12,7 @@ from wingspan.arrays import Bools, Ints
 from wingspan.errors import InvalidInput, listing, quote
 from wingspan.schemas.options import FileOptions
 from wingspan.tables.cleaning.labels import Labels, read_spellings, spelling_key, tidy
-from wingspan.tables.cleaning.names import header_key, name_key, names_an_id
+from wingspan.tables.cleaning.names import header_key, name_key
 from wingspan.tables.columns import Column, ListColumn, texts_at
 from wingspan.tables.readers.tps import file_name
 from wingspan.tables.spec import ColumnSpec
@@ -139,12 +139,15 @@ def _is_no_accident(join: _Join, labels: Table) -> bool:
     own, other = join.own.loose.present, join.other.loose.present
     if not all(str(key).isdecimal() for key in own & other):
         return True
+    shared, fewer = len(own & other), min(len(own), len(other))
     is_index = join.other.index in labels.unnamed or _ROW_NUMBERS.fullmatch(name_key(join.other.name))
-    if is_index or len(own & other) < join.found:
+    if is_index or 2 * shared <= fewer:
         return False
-    fewer, numbers = min(len(own), len(other)), [float(key) for key in other if key and key.isdecimal()]
-    counts_up = min(numbers) <= 1 and max(numbers) - min(numbers) < len(numbers)
-    return join.found >= fewer or (names_an_id(join.other.name) and not counts_up and 2 * join.found > fewer)
+    numbers = [[float(key) for key in keys if key and key.isdecimal()] for keys in (own, other)]
+    if not any(max(each) <= 2 * len(each) for each in numbers):  # such as a museum's, and no mere count
+        return True
+    is_in_step = shared == fewer or min(numbers[0]) == min(numbers[1])  # and not from 0 against from 1
+    return is_in_step and shared == join.found
 
 
 def _require_agreement(best: _Join, joins: Sequence[_Join], column: Labels, labels: Table) -> None:
