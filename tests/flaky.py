@@ -1,7 +1,9 @@
-"""A loopback proxy in front of the tests' S3 server, which stalls or fails chosen requests."""
+"""A loopback proxy in front of the tests' S3 server, which throttles, stalls or fails chosen requests."""
 
 import http.client
+import io
 import threading
+import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -10,7 +12,7 @@ STALL = "stall"
 
 class _Relay(BaseHTTPRequestHandler):
     def relay(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = b"".join(map(self.rfile.read, self._paced(int(self.headers.get("Content-Length", 0)))))
         self.server.requests.append((self.command, self.path))
         fault = self.server.fault(self.command, self.path)
         if fault == STALL:
@@ -33,7 +35,16 @@ class _Relay(BaseHTTPRequestHandler):
             for name, value in headers:
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(content)
+            stream = io.BytesIO(content)
+            for size in self._paced(len(content)):
+                self.wfile.write(stream.read(size))
+
+    def _paced(self, length):
+        """The sizes of a body's pieces, a tenth of a second apart if the proxy is throttled."""
+        step = self.server.bytes_per_second // 10 or length or 1
+        for start in range(0, length, step):
+            time.sleep(0.1 if start else 0)
+            yield min(step, length - start)
 
     do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay
 
@@ -46,7 +57,7 @@ def flaky_proxy(s3):
             s3.endpoint.removeprefix("http://"),
             f"http://127.0.0.1:{proxy.server_port}",
         )
-        proxy.fault, proxy.requests = lambda method, path: None, []
+        proxy.fault, proxy.requests, proxy.bytes_per_second = lambda method, path: None, [], 0
         threading.Thread(target=proxy.serve_forever).start()
         try:
             yield proxy

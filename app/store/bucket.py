@@ -9,9 +9,11 @@ from datetime import timedelta
 from obstore.exceptions import AlreadyExistsError, BaseError, PermissionDeniedError
 from obstore.store import S3Store
 
-from app.store.files import Away, ReadOnly, refusal_code
+from app.store.files import Away, ReadOnly, Unconfirmed, refusal_code
 from wingspan.errors import Unavailable
 
+SILENT_SECONDS = 5
+LEAST_BYTES_PER_SECOND = 100_000  # at which the bucket must take a put
 PUT_ATTEMPTS = 3
 PARALLEL_READS = 16
 AWAY = "The store's bucket cannot be reached. Live versions still predict; try the rest again later."
@@ -23,26 +25,38 @@ class Bucket:
     remote = True
 
     def __init__(self, location: str) -> None:
-        bucket, _, prefix = location.removeprefix("s3://").partition("/")
+        self._name, _, self._prefix = location.removeprefix("s3://").partition("/")
+        self.client = self._client(SILENT_SECONDS)
+
+    def _client(self, silent_seconds: float) -> S3Store:
+        """Its requests fail once the bucket has sent nothing for so long, and a download takes its time."""
         # obstore no longer reads this variable once it is given any client option.
         allow_http = os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("1", "true", "yes", "on")
         with self._asking():
-            self.client = S3Store(
-                bucket,
-                prefix=prefix.strip("/") or None,
+            return S3Store(
+                self._name,
+                prefix=self._prefix.strip("/") or None,
+                client_options={
+                    "connect_timeout": "2s",
+                    "read_timeout": timedelta(seconds=silent_seconds),
+                    "timeout": timedelta(days=1),  # of a whole request. It cannot be turned off.
+                    "allow_http": allow_http,
+                },
                 # The defaults would hold a request for three minutes of an outage. Retrying must
                 # outlast one timeout, or a stalled read would never be tried again.
-                client_options={"connect_timeout": "2s", "read_timeout": "5s", "allow_http": allow_http},
-                retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=7)},
+                retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=SILENT_SECONDS + 2)},
             )
 
     def create(self, path: str, data: bytes) -> bool:
+        # The bucket is silent until it has all of a put, and obstore counts that time as a stall.
+        sending = len(data) // LEAST_BYTES_PER_SECOND
+        client = self._client(SILENT_SECONDS + sending) if sending else self.client
         # A put whose reply was lost may have landed. No two writes have the same bytes, so
         # putting again and reading what is there tells ours from a rival's.
         failure = None
         for _ in range(PUT_ATTEMPTS):
             try:
-                self.client.put(path, data, mode="create", use_multipart=False)
+                client.put(path, data, mode="create", use_multipart=False)
                 return True
             except AlreadyExistsError:
                 with suppress(Unavailable):
@@ -56,7 +70,7 @@ class Bucket:
                 ) from error
             except (BaseError, OSError) as error:
                 failure = error
-        raise Unavailable(
+        raise Unconfirmed(
             "The store's bucket did not confirm the change, which may or may not have been made. "
             "Once the bucket is back, list the versions before you try again."
         ) from failure

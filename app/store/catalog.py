@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from app.store.files import Files, reason
 from app.store.layout import MODEL_NAME
 from app.store.log import Log
+from app.store.writing import remove_abandoned
 from wingspan.errors import NotFound, WingspanError, quote
 
 FOLLOW_SECONDS = 0.4
@@ -81,3 +82,5 @@ class Catalog:
                     )
             else:
                 failures, self.trouble = 0, None
+                for log in list(self.logs.values()):
+                    remove_abandoned(log)

@@ -24,6 +24,10 @@ class Away(Unavailable):
     code: Code = "store_unreachable"
 
 
+class Unconfirmed(Unavailable):
+    """A put got no reply, so it may have landed, or may land yet."""
+
+
 class UnsafeStore(Unavailable):
     """It would let two writers overwrite each other."""
 

@@ -54,6 +54,14 @@ class Tip(NamedTuple):
         return self.live
 
 
+class Abandoned(NamedTuple):
+    """A version whose files this process may have written, and that it then failed to add."""
+
+    number: int
+    version_file: bytes
+    position: int  # where its entry may land yet, until another has taken that place; else 0
+
+
 class Log:
     def __init__(self, files: Files, name: str) -> None:
         self.files = files
@@ -66,7 +74,7 @@ class Log:
         self.deleted: set[int] = set()
         self.highest = 0
         self.ended: Entry | None = None  # the model's latest deletion
-        self.abandoned: set[int] = set()  # this process wrote their files, and then lost the bucket
+        self.abandoned: set[Abandoned] = set()
         self.requests: dict[str, Entry] = {}  # by their keys
         self.held: dict[int, bytes] = {}  # on a bucket, the files of the last two live versions
         self._head_check_due = 0.0

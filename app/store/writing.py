@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from app.store import layout
-from app.store.files import Away
+from app.store.files import Away, Unconfirmed
 from app.store.layout import Document
-from app.store.log import Entry, Log, Tip
-from wingspan.errors import Conflict, NotFound, StorageFailed, WingspanError
+from app.store.log import Abandoned, Entry, Log, Tip
+from wingspan.errors import Conflict, StorageFailed, WingspanError
 
 
 class _NumberUsed(Conflict):
@@ -24,14 +24,16 @@ def publish(
     path, rows_path = layout.version_path(log.name, number), layout.specimens_path(log.name, number)
     checksum = layout.verify(data, "The new version")
     rows_checksum = hashlib.sha256(specimens).hexdigest() if specimens else None
+    position = 0  # of the last entry that was sent
 
     def entry(tip: Tip) -> Entry:
+        nonlocal position
         if number in log.versions or log.is_gone(number):
             raise _NumberUsed
         decided = decide(tip, number, content["created_at"])
+        position = decided.position
         return replace(decided, version_sha256=checksum, specimens_sha256=rows_checksum)
 
-    _remove_abandoned(log)
     try:
         if not files.create(path, data):
             return False
@@ -39,33 +41,35 @@ def publish(
             raise _NumberUsed
         log.append(entry, data)
     except WingspanError as error:
-        _undo(log, number, data, error)
+        # Only on a bucket can a write that failed still land.
+        log.abandoned.add(Abandoned(number, data, position if files.remote else 0))
         if isinstance(error, _NumberUsed):
             return False
+        if isinstance(error, Unconfirmed) and not position:
+            raise Away(
+                "The store's bucket did not take the version's files in time, so nothing was changed. "
+                "Try again later."
+            ) from error
         raise
+    finally:
+        remove_abandoned(log)
     return True
 
 
-def _undo(log: Log, number: int, data: bytes, error: WingspanError) -> None:
-    """On a bucket the files must stay unless this was a refusal: a put that timed out can still land."""
-    if isinstance(error, Conflict | NotFound) or not log.files.remote:
-        with suppress(WingspanError):
+def remove_abandoned(log: Log) -> None:
+    """The files of versions that can no longer be added. Any that cannot be looked at wait for next time."""
+    for abandoned in log.abandoned.copy():
+        number, path = abandoned.number, layout.version_path(log.name, abandoned.number)
+        with suppress(WingspanError, KeyError):
+            if log.tip.position < abandoned.position:
+                continue
             log.catch_up()
-            path = layout.version_path(log.name, number)
-            if number not in log.versions and (log.is_gone(number) or log.files.read(path) == data):
-                _remove_files(log, number)
-    elif isinstance(error, Away):
-        log.abandoned.add(number)
-
-
-def _remove_abandoned(log: Log) -> None:
-    while log.abandoned:
-        _remove_files(log, log.abandoned.pop())  # only once, since its number is free when its files are gone
-
-
-def _remove_files(log: Log, number: int) -> None:
-    log.files.remove(layout.specimens_path(log.name, number))
-    log.files.remove(layout.version_path(log.name, number))
+            is_ours = log.is_gone(number) or log.files.read(path) == abandoned.version_file
+            # Only once and by one thread, since the number is free for others when its files are gone.
+            log.abandoned.remove(abandoned)
+            if is_ours and number not in log.versions:
+                log.files.remove(layout.specimens_path(log.name, number))
+                log.files.remove(path)
 
 
 def erase(log: Log) -> None:
