@@ -5,9 +5,11 @@ Specimens are Parquet, whose SHA-256 is in the log. Any other file is one JSON o
 Hashing bytes, not parsed values, keeps a checksum valid however a JSON library spells its numbers.
 """
 
+import gzip
 import hashlib
 import re
 import secrets
+from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -19,6 +21,8 @@ from wingspan.errors import Code, Damaged, Unavailable
 from wingspan.schemas import options
 
 FORMAT = 3  # each only adds to the one before, whose files are read as they are
+PLAIN_BYTES = 4096  # longer fields, such as the plotted rows, are most of a store, so they are packed
+GZIP_LEVEL = 4  # higher ones are much slower on digits, and save little
 MODEL_NAME = re.compile(options.MODEL_NAME)
 NUMBERED_FILE = re.compile(r"([0-9]{6}|[1-9][0-9]{6,})\.json")
 OF_A_VERSION = re.compile(r"(?:\.tmp-)?([0-9]{6,})\.(json|parquet)(-[0-9a-f]+)?")  # whole, or half written
@@ -64,7 +68,12 @@ def stored_files(files: Files, name: str) -> dict[str, int]:
 
 def encode(content: Document) -> bytes:
     # The random id lets a writer tell its own file from a rival's that has the same content.
-    body = f'"write_id": "{secrets.token_hex(8)}",\n"content": {_spread(content)}}}\n'.encode()
+    lines = [f'"write_id": "{secrets.token_hex(8)}"']
+    bulky = {key: value for key, value in content.items() if len(orjson.dumps(value)) > PLAIN_BYTES}
+    lines.append(f'"content": {_spread({key: content[key] for key in content if key not in bulky})}')
+    if bulky:
+        lines.append(f'"packed": "{b64encode(gzip.compress(orjson.dumps(bulky), GZIP_LEVEL)).decode()}"')
+    body = (",\n".join(lines) + "}\n").encode()
     return _first_line(hashlib.sha256(body).hexdigest()) + b"\n" + body
 
 
@@ -88,7 +97,10 @@ def verify(data: bytes | None, what: str) -> str:
 
 
 def content_of(data: bytes) -> Document:
-    content: Document = orjson.loads(data)["content"]
+    file = orjson.loads(data)
+    content: Document = file["content"]
+    if "packed" in file:
+        content |= orjson.loads(gzip.decompress(b64decode(file["packed"])))
     return content
 
 
