@@ -30,6 +30,8 @@ class Connection(HttpToolsProtocol):
     _last_scope: object = None
     _allowed = _waited = 0.0
     _unsent = 0
+    _keep_alive: asyncio.TimerHandle | None = None
+    _kept_until = 0.0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -44,6 +46,8 @@ class Connection(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._next_look.cancel()
+        if self._keep_alive:
+            self._keep_alive.cancel()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
@@ -81,15 +85,27 @@ class Connection(HttpToolsProtocol):
         self._buffering.flush()
         if self.pipeline:
             super().on_response_complete()
-        else:  # without uvicorn's keep-alive timer for each request, since `_look` does that job
+        else:  # with one keep-alive timer for many requests, where uvicorn sets one for each
             self.server_state.total_requests += 1
             self.flow.resume_reading()
+            self._kept_until = self.loop.time() + self.timeout_keep_alive
+            self._keep_alive = self._keep_alive or self.loop.call_later(self.timeout_keep_alive, self._expire)
+
+    def _expire(self) -> None:
+        self._keep_alive = None
+        if not self._is_between_requests():
+            return
+        if (left := self._kept_until - self.loop.time()) > 0:
+            self._keep_alive = self.loop.call_later(left, self._expire)
+        else:
+            self.close_gently()
 
     def close_gently(self) -> None:
         """Closing on unread bytes resets the connection, and the client loses its reply (RFC 9112, 9.6)."""
         if self.cycle.more_body and not self.transport.is_closing():
             self._closing = True
-            self.transport.write_eof()
+            if self.transport.can_write_eof():  # TLS cannot
+                self.transport.write_eof()
             self.flow.resume_reading()
         else:
             self.transport.close()
@@ -100,6 +116,10 @@ class Connection(HttpToolsProtocol):
 
     def _is_idle(self) -> bool:
         return (not self.cycle or self.cycle.response_complete) and not self.transport.get_write_buffer_size()
+
+    def _is_between_requests(self) -> bool:
+        cycle = self.cycle
+        return bool(cycle) and cycle.response_complete and cycle.scope is self.scope and not self._closing
 
     def _unread(self) -> int:
         """Of a reply that is held up. The kernel's share counts, since it refills by the megabyte."""
@@ -113,8 +133,7 @@ class Connection(HttpToolsProtocol):
         """Ends a connection whose client has kept it waiting for too long."""
         allowed, idle = math.inf, self._is_idle()
         if idle:
-            between_requests = self.cycle and self.cycle.scope is self.scope and not self._closing
-            allowed = self.timeout_keep_alive if between_requests else _patience()
+            allowed = math.inf if self._is_between_requests() else _patience()
         elif self.cycle.more_body and not self._heard:  # once a body comes, its reader keeps it to its pace
             allowed = _patience()
         same_wait = allowed == self._allowed and self.scope is self._last_scope
