@@ -179,3 +179,35 @@ def test_wrong_binary_lengths_are_refused(server, declared, sent, length):
     headers = {"Inference-Header-Content-Length": length or str(len(head))}
     response = server.http.post(INFER, content=head + bytes(sent), headers=headers)
     assert response.status_code == 400 and "bytes" in response.json()["error"]
+
+
+RAW = {"Inference-Header-Content-Length": "0"}
+
+
+def test_a_raw_body_gets_every_output_as_binary(server):
+    reply = server.http.post(INFER, content=VALUES.astype("<f8").tobytes(), headers=RAW)
+    length = int(reply.headers["inference-header-content-length"])
+    result = triton.InferenceServerClient.parse_response_body(reply.content, header_length=length)
+    assert (result.as_numpy("scores") == scores_of(server.predict(ROWS))).all()
+    outputs, declared = (
+        result.get_response()["outputs"],
+        server.http.get("/v2/models/insects").json()["outputs"],
+    )
+    assert [each["name"] for each in outputs if "data" not in each] == [each["name"] for each in declared]
+
+
+def test_a_raw_body_that_fits_no_shape_is_refused(server, model):
+    for body in (b"", bytes(24)):
+        reply = server.http.post(INFER, content=body, headers=RAW)
+        assert reply.status_code == 400 and "rows of 16 bytes" in reply.json()["error"]
+    server.train(
+        [row | {"sex": "FM"[at % 2]} for at, row in enumerate(samples())], model=model, categories="sex"
+    )
+    reply = server.http.post(f"/v2/models/{model}/infer", content=bytes(16), headers=RAW)
+    assert reply.status_code == 400 and "categories" in reply.json()["error"]
+
+
+def test_declared_json_is_never_taken_for_raw_numbers(server):
+    body = json.dumps({"inputs": [tensor()]}).ljust(160)
+    reply = server.http.post(INFER, content=body, headers=RAW | {"Content-Type": "application/json"})
+    assert reply.json()["outputs"][0]["shape"] == [4]

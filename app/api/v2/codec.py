@@ -9,14 +9,14 @@ import orjson
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from app.api.v2.inputs import read_tensors, with_binary_data
+from app.api.v2.inputs import raw_tensor, read_tensors, with_binary_data
 from app.api.v2.schemas import InferenceRequest, OutputParameters, RequestParameters
 from app.service.prediction.codec import Decoded, Reply
 from wingspan.answers import COMPUTED_FIELDS, FIELDS, Answers, best_classes
 from wingspan.errors import BadRequest, quote
 from wingspan.operations.prediction import Predictor
 from wingspan.schemas.limits import Limits
-from wingspan.svm import Asked
+from wingspan.svm import EVERYTHING, Asked
 from wingspan.tables import Queries
 from wingspan.tables.readers.json_text import check_depth, load_json, may_be_too_deep
 
@@ -46,20 +46,23 @@ def describe_output(name: str, values: NDArray[Any], rows: int) -> dict[str, Any
 
 
 class TensorCodec(NamedTuple):
-    json_length: int  # 0 if the whole body is JSON
+    json_length: int | None  # None if the whole body is JSON, and 0 if it is one raw tensor
 
     def is_light(self, body: bytes, predictor: Predictor) -> bool:
         return True
 
     def decode(self, body: bytes, predictor: Predictor, limits: Limits) -> Decoded:
+        available = list(outputs_of(predictor.no_answers))
+        if self.json_length == 0:  # which cannot name outputs, so it gets them all
+            queries = read_tensors([raw_tensor(body, predictor.spec)], predictor.spec, False, limits)
+            everything = dict.fromkeys(available, _Output(binary=True))
+            return Decoded(queries, partial(_encode, predictor, None, everything, queries), EVERYTHING)
         end = self.json_length or len(body)
         if end > len(body):
             raise BadRequest(f"Inference-Header-Content-Length is {end}, but the body has {len(body)} bytes.")
         request = _parse(body[:end], limits)
         parameters = request.parameters or DEFAULT_PARAMETERS
-        wanted = _requested_outputs(
-            request, parameters.binary_data_output, list(outputs_of(predictor.no_answers))
-        )
+        wanted = _requested_outputs(request, parameters.binary_data_output, available)
         queries = read_tensors(
             with_binary_data(request.inputs, body, end), predictor.spec, parameters.known_source, limits
         )

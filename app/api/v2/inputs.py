@@ -40,6 +40,17 @@ def with_binary_data(inputs: list[Input], body: bytes, end: int) -> list[Input]:
     return tensors
 
 
+def raw_tensor(body: bytes, spec: ColumnSpec) -> Input:
+    """A body with no JSON is the one input of the model's metadata, with as many rows as it fills."""
+    said, features = "Inference-Header-Content-Length is 0, so the body is", len(spec.features)
+    if spec.categories:
+        raise BadRequest(f"{said} one raw tensor, but this model takes categories too. Send a JSON header.")
+    rows, rest = divmod(len(body), 8 * features)
+    if rest or not rows:
+        raise BadRequest(f"{said} raw FP64 in rows of {8 * features} bytes, but it has {len(body)} bytes.")
+    return Input(name="measurements", shape=[rows, features], datatype="FP64", data=memoryview(body))
+
+
 def read_tensors(tensors: list[Input], spec: ColumnSpec, known_source: bool, limits: Limits) -> Queries:
     """They become a table, so that units, gaps, categories and sources follow the rules of /predict."""
     found = _text_tensors([tensor.name for tensor in tensors], spec)

@@ -81,10 +81,14 @@ async def version_infer(request: Request, name: ModelName, version: VersionInPat
 
 
 def _codec(request: Request) -> TensorCodec:
-    json_length = dict(request.scope["headers"]).get(HEADER_LENGTH.encode()) or b"0"
+    headers = dict(request.scope["headers"])
+    if not (json_length := headers.get(HEADER_LENGTH.encode())):
+        return TensorCodec(None)
     if not json_length.isdigit() or len(json_length) > 15:
         raise BadRequest("Inference-Header-Content-Length must be the number of bytes of JSON in the body.")
-    return TensorCodec(int(json_length))
+    # JSON that is taken for raw numbers would get answers that mean nothing.
+    is_json = headers.get(b"content-type", b"").lower().startswith(b"application/json")
+    return TensorCodec(int(json_length) or (None if is_json else 0))
 
 
 async def _metadata(service: Service, name: str, version: int | None) -> ModelMetadata:
