@@ -15,8 +15,12 @@ from app.settings import LEAST_BYTES_PER_SECOND
 from wingspan.errors import BadRequest, TooLarge, UnsupportedMediaType, quote
 from wingspan.schemas.limits import Limits
 
-GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+GZIP_OR_ZLIB, BARE = 32 + zlib.MAX_WBITS, -zlib.MAX_WBITS
 PIECE_BYTES = 256 * 1024  # unpacked in one turn of the event loop
+
+
+class UnsupportedEncoding(UnsupportedMediaType):
+    """Its reply lists the codings in Accept-Encoding, which no other 415 may (RFC 9110, 12.5.3)."""
 
 
 async def read_body(request: Request, limits: Limits, slot: Slot, limit: str = "max_body_bytes") -> Body:
@@ -95,21 +99,24 @@ class _Pace:
 class _Unpacker:
     def __init__(self, encoding: bytes) -> None:
         if encoding not in (b"gzip", b"x-gzip", b"deflate"):
-            raise UnsupportedMediaType(
+            raise UnsupportedEncoding(
                 f"Content-Encoding {quote(encoding.decode('latin-1'))} cannot be read. Use gzip, deflate or "
                 "none.",
                 code="bad_encoding",
             )
-        self._stream = zlib.decompressobj(GZIP_OR_ZLIB)
+        self._may_be_bare = encoding == b"deflate"
+        self._stream: zlib._Decompress | None = None
 
     def pieces(self, packed: bytes, more: bool) -> Iterator[bytes]:
         try:
             while packed:
-                if self._stream.eof:  # a gzip file may be several, end to end
-                    self._stream = zlib.decompressobj(GZIP_OR_ZLIB)
+                if not self._stream or self._stream.eof:  # a gzip file may be several, end to end
+                    self._stream = zlib.decompressobj(self._wrapping(packed[0]))
                 yield self._stream.decompress(packed, PIECE_BYTES)
                 packed = self._stream.unused_data if self._stream.eof else self._stream.unconsumed_tail
-            if more or self._stream.eof:
+            if self._stream and not more:
+                yield self._stream.flush()  # with no wrapper, the input can end before the output does
+            if more or (self._stream and self._stream.eof):
                 return
         except zlib.error:
             pass
@@ -117,3 +124,8 @@ class _Unpacker:
             "The body is cut short, or not packed as its Content-Encoding says. Send it again.",
             code="bad_encoding",
         )
+
+    def _wrapping(self, first: int) -> int:
+        """Some senders' deflate lacks zlib's wrapper (RFC 9110, 8.4.1.2), and the first byte shows that."""
+        is_wrapped = first == 0x1F or first & 0x0F == zlib.DEFLATED
+        return BARE if self._may_be_bare and not is_wrapped else GZIP_OR_ZLIB

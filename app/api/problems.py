@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.api.bodies import UnsupportedEncoding
 from app.api.openapi import reference
 from app.service.events import REQUEST_ID, log_event
 from wingspan.errors import (
@@ -38,6 +39,7 @@ ROUTER_CODES: dict[int, Code] = {404: "not_found", 405: "method_not_allowed"}
 HEADERS: dict[type, dict[str, str]] = {
     Unauthorized: {"WWW-Authenticate": "Bearer"},
     Busy: {"Retry-After": "5"},
+    UnsupportedEncoding: {"Accept-Encoding": "gzip, deflate"},
 }
 
 

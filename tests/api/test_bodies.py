@@ -40,6 +40,8 @@ BODIES = {
     "gzip": packed(gzip.compress(CSV)),
     "gzip in two members": packed(gzip.compress(CSV[:99]) + gzip.compress(CSV[99:])),
     "deflate": packed(zlib.compress(CSV), "deflate"),
+    "deflate with no wrapper": packed(zlib.compress(CSV, wbits=-15), "deflate"),
+    "the same, stored": packed(zlib.compress(CSV, level=0, wbits=-15), "deflate"),
 }
 
 
@@ -78,6 +80,8 @@ def test_it_gives_what_the_csv_gives(server, model, body):
         ({"files": {"file": ("a.pdf", CSV)}}, 415, "a.pdf"),
         (packed(gzip.compress(CSV)[:-9]), 400, "cut short"),
         (packed(CSV), 400, "Content-Encoding"),
+        (packed(zlib.compress(CSV, wbits=-15)[:-9], "deflate"), 400, "cut short"),
+        (packed(zlib.compress(CSV, wbits=-15)), 400, "Content-Encoding"),
         (packed(CSV, "br"), 415, "gzip"),
     ],
 )
@@ -88,6 +92,27 @@ def test_a_bad_one_is_refused_with_its_cause(server, body, status, cause):
 def test_a_large_packed_body_is_read_whole(server):
     reply = server.http.post("/columns", **packed(gzip.compress(b"a,b\n" + b"1,2\n" * 600_000)))
     assert reply.json()["rows"] == 600_000
+
+
+@pytest.mark.parametrize("rows", [65_536, 65_540, 65_560])
+def test_bare_deflate_that_ends_just_past_a_piece_is_read_whole(server, rows):
+    body = zlib.compress(b"a,b\n" + b"1,2\n" * rows, wbits=-15)
+    assert server.http.post("/columns", **packed(body, "deflate")).json()["rows"] == rows
+
+
+def test_only_a_refused_coding_lists_the_others(server):
+    assert server.http.post("/predict", **packed(CSV, "br")).headers["accept-encoding"] == "gzip, deflate"
+    other = server.http.post("/predict", **typed(CSV, "application/pdf"))
+    assert other.status_code == 415 and "accept-encoding" not in other.headers
+
+
+def test_a_key_is_the_same_in_quotes_or_bare(server, model):
+    def send(key):
+        return server.post("/train", CSV, {"Idempotency-Key": key}, model=model, folds=0, promote=True)
+
+    keys = f'{model}"a', rf'"{model}\"a"', rf'"{model}\"a";try=2', f'"{model}"'
+    assert [send(key).json()["version"] for key in keys] == [1, 1, 1, 2]
+    assert "empty" in refusal(send('""'), 422)
 
 
 def test_a_form_that_is_sent_again_under_its_key_is_the_same_request(server, model):

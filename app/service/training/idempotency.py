@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from typing import IO
 
 from app.service.registry import Registry
@@ -11,6 +12,7 @@ from wingspan.schemas.version import StoredVersion
 from wingspan.tables.upload import boundary_of
 
 CHUNK_BYTES = 1024 * 1024
+QUOTED = re.compile(r'"((?:[^"\\]|\\["\\])*)"(?:;.*)?')  # RFC 8941's string, and any parameters
 
 Fingerprint = dict[str, str]  # as the log holds it
 
@@ -22,7 +24,16 @@ def fingerprint(key: str, file: IO[bytes], content_type: str, options: TrainOpti
     boundary = boundary_of(content_type)  # a form's is drawn anew for each retry
     while chunk := (file.readline if boundary else file.read)(CHUNK_BYTES):
         digest.update(chunk.replace(boundary, b"") if boundary else chunk)
-    return {"key": hashlib.sha256(key.encode()).hexdigest(), "sha256": digest.hexdigest()}
+    return {"key": hashlib.sha256(_unquoted(key).encode()).hexdigest(), "sha256": digest.hexdigest()}
+
+
+def _unquoted(header: str) -> str:
+    """The IETF's draft has the key in quotes, and most clients send it bare. Both are one key."""
+    if not (quoted := QUOTED.fullmatch(header)):
+        return header
+    if not quoted[1]:
+        raise InvalidInput("The Idempotency-Key is empty. Give each request its own.", code="bad_option")
+    return re.sub(r"\\(.)", r"\1", quoted[1])
 
 
 def earlier_result(registry: Registry, request: Fingerprint) -> StoredVersion | None:
