@@ -23,6 +23,14 @@ spec:
             - {name: http, containerPort: 8000}
           env:
             - {name: WINGSPAN_STORE, value: "s3://your-bucket/wingspan"}
+            # Running out of memory ends the whole container, so these must fit the resources below.
+            - {name: WINGSPAN_MAX_BODY_BYTES, value: "134217728"}
+            - {name: WINGSPAN_MAX_UNPACKED_BYTES, value: "268435456"}
+            - {name: WINGSPAN_MAX_ROWS, value: "1000000"}
+            - {name: WINGSPAN_MAX_SCORES, value: "10000000"}
+            - {name: WINGSPAN_MAX_BASIS_CELLS, value: "50000000"}
+            - {name: WINGSPAN_MAX_TEMPORARY_BYTES, value: "1073741824"}
+            - {name: WINGSPAN_MAX_WAITING, value: "4"}
           envFrom:
             - secretRef: {name: wingspan}
           startupProbe:
@@ -39,8 +47,8 @@ spec:
             preStop:  # keep answering until the Service has stopped sending
               exec: {command: [sleep, "5"]}
           resources:
-            requests: {cpu: 500m, memory: 512Mi}
-            limits: {memory: 4Gi}
+            requests: {cpu: 500m, memory: 1Gi, ephemeral-storage: 8Gi}
+            limits: {memory: 5Gi, ephemeral-storage: 8Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -11,6 +11,7 @@ from app.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 KUBERNETES_VERSION = "1.35"
+BYTES_OF_A_SCORE = 100  # in a JSON reply, with its probability and its share of the rest
 
 
 @pytest.fixture
@@ -35,6 +36,29 @@ def test_the_service_reaches_the_pods_without_overriding_their_port(manifest):
         {"name": service["ports"][0]["targetPort"], "containerPort": Settings.model_fields["port"].default}
     ]
     assert pod["spec"]["enableServiceLinks"] is False
+
+
+def test_the_limits_of_a_pod_fit_its_memory_and_disk(manifest):
+    """The memory was measured under these very limits, so raising one means measuring again."""
+    [container] = manifest["Deployment"]["spec"]["template"]["spec"]["containers"]
+    given = {each["name"].removeprefix("WINGSPAN_").lower(): each["value"] for each in container["env"]}
+    settings, resources = Settings(**given), container["resources"]
+    measured_under = {
+        "body_bytes": 2**27,
+        "unpacked_bytes": 2**28,
+        "rows": 1e6,
+        "scores": 1e7,
+        "basis_cells": 5e7,
+    }
+    assert [name for name, most in measured_under.items() if getattr(settings, f"max_{name}") > most] == []
+
+    peaks = re.findall(r"\| ([\d.]+) GiB \|", (ROOT / "docs/deploy.md").read_text())
+    training, large, serving = map(float, peaks)
+    memory = settings.workers * (settings.max_trainings * training + large + serving)
+    assert 1.2 * memory <= int(resources["limits"]["memory"].removesuffix("Gi"))
+    disk = settings.max_temporary_bytes + (settings.max_waiting + 1) * settings.max_scores * BYTES_OF_A_SCORE
+    for kind in ("requests", "limits"):
+        assert settings.workers * disk <= 2**30 * int(resources[kind]["ephemeral-storage"].removesuffix("Gi"))
 
 
 def test_compose_publishes_on_loopback_alone():

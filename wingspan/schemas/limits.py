@@ -16,6 +16,7 @@ class Limits(BaseSettings, frozen=True, env_prefix="WINGSPAN_", env_ignore_empty
     max_classes: PositiveInt = 1000
     max_coefficients: PositiveInt = 500_000
     max_exact_coefficients: PositiveInt = 6000
+    max_basis_cells: PositiveInt = 200_000_000
     max_scores: PositiveInt = 50_000_000
     max_label_length: PositiveInt = 200
     max_iterations: PositiveInt = 10_000

@@ -8,7 +8,6 @@ from wingspan.schemas.options import DEFAULT_BASIS, FitOptions
 from wingspan.svm.preprocessing.bases import BASES, LANDMARKS, LINEAR, Basis, Design
 from wingspan.svm.solvers.solve import TIGHT
 
-MAX_ADDED_CELLS = 200_000_000  # numbers that a basis may add to the rows: 1.6 GB
 QUICK_COEFFICIENTS = 1_000  # up to here the exact solver takes a second or two
 QUICK_PASS = 4e8  # and up to here the first-order solver takes ten or so
 
@@ -48,10 +47,11 @@ class Budget:
                 f"{needs}, past {limits.naming('max_exact_coefficients')} for a tight fit. "
                 "Use tolerance=0.01, or fewer features or classes or a simpler basis."
             )
-        if (terms - self.features - 1) * self.rows > MAX_ADDED_CELLS:
+        if (terms - self.features - 1) * self.rows > limits.max_basis_cells:
             return (
                 f"The {basis.name} basis needs {terms:,} terms for each of {self.rows:,} rows, too many to "
-                "hold. Use fewer features, categories or rows, or a simpler basis."
+                f"hold under {limits.naming('max_basis_cells')}. Use fewer features, categories or rows, or a "
+                "simpler basis."
             )
         return None
 
