@@ -19,11 +19,24 @@ from threadpoolctl import threadpool_limits
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks.doubt import novelty, shortlists, sources
-from benchmarks.tables import LARGE, PEERS, folds, for_peers, rbf_search, read, show
+from benchmarks.tables import (
+    LARGE,
+    PEERS,
+    RAW_WINGS,
+    folds,
+    for_peers,
+    procrustes_lda,
+    rbf_search,
+    read,
+    read_wings,
+    show,
+)
 from tests.measurements import tasks
 from tests.svm.fitting import fit
+from wingspan.schemas.version import Feature
 
 FEW_WITH_GAPS = 100  # rows, likewise
+DEALINGS = 10  # of the folds. One alone moves a table of 120 wings by several points.
 
 
 @cache
@@ -90,6 +103,47 @@ def complete(folder):
 def whole(folder):
     """Whole tables, with their gaps and categories: a mean of 75.5% or more"""
     return compare(folder, True, ["LDA", "forest"])[1] >= 75.5
+
+
+def right_on_wings(method, values, names, dealing=0):
+    right = 0
+    for inside, held in folds(len(names), dealing):
+        right += np.count_nonzero(method(values[inside], names[inside])(values[held]) == names[held])
+    return 100 * right / len(names)
+
+
+def wingspan_on(features, **options):
+    def trained(values, names):
+        model = fit(values, names, features=features, **options).model
+        return lambda others: np.unique(names)[model.predict(others).label]
+
+    return trained
+
+
+def wings(folder):
+    """Raw wings: a mean of 85% or more. Aligning an aligned table costs at most a point, over ten dealings"""
+    show("", ["unaligned", "LDA", "Wingspan"])
+    rows = []
+    for name in RAW_WINGS:
+        values, names, features = read_wings(folder, name)
+        methods = wingspan_on(features, shape=False), procrustes_lda, wingspan_on(features)
+        rows.append([right_on_wings(method, values, names) for method in methods])
+        show(name, rows[-1])
+    show("mean", np.mean(rows, axis=0))
+    passed = np.mean(rows, axis=0)[-1] >= 85
+
+    show("aligned already", ["as it is", "again", "ten: as is", "ten: again"])
+    for name in ("bee_wings", "orthetrum_wings"):
+        values, names, _ = read(folder, name)
+        features = [Feature(each, None) for each in tasks(folder)[name]["features"]]
+        methods = wingspan_on(features, shape=False), wingspan_on(features)
+        found = np.array(
+            [[right_on_wings(each, values, names, at) for each in methods] for at in range(DEALINGS)]
+        )
+        as_it_is, again = found.mean(axis=0)
+        show(name, [*found[0], as_it_is, again])
+        passed &= again >= as_it_is - 1
+    return passed
 
 
 def honesty(folder):
@@ -165,7 +219,7 @@ def speed(folder):
 def main():
     checks = {
         check.__name__: check
-        for check in (complete, whole, honesty, sources, shortlists, novelty, units, speed)
+        for check in (complete, whole, wings, honesty, sources, shortlists, novelty, units, speed)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)

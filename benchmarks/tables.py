@@ -3,6 +3,8 @@
 from pathlib import Path
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV, KFold
@@ -17,6 +19,12 @@ from wingspan.svm.rows import Rows
 from wingspan.tables import ColumnSpec, Upload, read_collection, to_dataset
 
 LARGE = 300  # rows, below which a few specimens decide a percentage
+RAW_WINGS = {
+    "Orthetrum fore wings": ("orthetrum_forewing.tps", "orthetrum_specimen.csv"),
+    "Orthetrum hind wings": ("orthetrum_hindwing.tps", "orthetrum_specimen.csv"),
+    "bees": ("bee_wings.TPS", "bee_metadata.csv"),
+    "blowflies": ("blowflies.TPS", "blowflies_specimens.csv"),
+}
 
 
 def read(folder, name, whole=False, label=None):
@@ -36,9 +44,22 @@ def read(folder, name, whole=False, label=None):
     )
 
 
-def folds(rows):
-    """Masks of the training and held-out rows: row i is held out in fold i % 5."""
-    return [(np.arange(rows) % 5 != fold, np.arange(rows) % 5 == fold) for fold in range(5)]
+def read_wings(folder, name):
+    """Values, class names and features of the labelled wings that lack no landmark."""
+    wings, labels = (Path(folder, file).read_bytes() for file in RAW_WINGS[name])
+    options, limits = TrainOptions(), Limits()
+    upload = Upload(wings, "text/x-tps", options, Upload(labels, "text/csv", options))
+    table = to_dataset(
+        read_collection(upload, ColumnSpec.from_options(options, limits), limits), options, limits
+    )
+    whole = ~np.isnan(table.values[:, [each.name != "SCALE" for each in table.features]]).any(axis=1)
+    return table.values[whole], np.array(table.classes)[table.labels[whole]], table.features
+
+
+def folds(rows, dealing=0):
+    """Masks of the training and held-out rows: row i is held out in fold i % 5, or by another `dealing`."""
+    dealt = np.random.default_rng(dealing).permutation(rows) % 5 if dealing else np.arange(rows) % 5
+    return [(dealt != fold, dealt == fold) for fold in range(5)]
 
 
 @np.errstate(all="ignore")
@@ -55,6 +76,24 @@ def for_peers(values, names, sizes, inside, filled):
 
 def lda(values, names):
     return LinearDiscriminantAnalysis().fit(values, names).predict
+
+
+def procrustes_lda(values, names):
+    """The field's own method, with none of Wingspan's code. It leaves out a last column of SCALE."""
+
+    def aligned(rows, reference):
+        wings = rows[:, : rows.shape[1] // 2 * 2].reshape(len(rows), -1, 2)
+        wings = wings - wings.mean(axis=1, keepdims=True)
+        wings /= np.linalg.norm(wings, axis=(1, 2), keepdims=True)
+        reference = wings[0] if reference is None else reference.reshape(-1, 2)
+        return np.array([(wing @ orthogonal_procrustes(wing, reference)[0]).ravel() for wing in wings])
+
+    mean = None
+    for _ in range(5):
+        mean = aligned(values, mean).mean(axis=0)
+    components = PCA(len(mean) - 4).fit(aligned(values, mean))
+    predict = lda(components.transform(aligned(values, mean)), names)
+    return lambda others: predict(components.transform(aligned(others, mean)))
 
 
 def forest(values, names):

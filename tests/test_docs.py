@@ -8,11 +8,13 @@ import subprocess
 import sys
 from typing import get_args
 
+import pandas as pd
 import pytest
 import typer
 
 from app.cli import commands
 from app.settings import Settings
+from tests.measurements import FOLDER, need_tasks
 from tests.server import ROOT, WINGSPAN, Server, clean_environment
 from wingspan.errors import Code
 from wingspan.schemas.limits import Limits
@@ -91,12 +93,33 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     ["README.md", "api.md", "cli.md", "seasons.md", "model-files.md", "doubt.md", "inference-protocol.md"],
 )
 def test_the_examples_run(name, tmp_path):
+    # The scripts start this very server and these tests.
+    examples = [block for block in blocks(name, "sh") if "scripts/" not in block and ".TPS" not in block]
+    printed = run_examples(examples, tmp_path)
+    assert printed and all(printed)
+    if name == "README.md":
+        assert json.loads(blocks(name, "json")[0]) == json.loads(
+            printed[0], parse_float=lambda text: round(float(text), 3)
+        )
+
+
+@pytest.mark.parametrize("name", ["README.md", "wings.md"])
+def test_the_examples_name_the_blowflies_from_their_published_files(name, tmp_path):
+    need_tasks()
+    (tmp_path / "wingFixed2.TPS").symlink_to(FOLDER / "blowflies.TPS")
+    (tmp_path / "specimenID.csv").symlink_to(FOLDER / "blowflies_specimens.csv")
+    run_examples([block for block in blocks(name, "sh") if ".TPS" in block], tmp_path)
+    answers = pd.read_csv(tmp_path / "flies.csv")
+    named = answers.merge(pd.read_csv(tmp_path / "specimenID.csv"), left_on="IMAGE", right_on="CodeID")
+    assert len(named) > 300 and (named["label"] == named["Species"]).mean() > 0.9
+
+
+def run_examples(examples, tmp_path):
+    """What each printed."""
     preamble = f"""
         curl() {{ command curl --fail-with-body "$@"; }}
         wingspan() {{ {shlex.join(WINGSPAN)} "$@"; }}
     """
-    # The scripts start this very server and these tests.
-    examples = [block for block in blocks(name, "sh") if "scripts/" not in block]
     printed = []
     with Server(tmp_path / "store", demo=True) as server:
         for example in examples:
@@ -105,11 +128,7 @@ def test_the_examples_run(name, tmp_path):
             result = subprocess.run(["sh", "-ec", script], capture_output=True, cwd=tmp_path, env=environment)
             assert result.returncode == 0, (example, result.stdout, result.stderr)
             printed.append(result.stdout)
-    assert printed and all(printed)
-    if name == "README.md":
-        assert json.loads(blocks(name, "json")[0]) == json.loads(
-            printed[0], parse_float=lambda text: round(float(text), 3)
-        )
+    return printed
 
 
 @pytest.mark.parametrize(("name", "shown"), [("README.md", "['Butterfly']"), ("python.md", "no_such_column")])

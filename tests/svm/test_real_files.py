@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from benchmarks.accuracy import held_out
+from benchmarks.accuracy import held_out, right_on_wings, wingspan_on
 from benchmarks.doubt import on_new_sources
-from benchmarks.tables import read
+from benchmarks.tables import RAW_WINGS, procrustes_lda, read, read_wings
 from tests.measurements import FOLDER, need_tasks
 from tests.svm.fitting import fit
 from wingspan.svm.rows import Rows
@@ -46,6 +46,17 @@ def test_a_new_population_is_foretold_and_answered_honestly():
 
 def test_shape_tells_wings_apart():
     assert held_out(FOLDER, "orthetrum_wings")["right"] >= 70
+
+
+def test_raw_wings_are_named_as_well_as_by_the_fields_own_method():
+    found = []
+    for name in RAW_WINGS:
+        values, names, features = read_wings(FOLDER, name)
+        found.append(
+            [right_on_wings(each, values, names) for each in (wingspan_on(features), procrustes_lda)]
+        )
+    ours, theirs = np.mean(found, axis=0)
+    assert ours >= 85 and ours >= theirs - 1, found
 
 
 def test_the_two_mistyped_dragonflies_are_named():

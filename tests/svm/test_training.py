@@ -5,7 +5,6 @@ from tests.problems import allometric, three_clusters
 from tests.svm.fitting import fit, version_of
 from wingspan.errors import InvalidInput
 from wingspan.schemas.version import StoredVersion
-from wingspan.svm.selection import budget
 
 
 def test_results_repeat_exactly_in_either_memory_order():
@@ -82,10 +81,9 @@ def test_a_descent_that_cannot_finish_is_refused_before_any_choosing():
     assert stages == []
 
 
-def test_a_quadratic_too_large_to_hold_is_refused(monkeypatch):
-    monkeypatch.setattr(budget, "MAX_ADDED_CELLS", 100)
+def test_a_quadratic_too_large_to_hold_is_refused():
     with pytest.raises(InvalidInput, match="too many to hold"):
-        fit(*allometric(3, 60), basis="quadratic")
+        fit(*allometric(3, 60), basis="quadratic", max_basis_cells=100)
 
 
 def test_a_constant_feature_is_noted_and_has_no_say():

@@ -50,8 +50,8 @@ class Budget:
         if (terms - self.features - 1) * self.rows > limits.max_basis_cells:
             return (
                 f"The {basis.name} basis needs {terms:,} terms for each of {self.rows:,} rows, too many to "
-                f"hold under {limits.naming('max_basis_cells')}. Use fewer features, categories or rows, or a "
-                "simpler basis."
+                f"hold under {limits.naming('max_basis_cells')}. Use fewer features, categories or rows, or "
+                "a simpler basis."
             )
         return None
 
