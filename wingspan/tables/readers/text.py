@@ -10,6 +10,7 @@ from wingspan.errors import InvalidInput, UnsupportedMediaType, quote
 # A table has too few words to tell code pages by: with any other among these, some Windows-1252 tables are
 # taken for it. Latin-1 has a letter for the five bytes that Windows-1252 leaves out.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1"]
+_ASCII_GLANCE = 512  # bytes, which show UTF-16 or a file that is no text
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
 
 
@@ -42,8 +43,9 @@ def to_utf8(body: bytes, charset: str | None) -> tuple[bytes, list[str]]:
 
 
 def _detect(body: bytes) -> str:
+    judged = _ASCII_GLANCE if body.isascii() else len(body)  # the one accent may be in the last row
     encoding = chardet.detect(
-        body, max_bytes=len(body), include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
+        body, max_bytes=judged, include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
     )["encoding"]
     if encoding is None:
         raise InvalidInput(
