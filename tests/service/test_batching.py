@@ -44,7 +44,7 @@ def named(values):
 
 def tensor(values, output):
     given = {"name": "x", "shape": [len(values), 2], "datatype": "FP64", "data": np.ravel(values).tolist()}
-    return TensorCodec(0), json.dumps({"inputs": [given], "outputs": [{"name": output}]}).encode()
+    return TensorCodec(None), json.dumps({"inputs": [given], "outputs": [{"name": output}]}).encode()
 
 
 def together(predictor, requests, cancelled=(), record=lambda predictor, totals: None):
