@@ -114,7 +114,7 @@ def test_a_bad_option_is_named_and_stores_nothing(server, model, options, cause)
 @pytest.mark.parametrize("number", ["NaN", "1e999", "-Infinity", "true", '"heavy"'])
 @pytest.mark.parametrize("path", ["/train", "/predict"])
 def test_what_is_no_finite_number_is_refused(server, path, number):
-    body = json.dumps(samples()).replace('"weight": ', f'"weight": {number}, "was": ', 1)
+    body = json.dumps(samples(1)).replace('"weight": ', f'"weight": {number}, "was": ', 1)
     refusal(server.post(path, body, {"Content-Type": "application/json"}), 422)
 
 
