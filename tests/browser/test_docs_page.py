@@ -30,7 +30,7 @@ def test_try_it_out_with_an_example_and_with_a_file(visit, empty, tmp_path):
 
     (tmp_path / "insects.csv").write_text(as_csv(samples()))
     train.get_by_label("Request content type").select_option("multipart/form-data")
-    train.locator("input[type=file]").set_input_files(tmp_path / "insects.csv")
+    train.locator("input[type=file]").first.set_input_files(tmp_path / "insects.csv")
     expect(execute(train, 201)).to_contain_text('"rows": 90')
 
     train.get_by_label("Request content type").select_option("application/json")

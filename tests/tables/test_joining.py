@@ -181,3 +181,10 @@ def test_a_form_has_no_other_fields(server):
     for fields in (["file", "file"], ["file", "label"], ["file", "labels", "labels"], ["labels"]):
         reply = server.http.post("/columns", files=[(name, body) for name in fields])
         assert (reply.status_code, reply.json()["code"]) == (422, "bad_form")
+
+
+def test_a_field_of_labels_that_was_left_empty_is_no_table(server):
+    file = {"file": ("a.tps", record(WINGS[0], ID="a").encode())}
+    assert server.http.post("/columns", files=file, data={"labels": ""}).json()["rows"] == 1
+    reply = server.http.post("/columns", files=file | {"labels": ("labels.csv", b"")})
+    assert "In the labels: The table is empty" in reply.json()["detail"]

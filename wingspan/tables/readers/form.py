@@ -41,6 +41,7 @@ def files_of(body: bytes, content_type: str) -> dict[str, tuple[bytes, str]]:
     return {
         name: (b"".join(part.content), _content_type(head))
         for name, head, part in zip(names, heads, parts, strict=True)
+        if name == "file" or any(part.content) or _file_name(head)  # a browser sends an unused field, empty
     }
 
 
