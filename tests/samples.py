@@ -22,6 +22,17 @@ def samples(rows_per_class=30, seed=0):
     ]
 
 
+def partly_mislabelled(rows):
+    """Enough to spoil a model, but too few for the review to stop them."""
+    labels = sorted({row["label"] for row in rows})
+    wrong = dict(zip(labels, labels[1:] + labels[:1], strict=True))
+    chances = np.random.default_rng(0).random(len(rows))
+    return [
+        row | {"label": wrong[row["label"]]} if chance < 0.35 else row
+        for row, chance in zip(rows, chances, strict=True)
+    ]
+
+
 def tagged(rows, prefix="t"):
     return [{"tag": f"{prefix}{at}"} | row for at, row in enumerate(rows)]
 

@@ -31,6 +31,7 @@ declare global {
   type Iterate = Schemas["Iterate"];
   type ModelEntry = Schemas["ModelEntry"];
   type Problem = Schemas["Problem"];
+  type Review = Schemas["Review"];
   type Suspect = Schemas["Suspect"];
   type Table = Schemas["Columns"];
   type Version = Schemas["Version"];
@@ -76,6 +77,7 @@ declare global {
       unanswered: number;
       unfamiliar: number;
       notes: string[];
+      shift: string | null;
     } | null;
     trial: Slot | null;
     rivals: (number | null)[];

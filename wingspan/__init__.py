@@ -44,6 +44,7 @@ __all__ = [
     "Model",
     "NoSuchColumn",
     "NotFound",
+    "Review",
     "ShiftWarning",
     "StorageFailed",
     "TooLarge",
@@ -62,6 +63,7 @@ if TYPE_CHECKING:
     from wingspan.model import Model, load, train
     from wingspan.schemas.assessment import Assessment
     from wingspan.schemas.catch import Count
+    from wingspan.schemas.review import Review
     from wingspan.schemas.version import Version
 else:
     # Imported on first use, so that the command line starts without numpy, and the server without httpx.
@@ -71,6 +73,7 @@ else:
         "Client": "client",
         "Count": "schemas.catch",
         "Model": "model",
+        "Review": "schemas.review",
         "Version": "schemas.version",
         "load": "model",
         "train": "model",

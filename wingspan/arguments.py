@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, TypedDict
 
+from wingspan.progress import Progress
 from wingspan.schemas.options import BasisName, Solver
 
 
@@ -27,6 +28,7 @@ class TrainArguments(FileArguments, total=False):
     source: str | None
     missing: Literal["fill", "skip"]
     keep_specimens: bool
+    promote: bool | None
     comment: str | None
     solver: Solver
     basis: BasisName | None
@@ -41,6 +43,12 @@ class TrainArguments(FileArguments, total=False):
     seed: int
     folds: int
     class_weight: Literal["none", "balanced"]
+
+
+class ServerTrainArguments(TrainArguments, total=False):
+    add_to: Literal["live"] | int | None
+    idempotency_key: str | None
+    progress: Progress  # called with the stage and the fraction done
 
 
 class PredictArguments(FileArguments, total=False):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar, Unpack
+from typing import Any, Literal, Self, TypeVar, Unpack, overload
 
 import numpy as np
 import orjson
@@ -13,12 +13,12 @@ from wingspan.arguments import (
     EvaluateArguments,
     FileArguments,
     PredictArguments,
-    TrainArguments,
+    ServerTrainArguments,
 )
 from wingspan.data import Data, gathered, index_of, to_payload
 from wingspan.files import FilePath, Payload, write_model_file, write_new
 from wingspan.media import JSON
-from wingspan.progress import Progress, ignore_progress
+from wingspan.progress import ignore_progress
 from wingspan.schemas.assessment import Assessment
 from wingspan.schemas.base import Schema
 from wingspan.schemas.catch import Count, Shift, warn_of
@@ -42,6 +42,7 @@ from wingspan.schemas.options import (
     parse_options,
 )
 from wingspan.schemas.registry import Live, LossHistory, ModelEntry, Models, VersionEntry, Versions
+from wingspan.schemas.review import DryRun, Review
 from wingspan.schemas.version import Version
 from wingspan.transport import Transport
 
@@ -68,22 +69,37 @@ class Client:
     def close(self) -> None:
         self._transport.close()
 
+    @overload
     def train(
         self,
         data: Data,
         *,
         labels: Data | None = None,
-        add_to: Literal["live"] | int | None = None,
-        promote: bool | None = None,
-        idempotency_key: str | None = None,
-        progress: Progress = ignore_progress,
-        **options: Unpack[TrainArguments],
-    ) -> Version:
-        """Fit and store a new version. `progress` is called with the stage and the fraction done."""
-        query = _query(TrainOptions, options, add_to=add_to, promote=promote)
-        return Version.model_validate(
-            self._transport.train(query, to_payload(data, labels), idempotency_key, progress)
-        )
+        dry_run: Literal[False] = False,
+        **options: Unpack[ServerTrainArguments],
+    ) -> Version: ...
+    @overload
+    def train(
+        self,
+        data: Data,
+        *,
+        labels: Data | None = None,
+        dry_run: Literal[True],
+        **options: Unpack[ServerTrainArguments],
+    ) -> Review: ...
+    def train(
+        self,
+        data: Data,
+        *,
+        labels: Data | None = None,
+        dry_run: bool = False,
+        **options: Unpack[ServerTrainArguments],
+    ) -> Version | Review:
+        """Fit and store a new version or, with `dry_run`, only review the table."""
+        key, progress = options.pop("idempotency_key", None), options.pop("progress", ignore_progress)
+        query = _query(TrainOptions, options, dry_run=dry_run or None)
+        reply = self._transport.train(query, to_payload(data, labels), key, progress)
+        return DryRun.model_validate(reply).review if dry_run else Version.model_validate(reply)
 
     def predict(
         self,

@@ -8,7 +8,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+if TYPE_CHECKING:
+    from wingspan.schemas.review import Review
 
 MAX_LISTED_CELLS = 20
 
@@ -28,7 +31,7 @@ Code = Literal[
     "model_too_large", "too_slow", "overflow", "bad_model_file", "newer_format",
     # the store
     "no_such_model", "no_such_version", "no_live_version", "no_specimens", "version_is_live", "other_columns",
-    "lacks_classes", "other_additions", "nothing_new",
+    "lacks_classes", "other_additions", "nothing_new", "doubtful_table",
     # the server
     "out_of_memory", "store_read_only", "store_unreachable", "no_server",
 ]  # fmt: skip
@@ -81,6 +84,7 @@ class Conflict(WingspanError):
     status = 409
     title = "Conflict"
     code: Code = "conflict"
+    review: "Review | None" = None  # of the table, where that is the cause
 
 
 class TooLarge(WingspanError):

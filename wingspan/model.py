@@ -5,7 +5,7 @@ import threading
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack, overload
 
 from threadpoolctl import threadpool_limits
 
@@ -32,6 +32,7 @@ from wingspan.schemas.options import (
     TrainOptions,
     parse_options,
 )
+from wingspan.schemas.review import DryRun, Review
 from wingspan.schemas.version import StoredVersion, Version, timestamp
 from wingspan.svm import Asked
 from wingspan.tables import Queries, open_upload, read_queries, to_queries
@@ -110,15 +111,39 @@ class Model:
         )
 
 
+@overload
 def train(
-    data: Data, *, labels: Data | None = None, add_to: Model | None = None, **options: Unpack[TrainArguments]
-) -> Model:
+    data: Data,
+    *,
+    labels: Data | None = None,
+    add_to: Model | None = None,
+    dry_run: Literal[False] = False,
+    **options: Unpack[TrainArguments],
+) -> Model: ...
+@overload
+def train(
+    data: Data,
+    *,
+    labels: Data | None = None,
+    add_to: Model | None = None,
+    dry_run: Literal[True],
+    **options: Unpack[TrainArguments],
+) -> Review: ...
+def train(
+    data: Data,
+    *,
+    labels: Data | None = None,
+    add_to: Model | None = None,
+    dry_run: bool = False,
+    **options: Unpack[TrainArguments],
+) -> Model | Review:
     """Fit a model to labelled specimens: a file, a pandas or polars frame, or a list of samples.
 
     `labels` is a second table that gives their labels, as a TPS file needs. With `add_to`, the fit is to that
-    model's specimens and these, with that model's columns and options.
+    model's specimens and these, with that model's columns and options. The table is reviewed first, and
+    `dry_run` gives that review alone.
     """
-    limits, parsed, parent = Limits(), _local_options(TrainOptions, options, "promote"), None
+    limits, parsed, parent = Limits(), parse_options(TrainOptions, {**options, "dry_run": dry_run}), None
     if add_to is not None:
         if not isinstance(add_to, Model):
             raise InvalidInput("With no server, add_to= takes the Model to add to.", code="bad_option")
@@ -130,9 +155,11 @@ def train(
     content, content_type = to_payload(data, labels)
     job = TrainingJob(content_type, parsed, limits, parent)
     with _one_training, threadpool_limits(1):  # as on a server: more threads would round otherwise
-        version, specimens = job(io.BytesIO(content), ignore_progress)
-    stamp = {"version": (version.parent or 0) + 1, "created_at": timestamp()}
-    return Model(version.model_copy(update=stamp), specimens, limits)
+        result = job(io.BytesIO(content), ignore_progress)
+    if isinstance(result, DryRun):
+        return result.review
+    stamp = {"version": (result.version.parent or 0) + 1, "created_at": timestamp()}
+    return Model(result.version.model_copy(update=stamp), result.specimens, limits)
 
 
 def load(path: FilePath) -> Model:

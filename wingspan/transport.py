@@ -9,10 +9,11 @@ from typing import Any
 import httpx
 import orjson
 
-from wingspan.errors import InvalidInput, Unavailable, WingspanError, from_problem
+from wingspan.errors import Conflict, InvalidInput, Unavailable, WingspanError, from_problem
 from wingspan.files import Payload
 from wingspan.progress import Progress
 from wingspan.schemas.options import bad_option, model_path
+from wingspan.schemas.review import Review
 
 CONNECT_SECONDS = 10
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -52,7 +53,7 @@ class Transport:
         idempotency_key: str | None,
         progress: Progress,
     ) -> Any:
-        """The new version. It comes at the end of a stream of events, which keeps proxies from timing out."""
+        """The new version, or a dry run's reply. Events come first, so that no proxy times out."""
         headers = {"Accept": "text/event-stream"}
         if idempotency_key is not None:
             headers["Idempotency-Key"] = idempotency_key
@@ -60,10 +61,10 @@ class Transport:
         with self._stream("POST", "/train", options, body, headers) as response:
             for event, data in _events(response):
                 if event == "error":
-                    raise from_problem(data)
+                    raise _raised(data)
                 if event == "progress":
                     progress(data["stage"], data["fraction"])
-                elif event == "version":
+                elif event in ("version", "review"):
                     version = data
         if version is None:
             raise Unavailable(
@@ -104,7 +105,7 @@ class Transport:
 
     def _refusal(self, response: httpx.Response) -> WingspanError:
         if response.headers.get("content-type") == "application/problem+json":
-            return from_problem(response.json())
+            return _raised(response.json())
         status = f"{response.status_code} {response.reason_phrase}"
         return Unavailable(f"{self.url} answered {status}. Is it a Wingspan server?")
 
@@ -123,6 +124,13 @@ class Transport:
             ) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise Unavailable(f"The request to {self.url} failed: {error}") from None
+
+
+def _raised(problem: Mapping[str, Any]) -> WingspanError:
+    error = from_problem(problem)
+    if isinstance(error, Conflict) and "review" in problem:
+        error.review = Review.model_validate(problem["review"])
+    return error
 
 
 def _events(response: httpx.Response) -> Iterator[tuple[str, Any]]:

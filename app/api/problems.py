@@ -22,6 +22,7 @@ from wingspan.errors import (
     BadCell,
     Busy,
     Code,
+    Conflict,
     InvalidInput,
     NotFound,
     Unauthorized,
@@ -31,6 +32,7 @@ from wingspan.errors import (
 )
 from wingspan.schemas.base import Schema, omitted_if_none
 from wingspan.schemas.options import MENTION, RULES, bad_option
+from wingspan.schemas.review import Review
 
 PROBLEM_JSON = "application/problem+json"
 MAX_PROBLEM_BYTES = 4000
@@ -65,6 +67,7 @@ class Problem(Schema):
     remedies: list[Remedy] | None = omitted_if_none("The options that `detail` names.")
     errors: list[BadCell] | None = omitted_if_none("At most 20 of the bad cells.")
     total_errors: int | None = omitted_if_none("How many cells are bad.")
+    review: Review | None = omitted_if_none("Of a table that it stopped.")
 
 
 class InferenceError(Schema):
@@ -161,6 +164,7 @@ def problem(error: Exception, path: str) -> Problem:
         detail=detail,
         http_advice=error.http_advice or None,
         remedies=[Remedy(option=name, value=value.strip("'") or None) for name, value in mentioned] or None,
+        review=error.review if isinstance(error, Conflict) else None,
     )
     if isinstance(error, InvalidInput) and error.cells:
         cells = error.cells.copy()

@@ -19,18 +19,23 @@ from app.api.problems import PROBLEMS, problem
 from app.api.replies import location_of
 from app.api.requests import TableType, TheService, as_given, prefers, unless_client_leaves
 from app.service.workers.spool import discard
+from wingspan.media import JSON
 from wingspan.operations.demo import EXAMPLE
 from wingspan.progress import Progress, ignore_progress
 from wingspan.schemas.options import TrainOptions
+from wingspan.schemas.review import DryRun
 from wingspan.schemas.version import Version
 
 EVENT_STREAM = "text/event-stream"
-STREAMED = {"description": "200 with `Accept: text/event-stream`: `progress`, then `version` or `error`"}
+OTHER_REPLIES = {
+    "description": '200 with `dry_run=true`: `{"review": …}`. 200 with `Accept: text/event-stream`: '
+    "`progress`, then `version`, `review` or `error`"
+}
 KEY = Header(
     min_length=1, max_length=255, description="A retry with this key gets the same version, on any replica."
 )
 
-Training = Callable[[Progress], Coroutine[None, None, Version]]
+Training = Callable[[Progress], Coroutine[None, None, Version | DryRun]]
 
 router = APIRouter(tags=["Train and predict"], dependencies=[FULL_KEY], responses=PROBLEMS)
 
@@ -44,9 +49,9 @@ async def _admit(
 ) -> AsyncIterator[Training]:
     """A training that is ready to run. Its slot and its body are held until the reply is sent."""
     options = as_given(options, request)
-    unstoppable: list[asyncio.Task[Version]] = []
+    unstoppable: list[asyncio.Task[Version | DryRun]] = []
 
-    async def run(progress: Progress) -> Version:
+    async def run(progress: Progress) -> Version | DryRun:
         outcome = "failed"
         try:
             version = await service.trainer.train(body, content_type, options, idempotency_key, progress)
@@ -56,9 +61,10 @@ async def _admit(
             outcome = "cancelled"
             raise
         finally:
-            TRAININGS.labels(outcome).inc()
+            if not options.dry_run:
+                TRAININGS.labels(outcome).inc()
 
-    async def run_to_the_end(progress: Progress) -> Version:
+    async def run_to_the_end(progress: Progress) -> Version | DryRun:
         """For a client that will come back for the result."""
         unstoppable.append(asyncio.create_task(run(progress)))
         return await asyncio.shield(unstoppable[0])
@@ -89,8 +95,9 @@ async def train_with_progress(
     try:
         while event := await events.get():
             yield event
-        reply = working.result().model_dump_json(include=set(Version.model_fields))
-        yield ServerSentEvent(event="version", raw_data=reply)
+        result = working.result()
+        reply = result.model_dump_json(include=set(Version.model_fields))
+        yield ServerSentEvent(event="review" if isinstance(result, DryRun) else "version", raw_data=reply)
     except Exception as error:
         yield ServerSentEvent(event="error", data=problem(error, "/train"))
     finally:
@@ -113,11 +120,19 @@ router.add_api_route(
 )
 
 
-@router.post("/train", status_code=201, openapi_extra=table_body(EXAMPLE), responses={"2XX": STREAMED})
+@router.post(
+    "/train",
+    status_code=201,
+    response_model=Version,
+    openapi_extra=table_body(EXAMPLE),
+    responses={"2XX": OTHER_REPLIES},
+)
 async def train(
     request: Request, response: Response, training: Annotated[Training, Depends(_admit)]
-) -> Version:
+) -> Version | Response:
     """Fit a model to labelled specimens, and store it as a new version."""
-    version = await unless_client_leaves(request, training(ignore_progress))
-    response.headers["Location"] = location_of(version, request)
-    return version
+    result = await unless_client_leaves(request, training(ignore_progress))
+    if isinstance(result, DryRun):
+        return Response(result.model_dump_json(), media_type=JSON)
+    response.headers["Location"] = location_of(result, request)
+    return result

@@ -10,7 +10,7 @@ from app.cli import counting, managing, predicting, serving, training
 from app.cli.flags import as_flags
 from app.process import configure_process
 from wingspan import __version__
-from wingspan.errors import Code, WingspanError
+from wingspan.errors import Code, Conflict, WingspanError
 
 # What only the command line can say, for the errors of these codes.
 ADVICE: dict[Code, str] = {
@@ -66,6 +66,8 @@ def main() -> None:
     try:
         commands(prog_name="wingspan")
     except WingspanError as error:
+        if isinstance(error, Conflict) and error.review:
+            print(error.review.summary(), file=sys.stderr)
         _fail(f"{as_flags(str(error))} {ADVICE.get(error.code, '')}")
     except OSError as error:
         _fail(str(error))

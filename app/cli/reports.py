@@ -9,6 +9,7 @@ from typing import Any
 
 from app.cli.flags import as_flags
 from wingspan.errors import listing, printable
+from wingspan.schemas.review import Review
 
 Reply = dict[str, Any]
 WEAKEST_CLASSES = 3
@@ -39,6 +40,8 @@ def training(version: Reply) -> Iterator[str]:
     yield f"Version {version['version']} of {version['model']} is {state}."
     if version["held_back"]:
         yield f"Held back. {version['held_back']}"
+    if version["review"]:
+        yield from review(Review.model_validate(version["review"]))
     yield (
         f"{data['rows']:,} rows ({data['skipped']:,} left out, {data['filled']:,} with gaps), "
         f"{len(version['classes'])} classes, {options['basis']} basis, regularization "
@@ -63,6 +66,16 @@ def training(version: Reply) -> Iterator[str]:
             f"{printable(each['likelier'])}"
         )
     yield from notes(version["notes"])
+
+
+def dry_run(reply: Reply) -> Iterator[str]:
+    found = Review.model_validate(reply["review"])
+    yield from review(found)
+    yield f"This was a dry run. A training would {'be stopped' if found.stops else 'go ahead'}."
+
+
+def review(found: Review) -> Iterator[str]:
+    return map(as_flags, str(found).splitlines())
 
 
 def _accuracy(evaluation: Reply, source: Reply | None) -> Iterator[str]:

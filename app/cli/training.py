@@ -27,7 +27,7 @@ def train(
     body = read_table(file, file_format, labels)
     with reports.progress_bar() as show:
         version = connect(url, key).train(options, body, idempotency_key, show)
-    show_reply(version, reports.training, as_json)
+    show_reply(version, reports.dry_run if options.get("dry_run") else reports.training, as_json)
 
 
 @with_flags

@@ -67,7 +67,8 @@ class Service:
     async def admit_training(self, options: TrainOptions) -> Slot:
         """Makes the refusals that need no body."""
         check_options(options, self.limits)
-        await asyncio.to_thread(self.store.require_writable)
+        if not options.dry_run:
+            await asyncio.to_thread(self.store.require_writable)
         slot = Slot(self._trainers)
         slot.require_free()
         return slot

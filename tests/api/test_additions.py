@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tests.measurements import FOLDER, need_tasks
-from tests.samples import BUTTERFLY, as_csv, refusal, samples, tagged
+from tests.samples import BUTTERFLY, as_csv, partly_mislabelled, refusal, samples, tagged
 from tests.server import Server, wait_until
 
 
@@ -90,7 +90,7 @@ def test_ids_replace_and_withdraw_all_their_rows_and_blank_ones_name_nothing(ser
     assert sorted(row["tag"] for row in kept_rows(server, version)) == sorted(
         ["t0", "", "", "T4", *(row["tag"] for row in rows[5:])]
     )
-    assert "Earlier rows replaced: 2, of 't0'." in version["notes"]
+    assert [version["review"][kind] for kind in ("added", "replaced", "withdrawn")] == [1, 1, 2]
     unknown = server.post("/train", [rows[4] | {"label": ""}], model=model, add_to="live")
     assert "no specimen 't4'" in refusal(unknown, 422)
 
@@ -105,7 +105,7 @@ def test_with_no_id_the_same_rows_are_not_added_twice(server, model):
     server.train(samples(), model=model, folds=0)
     assert "already" in refusal(server.post("/train", samples()[:5], model=model, add_to="live"), 409)
     version = server.train(samples()[:2] + samples(1, seed=1), model=model, add_to="live")
-    assert version["data"]["rows"] == 95 and "2 are the same" in " ".join(version["notes"])
+    assert (version["data"]["rows"], version["review"]["unchanged"]) == (93, 2)
 
 
 @pytest.mark.parametrize("how", ["rolled back", "not promoted", "held back"])
@@ -113,7 +113,7 @@ def test_added_rows_are_not_left_behind_unasked(server, model, how):
     server.train(samples(60), model=model)
     week = samples(60, seed=1)
     if how == "held back":
-        week = [row | {"label": other["label"]} for row, other in zip(week, week[::-1], strict=True)]
+        week = partly_mislabelled(week)
     second = server.train(
         week, model=model, add_to="live", **{"promote": False} if how == "not promoted" else {}
     )

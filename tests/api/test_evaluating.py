@@ -42,7 +42,13 @@ def test_a_better_version_is_named_only_where_the_rows_show_it(server, model):
 
 def test_a_specimen_that_was_measured_again_is_known_by_its_id(server, model):
     server.train(tagged(samples()), model=model, id="tag")
-    assert evaluate(server, tagged(samples(40, seed=1)), model=model)["seen"] == 90
+    errors = np.random.default_rng(0).normal(0, 0.03, (90, 2)).tolist()
+    again = [
+        row | {"wing_span": row["wing_span"] + first, "weight": row["weight"] + second}
+        for row, (first, second) in zip(samples(), errors, strict=True)
+    ]
+    assert evaluate(server, tagged(again + samples(10, seed=1)), model=model)["seen"] == 90
+    assert evaluate(server, tagged(samples(40, seed=1)), model=model)["seen"] == 0  # the ids start again
     assert evaluate(server, samples()[:7] + samples(seed=1), model=model)["seen"] == 7
 
 

@@ -1,13 +1,8 @@
 import numpy as np
 
-from tests.samples import refusal, samples
+from tests.samples import partly_mislabelled, refusal, samples
 from tests.server import Server
 from wingspan.operations.demo import EXAMPLE, demo_csv
-
-
-def shuffled(rows):
-    labels = np.random.default_rng(0).permutation([row["label"] for row in rows])
-    return [row | {"label": label} for row, label in zip(rows, labels, strict=True)]
 
 
 def test_a_table_that_lacks_a_class_is_refused_unless_the_caller_decides(server, model):
@@ -19,8 +14,8 @@ def test_a_table_that_lacks_a_class_is_refused_unless_the_caller_decides(server,
 
 
 def test_a_clearly_worse_version_is_stored_and_held_back(server, model):
-    first = server.train(samples(), model=model)
-    worse = server.train(shuffled(samples()), model=model)
+    first = server.train(samples(60), model=model)
+    worse = server.train(partly_mislabelled(samples(60, seed=1)), model=model)
     assert not worse["live"]
     assert all(f"{each['evaluation']['accuracy']:.1%}" in worse["held_back"] for each in (first, worse))
     listed = server.http.get(f"/models/{model}/versions").json()["versions"]
@@ -29,7 +24,7 @@ def test_a_clearly_worse_version_is_stored_and_held_back(server, model):
         (True, None),
     ]
     assert server.http.get(f"/models/{model}/versions/2").json() == worse
-    assert server.train(shuffled(samples()), model=model, promote=True)["live"]
+    assert server.train(partly_mislabelled(samples(60, seed=1)), model=model, promote=True)["live"]
 
 
 def test_new_classes_that_are_hard_to_name_hold_nothing_back(server, model):

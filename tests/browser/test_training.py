@@ -1,11 +1,12 @@
 import re
 
 import psutil
+import pytest
 import xlsxwriter
 from playwright.sync_api import expect
 
 from tests.browser.steps import button, drop, expect_version, failure, press, role_of, tab_to, type_into
-from tests.samples import as_csv, samples
+from tests.samples import as_csv, partly_mislabelled, samples
 
 
 def field_notes():
@@ -113,6 +114,32 @@ def test_a_live_model_is_never_replaced_unasked(visit, server, model):
     expect(page.locator("#map .ytitle")).to_have_count(0)
 
 
+@pytest.mark.parametrize("intent", ["Add to its specimens", "Replace the live version"])
+def test_a_file_with_a_slip_is_stopped_until_the_person_goes_on(visit, server, model, intent):
+    server.train(samples(), model=model)
+    page = visit(server.url, f"/#model={model}")
+    start(page, f"{model}.csv", [row | {"weight": row["weight"] + 50} for row in samples(seed=1)])
+    page.get_by_label(intent).check()
+    press(page, "Add and train" if intent.startswith("Add") else "Train")
+    expect(failure(page, "training")).to_contain_text("'weight'")
+    assert len(server.http.get(f"/models/{model}/versions").json()["versions"]) == 1
+    press(page, "Go on anyway")
+    expect_version(page, f"{model}, version 2live")
+
+
+def test_the_download_is_trained_again_with_its_options(visit, server, model):
+    first = server.train(samples(), model=model, class_weight="balanced", missing="skip")
+    page = visit(server.url, f"/#model={model}")
+    expect_version(page, f"{model}, version 1live")
+    press(page, "Train from a file")
+    download = server.http.get(f"/models/{model}/versions/1/specimens").text
+    drop(page, "draft", f"{model}-1-specimens.csv", download)
+    page.get_by_label("Replace the live version").check()
+    press(page, "Train")
+    expect_version(page, f"{model}, version 2live")
+    assert server.http.get(f"/models/{model}/versions/2").json()["options"] == first["options"]
+
+
 def test_a_week_is_added_and_a_spoiled_one_is_held_back(visit, server, model):
     def add(rows):
         press(page, "Add specimens")
@@ -130,8 +157,7 @@ def test_a_week_is_added_and_a_spoiled_one_is_held_back(visit, server, model):
         re.compile("from 90 to 102.*New classes: Moth.*accuracy")
     )
 
-    labels = ["Beetle", "Butterfly", "Grasshopper"]
-    add([row | {"label": labels[at % 3]} for at, row in enumerate(moved(samples(100), 0.01))])
+    add(partly_mislabelled(samples(100, seed=1)))
     expect_version(page, f"{model}, version 3not live")
     expect(page.locator("#held-back")).to_contain_text(re.compile("clearly worse.*Version 2 still answers"))
 

@@ -218,16 +218,18 @@ def test_a_limit_is_raised_by_the_variable_that_its_refusal_names(monkeypatch):
         wingspan.train(samples(30)).predict(pd.DataFrame(samples(40)))
 
 
-@pytest.mark.parametrize("given", [{"promote": True}, {"add_to": "live"}])
-def test_options_of_a_store_are_refused_in_process(given):
+def test_options_of_a_store_are_refused_in_process():
     with pytest.raises(wingspan.InvalidInput, match="server"):
-        wingspan.train(samples(), **given)
+        wingspan.train(samples(), add_to="live")
+    with pytest.raises(wingspan.InvalidInput, match="server"):
+        wingspan.train(samples()).count(samples(), version=1)
 
 
 @pytest.mark.parametrize(
     ("kind", "typed", "method"),
     [
-        (options.TrainOptions, arguments.TrainArguments, wingspan.Client.train),
+        (options.TrainOptions, arguments.ServerTrainArguments, wingspan.Client.train),
+        (options.CountOptions, arguments.CountArguments, wingspan.Client.count),
         (options.PredictOptions, arguments.PredictArguments, wingspan.Client.predict),
         (options.EvaluateOptions, arguments.EvaluateArguments, wingspan.Client.evaluate),
         (options.FileOptions, arguments.FileArguments, wingspan.Client.columns),

@@ -6,8 +6,8 @@ from benchmarks.doubt import on_new_sources
 from benchmarks.tables import RAW_WINGS, procrustes_lda, read, read_wings
 from tests.measurements import FOLDER, need_tasks
 from tests.svm.fitting import fit
+from wingspan.svm.grouping.groups import find_groups
 from wingspan.svm.rows import Rows
-from wingspan.svm.selection.groups import find_groups
 
 
 @pytest.fixture(autouse=True)

@@ -12,9 +12,9 @@ from wingspan.operations.prediction import Predictor
 from wingspan.schemas.catch import ClassCount, Count, Counted, Group
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import CountOptions
+from wingspan.svm.grouping.groups import MAX_SEARCHED_ROWS, first_copies
 from wingspan.svm.inspection.counts import Counts, estimate
 from wingspan.svm.inspection.likelihoods import Likelihoods
-from wingspan.svm.selection.groups import MAX_SEARCHED_ROWS, first_copies
 from wingspan.svm.selection.metrics import Z_95
 from wingspan.tables import Queries, Upload, check_scores, to_queries
 from wingspan.tables.cleaning.labels import read_spellings, spelling_key, tidy

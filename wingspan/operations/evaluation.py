@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
@@ -11,23 +10,28 @@ import numpy as np
 
 from wingspan import svm
 from wingspan.arrays import Bools, Ints
-from wingspan.errors import InvalidInput, NoSuchColumn
+from wingspan.errors import InvalidInput
 from wingspan.operations.prediction import Predictor
 from wingspan.schemas.assessment import Assessment, Comparison, VersionFigures
+from wingspan.schemas.catch import Shift
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import EvaluateOptions
 from wingspan.schemas.version import StoredVersion
+from wingspan.svm.grouping.groups import groups_of, joined
 from wingspan.tables import (
     Collection,
     ColumnSpec,
+    Upload,
     check_scores,
     open_upload,
-    read_collection,
     to_test_dataset,
 )
-from wingspan.tables.cleaning.labels import tidy
-from wingspan.tables.cleaning.names import LABEL_JOINER
+from wingspan.tables.cleaning.names import LABEL_JOINER, find_optional
+from wingspan.tables.load import read_rows
+from wingspan.tables.matching import recognise
 from wingspan.tables.queries import Queries, from_new_source
+from wingspan.tables.readers import read_table
+from wingspan.tables.table import Table
 
 Contender = tuple[StoredVersion, bytes | None]  # with its specimens, if it kept them
 
@@ -47,7 +51,10 @@ def evaluate(
     contenders: Sequence[Contender],
     limits: Limits,
 ) -> Assessment:
-    readings = [_read(body, content_type, options, each, limits) for each in contenders]
+    needed = replace(_spec(contenders[0][0], options), id=None, group=None)
+    upload = open_upload(body, content_type, options)
+    table = read_table(upload, needed, limits)
+    readings = [_read(table, upload, options, each, limits) for each in contenders]
     numbers = [each.rows.row_numbers for each in readings]
     usable = reduce(lambda some, others: some[np.isin(some, others)], numbers)
     fresh = usable[~np.isin(usable, np.concatenate([each.seen for each in readings]))]
@@ -57,13 +64,10 @@ def evaluate(
             "suit every version, and all of those were trained on. Send specimens that are new to the model.",
             code="no_usable_rows",
         )
-    first = readings[0].rows
-    groups: Ints = np.arange(len(fresh))
-    if first.spec.id:
-        groups = first.texts[first.spec.id].numbered(tidy)[first.row_numbers.searchsorted(fresh)]
-    judged, right, unknown = zip(
-        *(_judge(each, fresh, groups, options.known_source, limits) for each in readings), strict=True
-    )
+    tests = [_Test(each, fresh, limits) for each in readings]
+    groups = joined([test.groups() for test in tests])
+    judged, right, unknown = zip(*(test.judge(groups, options.known_source) for test in tests), strict=True)
+    shifts = (test.shift() for test in tests if options.check)
     notes = [note for each in readings for note in each.rows.notes]
     notes += [
         f"Version {version.version} kept no rows, so those that it was trained on could not be left out."
@@ -77,53 +81,73 @@ def evaluate(
         unknown_classes=reduce(Counter.__or__, unknown),
         versions=judged,
         comparison=_compare(judged, right, groups) if len(judged) == 2 else None,
+        shift=next(filter(None, shifts), None),
         notes=list(dict.fromkeys(notes)),
     )
 
 
+def _spec(version: StoredVersion, options: EvaluateOptions) -> ColumnSpec:
+    own = ColumnSpec.from_version(version, labelled=True)
+    return replace(own, label=LABEL_JOINER.join(options.label) or own.label)
+
+
 def _read(
-    body: bytes, content_type: str, options: EvaluateOptions, contender: Contender, limits: Limits
+    table: Table, upload: Upload, options: EvaluateOptions, contender: Contender, limits: Limits
 ) -> _Reading:
-    from wingspan.tables import specimens
+    from wingspan.tables.specimens import from_parquet
 
     version, kept = contender
     inherited = {name: value for name, value in version.given.items() if name in EvaluateOptions.model_fields}
-    upload = open_upload(
-        body, content_type, EvaluateOptions(**inherited | options.model_dump(exclude_unset=True))
-    )
-    own = ColumnSpec.from_version(version, labelled=True)
-    spec, rows = replace(own, label=LABEL_JOINER.join(options.label) or own.label, group=None), None
-    if spec.id:
-        with suppress(NoSuchColumn):
-            rows = read_collection(upload, spec, limits)
-    rows = rows or read_collection(upload, replace(spec, id=None), limits)
-    seen = specimens.found_in(rows, specimens.from_parquet(kept, own)) if kept else slice(0)
-    return _Reading(version, rows, rows.row_numbers[seen])
+    options = EvaluateOptions(**inherited | options.model_dump(exclude_unset=True))
+
+    def if_there(name: str | None) -> str | None:
+        return None if find_optional(table.header, name) is None else name
+
+    spec = replace(_spec(version, options), id=if_there(version.id), group=if_there(version.group))
+    rows = read_rows(table, spec, upload._replace(options=options), limits, trains=False).usable()
+    if not kept:
+        return _Reading(version, rows, rows.row_numbers[:0])
+    matches = recognise(rows.spelt_as(version.classes, version.categories), from_parquet(kept, version))
+    return _Reading(version, rows, rows.row_numbers[matches.is_known])
 
 
-def _judge(
-    reading: _Reading, fresh: Ints, groups: Ints, known_source: bool, limits: Limits
-) -> tuple[VersionFigures, Bools, Counter[str]]:
-    version, rows = reading.version, reading.rows.row_numbers.searchsorted(fresh)
-    check_scores(len(rows), len(version.classes), "Send fewer rows.", limits)
-    dataset = to_test_dataset(reading.rows, rows, version.classes, limits)
-    predictor, sources = Predictor(version), reading.rows.texts.get(reading.rows.spec.source or "")
-    new_source = from_new_source(sources, len(reading.rows.values), predictor.spec, known_source)
-    queries = Queries(
-        dataset.values, {}, dataset.row_numbers, new_source=None if new_source is None else new_source[rows]
-    )
-    labels, confidence = [], 0.0
-    for answers in predictor.answer(queries, limits, svm.Asked(coverage=None, novelty=False)):
-        labels.append(answers.scores.argmax(axis=1))
-        if answers.probabilities is not None:
-            confidence += answers.probabilities.max(axis=1).sum() / len(rows)
-    named = np.concatenate(labels)
-    figures = svm.evaluate(dataset.labels, named, dataset.classes, groups)
-    unknown = Counter({each.label: each.count for each in figures.classes[len(version.classes) :]})
-    judged = VersionFigures.model_construct(
-        **dict(figures), version=version.version, mean_confidence=float(confidence) or None
-    )
-    return judged, named == dataset.labels, unknown
+class _Test:
+    """One version, and the fresh rows as it takes them."""
+
+    def __init__(self, reading: _Reading, fresh: Ints, limits: Limits) -> None:
+        version, self._collection, self._limits = reading.version, reading.rows, limits
+        self._rows = reading.rows.row_numbers.searchsorted(fresh)
+        check_scores(len(fresh), len(version.classes), "Send fewer rows.", limits)
+        self._dataset = to_test_dataset(reading.rows, self._rows, version.classes, limits)
+        self._predictor = Predictor(version)
+
+    def groups(self) -> Ints:
+        return groups_of(self._dataset, self._predictor.classifier.pipeline)
+
+    def shift(self) -> Shift | None:
+        """Of the rows of known classes, since others are bound to differ."""
+        values = self._dataset.values[self._dataset.labels < len(self._predictor.classes)]
+        return self._predictor.shift(Queries(values, {}, range(len(values))))
+
+    def judge(self, groups: Ints, known_source: bool) -> tuple[VersionFigures, Bools, Counter[str]]:
+        predictor, dataset, collection = self._predictor, self._dataset, self._collection
+        sources = collection.texts.get(collection.spec.source or "")
+        is_new = from_new_source(sources, len(collection), predictor.spec, known_source)
+        queries = Queries(
+            dataset.values, {}, dataset.row_numbers, new_source=None if is_new is None else is_new[self._rows]
+        )
+        labels, confidence = [], 0.0
+        for answers in predictor.answer(queries, self._limits, svm.Asked(coverage=None, novelty=False)):
+            labels.append(answers.scores.argmax(axis=1))
+            if answers.probabilities is not None:
+                confidence += answers.probabilities.max(axis=1).sum() / len(self._rows)
+        named = np.concatenate(labels)
+        figures = svm.evaluate(dataset.labels, named, dataset.classes, groups)
+        unknown = Counter({each.label: each.count for each in figures.classes[len(predictor.classes) :]})
+        judged = VersionFigures.model_construct(
+            **dict(figures), version=predictor.version, mean_confidence=float(confidence) or None
+        )
+        return judged, named == dataset.labels, unknown
 
 
 def _compare(judged: Sequence[VersionFigures], right: Sequence[Bools], groups: Ints) -> Comparison:

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, NamedTuple
@@ -13,11 +12,14 @@ from wingspan import svm
 from wingspan.arrays import Floats
 from wingspan.dataset import Dataset
 from wingspan.errors import InvalidInput, NoSuchColumn
-from wingspan.operations.additions import Parent, read_addition
+from wingspan.operations import review
+from wingspan.operations.additions import Parent, apply_addition, read_addition
+from wingspan.operations.ancestry import records_after
 from wingspan.operations.demo import is_made_up
 from wingspan.progress import Progress
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import INHERITED, TrainOptions
+from wingspan.schemas.review import DryRun, Review
 from wingspan.schemas.version import DataSummary, PlottedRows, Source, StoredVersion, Suspect
 from wingspan.tables import Collection, ColumnSpec, Upload, open_upload, read_collection, to_dataset
 from wingspan.tables.cleaning.coordinates import gaps_that_count
@@ -46,6 +48,20 @@ def check_options(options: TrainOptions, limits: Limits) -> None:
         )
 
 
+class Live(NamedTuple):
+    """The version that a new table would replace."""
+
+    version: StoredVersion
+    specimens: bytes | None
+
+
+class _Reviewed(NamedTuple):
+    collection: Collection
+    dataset: Dataset
+    review: Review | None
+    superseded: list[int]
+
+
 @dataclass(frozen=True)
 class TrainingJob:
     """All that a training needs beside the table. A server calls it in a worker process."""
@@ -54,23 +70,23 @@ class TrainingJob:
     options: TrainOptions
     limits: Limits
     parent: Parent | None = None
-    live: StoredVersion | None = None  # whose columns are used where the default ones are absent
-    guard: Callable[[Dataset], None] | None = None  # may refuse the rows, before the wait for their fit
+    live: Live | None = None  # None for an addition, and where there is only the demo to replace
 
-    def __call__(self, file: IO[bytes], progress: Progress) -> Trained:
+    def __call__(self, file: IO[bytes], progress: Progress) -> Trained | DryRun:
         from wingspan.tables import specimens
 
         progress("reading", 0.0)
         options, limits, parent = self.options, self.limits, self.parent
         upload = open_upload(file.read(), self.content_type, options)
         sha256 = hashlib.sha256(upload.body).hexdigest()
-        collection = read_addition(upload, parent, limits) if parent else self._read(upload)
+        collection, dataset, found, superseded = (
+            self._add(upload, parent) if parent else self._replace(upload)
+        )
         del upload  # the fit can use its memory
+        if options.dry_run:
+            return DryRun(review=found or review.of_first_table(dataset))
         if collection.spec.landmarks:  # which the features do not show, if they are only the first ones
             options = options.model_copy(update={"landmark_count": collection.spec.landmarks})
-        dataset = to_dataset(collection, options, limits)
-        if self.guard:
-            self.guard(dataset)
 
         def fit_progress(stage: str, fraction: float) -> None:
             progress(stage, READING_SHARE + (1 - READING_SHARE) * fraction)
@@ -86,13 +102,41 @@ class TrainingJob:
             "group": spec.group,
             "source": spec.source and Source(name=spec.source, values=texts[spec.source].values()),
             "found_id": spec.found_id,
+            "review": found,
+            "superseded": superseded,
         }
+        version = version.model_copy(update=lineage)
+        if before := parent or self.live:
+            version = version.model_copy(update={"records": records_after(before.version, version)})
         rows = specimens.to_parquet(collection) if options.keep_specimens else None
-        return Trained(version.model_copy(update=lineage), rows)
+        return Trained(version, rows)
+
+    def _add(self, upload: Upload, parent: Parent) -> _Reviewed:
+        changes, left_out = read_addition(upload, parent, self.limits)
+        found = self._heed(review.of_addition(changes, parent.version))
+        collection = apply_addition(changes, left_out, self.limits)
+        superseded = (
+            changes.superseded_after(parent.version.superseded) if self.options.keep_specimens else []
+        )
+        return _Reviewed(collection, to_dataset(collection, self.options, self.limits), found, superseded)
+
+    def _replace(self, upload: Upload) -> _Reviewed:
+        collection, live = self._read(upload), self.live
+        if live and self.options.promote is None:  # its clients rely on its spellings too
+            collection = collection.spelt_as(live.version.classes, live.version.categories)
+        dataset = to_dataset(collection, self.options, self.limits)
+        return _Reviewed(
+            collection, dataset, live and self._heed(review.of_replacement(collection, *live)), []
+        )
+
+    def _heed(self, found: Review) -> Review:
+        if found.stops and self.options.promote is None and not self.options.dry_run:
+            raise review.refusal(found.findings, found)
+        return found
 
     def _read(self, upload: Upload) -> Collection:
         """By the columns asked for. If defaults are among them and are not there, by the live version's."""
-        given, live = self.options.model_fields_set, self.live
+        given, live = self.options.model_fields_set, self.live and self.live.version
         try:
             return read_collection(upload, ColumnSpec.from_options(self.options, self.limits), self.limits)
         except NoSuchColumn:

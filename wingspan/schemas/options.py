@@ -196,7 +196,8 @@ class StoreOptions(Options):
     """For every call that makes a version."""
 
     promote: bool | None = Field(
-        None, description="Default: the version goes live, unless it would break or worsen the live one."
+        None,
+        description="Given, it overrules the review. Default: live, unless that would harm the live version.",
     )
     comment: str | None = Field(
         None, max_length=500, description="A line on who or why, shown in the list of versions."
@@ -213,6 +214,7 @@ class TrainOptions(StoreOptions, FitOptions, FileOptions, ColumnOptions, ModelOp
         pattern=r"^(live|[1-9][0-9]{0,8})$",
         description="`live` or a version: train on its specimens and these, with its columns and options.",
     )
+    dry_run: bool = Field(False, description="Only review the table. Nothing is fitted or stored.")
     keep_specimens: bool = Field(True, description="`false` stores no rows, so nothing can be added later.")
 
 

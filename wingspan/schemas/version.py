@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 from wingspan.schemas.base import Schema, omitted_if_none
 from wingspan.schemas.landmarks import FEWEST_LANDMARKS, Landmarks, coordinate_pairs
 from wingspan.schemas.options import BasisName, FitOptions
+from wingspan.schemas.review import Review
 
 Matrix = list[list[float]]
 
@@ -206,6 +207,17 @@ class TypicalityScale(Schema):
     shares: list[float]
 
 
+class Record(Schema):
+    """An ancestor's held-out figures, which `operations.ancestry` compares."""
+
+    version: int
+    method: list[str]
+    classes: list[str]
+    right: list[int]  # by class
+    rows: list[int]
+    worth: float  # of one row, where some are of one specimen or group
+
+
 class PlottedRows(Schema):
     """Rows of features. The landmarks of a shape are as they lie once aligned."""
 
@@ -223,6 +235,9 @@ class Version(Schema):
     created_at: str = ""
     parent: int | None = Field(None, description="The version that was added to.")
     comment: str | None = None
+    review: Review | None = Field(
+        None, description="Of its table. Null where that changed no earlier version."
+    )
     synthetic: bool = Field(False, description="Trained on the made-up demo data.")
     label: str = Field(description="The column that held the classes.")
     id: str | None = Field(None, description="The column that named the specimens.")
@@ -272,6 +287,8 @@ class StoredVersion(Version):
     history: list[Iterate]
     sample: PlottedRows
     ranges: list[tuple[float, float]] | None = None  # each feature's least and greatest value in training
+    records: list[Record] = Field([], description="The best figures of the versions before it.")
+    superseded: list[int] = Field([], description="Fingerprints of rows that were corrected or withdrawn.")
     given: dict[str, Any] = Field({}, description="The options that an addition inherits.")
 
     @model_validator(mode="after")

@@ -1,7 +1,7 @@
 """A multiclass linear SVM on numpy alone: `train` makes a `Classifier`, whose `predict` uses it."""
 
 from wingspan.svm.model import EVERYTHING, Asked, Classifier, Prediction
-from wingspan.svm.selection.metrics import accuracy_over, evaluate, paired_difference
+from wingspan.svm.selection.metrics import evaluate, paired_difference
 from wingspan.svm.training import Training, train
 
 __all__ = [
@@ -10,7 +10,6 @@ __all__ = [
     "Classifier",
     "Prediction",
     "Training",
-    "accuracy_over",
     "evaluate",
     "paired_difference",
     "train",

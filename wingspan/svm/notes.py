@@ -10,8 +10,8 @@ from wingspan.errors import listing, quote
 from wingspan.schemas.landmarks import Landmarks
 from wingspan.schemas.options import FitOptions
 from wingspan.schemas.version import Evaluation
+from wingspan.svm.grouping.groups import Grouping
 from wingspan.svm.selection.cross_validation import CrossValidation, Split
-from wingspan.svm.selection.groups import Grouping
 from wingspan.svm.selection.search import Choice
 from wingspan.svm.shape import has_depth
 from wingspan.svm.solvers.problem import Solution

@@ -3,12 +3,18 @@
 It is what a version keeps of its specimens, and what an addition is merged with.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
+
 from wingspan.arrays import Bools, Floats, Ints
-from wingspan.tables.cleaning.labels import Labels
+from wingspan.errors import listing, quote
+from wingspan.schemas.version import Category
+from wingspan.tables.cleaning.classes import positions_among, spelt_like
+from wingspan.tables.cleaning.labels import Labels, tidy
+from wingspan.tables.cleaning.names import header_key
 from wingspan.tables.spec import ColumnSpec
 
 FIRST_ROW = 2  # of a version's specimens as a CSV, below its header
@@ -22,22 +28,41 @@ class Collection:
     row_numbers: Ints
     skipped: int = 0
     notes: list[str] = field(default_factory=list)
-    withdrawn: set[str] = field(default_factory=set)  # The ids of rows with no label.
     # Among the `texts`, those that training has yet to choose from.
     possible_sources: Sequence[str] = ()
     possible_ids: Sequence[str] = ()
 
+    def __len__(self) -> int:
+        return len(self.values)
+
     def only(self, kept: Bools) -> Self:
         """The other rows count as skipped."""
-        if kept.all():
-            return self
+        return self if kept.all() else replace(self.take(np.flatnonzero(kept)), skipped=int((~kept).sum()))
+
+    def take(self, rows: Ints) -> Self:
         return replace(
             self,
-            values=self.values.T.compress(kept, axis=1).T,
-            texts={name: replace(each, codes=each.codes[kept]) for name, each in self.texts.items()},
-            row_numbers=self.row_numbers[kept],
-            skipped=int((~kept).sum()),
+            values=self.values.T.take(rows, axis=1).T,
+            texts={name: replace(each, codes=each.codes[rows]) for name, each in self.texts.items()},
+            row_numbers=self.row_numbers[rows],
         )
+
+    def spelt_as(self, classes: Sequence[str], categories: Sequence[Category]) -> Self:
+        """With a version's own spelling of each class and value that it knows."""
+        known = {header_key(category.name): category.values for category in categories}
+        texts, notes = dict(self.texts), list(self.notes)
+        for name in (str(self.spec.label), *self.spec.category_names):
+            column, is_label = texts[name], name == self.spec.label
+            if column.literal:
+                continue
+            values = classes if is_label else known.get(header_key(name), [])
+            positions = (positions_among if is_label else spelt_like)(values, column.spellings)
+            pairs = zip(column.spellings, positions, strict=True)
+            texts[name] = replace(
+                column, spellings=[text if at is None else values[at] for text, at in pairs]
+            )
+            notes += _on_respelt(column.spellings, texts[name].spellings)
+        return replace(self, texts=texts, notes=notes)
 
     def settled(self, source: str | None, found_id: str | None) -> Self:
         """With the columns that training chose, and without the other candidates."""
@@ -49,3 +74,19 @@ class Collection:
     @property
     def labels(self) -> Labels:
         return self.texts[str(self.spec.label)]
+
+    @property
+    def measurements(self) -> Floats:
+        """(rows, features)."""
+        return self.values[:, : len(self.spec.features)]
+
+    @property
+    def is_measured(self) -> Bools:
+        return np.asarray(~np.logical_and.reduce(np.isnan(self.measurements.T)))
+
+
+def _on_respelt(typed: Sequence[str], spelt: Sequence[str]) -> Iterator[str]:
+    pairs = [pair for pair in zip(map(tidy, typed), map(tidy, spelt), strict=True) if pair[0] != pair[1]]
+    if pairs:
+        shown = listing((" as ".join(map(quote, pair)) for pair in pairs), len(pairs), 5)
+        yield f"The model keeps its own spellings, and read {shown}."

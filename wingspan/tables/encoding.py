@@ -13,6 +13,7 @@ from wingspan.schemas.version import Category, Feature
 from wingspan.tables.cleaning.categories import learn_category, value_numbers
 from wingspan.tables.cleaning.classes import positions_among, spelt_like, to_classes
 from wingspan.tables.cleaning.coordinates import scale_position
+from wingspan.tables.cleaning.ids import on_several_labels
 from wingspan.tables.cleaning.labels import Labels, check_class_count, spelling_key, tidy
 from wingspan.tables.collection import Collection
 from wingspan.tables.table import check_scores
@@ -29,6 +30,8 @@ def to_dataset(collection: Collection, options: FileOptions, limits: Limits) -> 
     classes, numbered, class_notes = to_classes(labels, labels.codes, options.literal_labels)
     check_class_count(labels.column, len(classes), len(values), limits)
     notes += [*class_notes, *_on_zeros(features, values), *_on_gaps(features, categories, values)]
+    if spec.id:
+        notes += on_several_labels(collection.texts[spec.id], numbered, collection.row_numbers)
     _check_size(labels.column, classes, len(values), notes, limits)
     return Dataset(
         values=values,
@@ -62,6 +65,7 @@ def to_test_dataset(collection: Collection, rows: Ints, known: Sequence[str], li
     if len(lacking) > limits.max_classes:
         check_class_count(labels.column, len(lacking), len(rows), limits)
     truth[unknown] = len(known) + numbers
+    found_ids = {name: each for name, each in collection.texts.items() if name == spec.found_id}
     return Dataset(
         values=values,
         labels=truth.astype(np.intp),
@@ -69,6 +73,8 @@ def to_test_dataset(collection: Collection, rows: Ints, known: Sequence[str], li
         features=list(spec.features),
         categories=list(spec.categories),
         row_numbers=collection.row_numbers[rows],
+        groups=[numbers[rows] for numbers in _groups(collection)],
+        possible_ids={name: _numbered(found, tidy)[rows] for name, found in found_ids.items()},
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from wingspan.schemas.limits import Limits
 from wingspan.schemas.version import Feature
 from wingspan.tables.cleaning.coordinates import with_scale
 from wingspan.tables.cleaning.determinations import check_epithets, leave_out_undetermined, with_joined_label
+from wingspan.tables.cleaning.ids import blank_placeholders, refuse_rounded
 from wingspan.tables.cleaning.labels import (
     AS_TYPED,
     Labels,
@@ -18,16 +20,14 @@ from wingspan.tables.cleaning.labels import (
     read_labels,
     read_spellings,
     spelling_key,
-    tidy,
 )
-from wingspan.tables.cleaning.left_out import naming_rows
+from wingspan.tables.cleaning.left_out import LeftOut, naming_rows
 from wingspan.tables.cleaning.measurements import Measurements
 from wingspan.tables.cleaning.names import as_named, find_label, find_named, find_source, header_key
 from wingspan.tables.cleaning.provenance import OptionalColumns
 from wingspan.tables.cleaning.summaries import summary_rows
 from wingspan.tables.collection import Collection
 from wingspan.tables.features import read_with_features
-from wingspan.tables.readers import read_table
 from wingspan.tables.spec import ColumnSpec
 from wingspan.tables.table import Table
 from wingspan.tables.upload import Upload
@@ -35,11 +35,32 @@ from wingspan.tables.upload import Upload
 SUMMARY = f"it holds totals or other statistics of the rows above ({AS_TYPED}, and keeps such rows)"
 
 
-def read_collection(
-    upload: Upload, spec: ColumnSpec, limits: Limits, *, may_withdraw: bool = False
-) -> Collection:
+class Reading(NamedTuple):
+    """Every row of a table, usable or not."""
+
+    rows: Collection
+    left_out: LeftOut
+
+    def usable(self) -> Collection:
+        self.left_out.require_some()
+        notes = [*self.left_out.notes(), *self.rows.notes]
+        return replace(self.rows, notes=notes).only(self.left_out.kept)
+
+
+def read_collection(upload: Upload, spec: ColumnSpec, limits: Limits) -> Collection:
+    """For a new model, whose `spec` has the columns as they were asked for."""
+    table, typed = read_with_features(upload, spec, limits)
+    spec = replace(spec, features=[Feature(text, None) for text in typed], landmarks=table.landmarks)
+    reading = read_rows(table, spec, upload, limits)
+    del table  # The cells take several times the memory of the numbers.
+    return reading.usable()
+
+
+def read_rows(
+    table: Table, spec: ColumnSpec, upload: Upload, limits: Limits, *, trains: bool = True
+) -> Reading:
     options = upload.options
-    table, spec, columns = _find_columns(upload, spec, limits)
+    table, spec, columns = _find_columns(table, spec, upload)
     label = columns[str(spec.label)]
     measured = Measurements(table, spec.features, options, label)
     left_out, width = measured.left_out, len(spec.features)
@@ -50,7 +71,7 @@ def read_collection(
         left_out.add(SUMMARY, summary_rows(labels, first_cells, typed, left_out.kept), no_specimens=True)
         del typed
         leave_out_undetermined(labels, spec.classes, left_out)
-        if may_withdraw or not spec.is_trained:  # a version is evaluated by the classes that it has
+        if trains:  # a version is evaluated by the classes that it has
             check_epithets(table, labels, left_out.kept, options)
     labelled = left_out.kept.copy()
 
@@ -70,37 +91,29 @@ def read_collection(
         *(texts[at].column for at in spec.category_names),
     ]
     measured.leave_out_gaps(values, names, spec.fills)
-    kept, withdrawn = left_out.kept, set()
-    if may_withdraw and spec.id:
-        ids = texts[spec.id]
-        unlabelled = labels.gaps & ~ids.gaps & left_out.specimens
-        withdrawn = {tidy(ids.spellings[code]) for code in ids.codes[unlabelled].tolist()}
-    if not withdrawn:
-        left_out.require_some()
+    kept = left_out.kept
 
     notes = [*_on_lost_classes(labels, labelled, values[:, :width], kept)] if not spec.is_trained else []
-    notes += [*left_out.notes(), *measured.notes, *table.notes]
+    notes += [*measured.notes, *table.notes]
+    if spec.id:
+        if trains:
+            refuse_rounded(texts[spec.id], table.row_numbers, left_out.specimens)
+        blank_placeholders(texts[spec.id], labels)
     for each in texts.values():
         check_labels(each, table.row_numbers, kept & ~each.gaps, limits)
         notes += each.notes
     notes += _on_marked_rows(table, kept, [*measured.indices, *columns.values()])
-    collection = Collection(spec, values, texts, table.row_numbers, notes=notes, withdrawn=withdrawn)
+    collection = Collection(spec, values, texts, table.row_numbers, notes=notes)
     _add_provenance(collection, OptionalColumns(table, kept, options, limits), measured.indices, columns)
-    del table, measured  # The cells take several times the memory of the numbers.
-    return collection.only(kept)
+    return Reading(collection, left_out)
 
 
-def _find_columns(
-    upload: Upload, spec: ColumnSpec, limits: Limits
-) -> tuple[Table, ColumnSpec, dict[str, int]]:
+def _find_columns(table: Table, spec: ColumnSpec, upload: Upload) -> tuple[Table, ColumnSpec, dict[str, int]]:
     """The table, the spec in its terms, and where each text column is."""
-    if spec.is_trained:
-        table, features = read_table(upload, spec, limits), spec.features
-        table, typed = table if spec.scale is None else with_scale(table), list(map(str, features))
-    else:
-        table, typed = read_with_features(upload, spec, limits)
-        features = [as_named(text, table.header) for text in typed]
-        spec = replace(spec, landmarks=table.landmarks)
+    typed = list(map(str, spec.features))
+    features = spec.features if spec.is_trained else [as_named(text, table.header) for text in typed]
+    if spec.scale is not None:
+        table = with_scale(table)
     if table.landmarks and not upload.labels:
         _require_label_among_fields(table, spec)
     # Together, so that no column serves twice, and before the label, whose absence says less.

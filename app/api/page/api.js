@@ -6,11 +6,12 @@ import { askForKey, keepKey, keptKey } from "./key.js";
 /** Something that the server or the page will not do. Other errors may pass if they are tried again. */
 export class Refusal extends Error {
   /** @param {Partial<Problem> & { detail: string }} problem */
-  constructor({ status = 422, detail, http_advice: advice, remedies, errors }) {
+  constructor({ status = 422, detail, http_advice: advice, remedies, errors, review }) {
     super(advice && detail.endsWith(advice) ? detail.slice(0, -advice.length).trim() : detail);
     this.status = status;
     this.remedies = remedies ?? [];
     this.cells = errors ?? [];
+    this.review = review ?? null;
   }
 }
 

@@ -81,7 +81,7 @@ export function showOptions(container, options) {
  */
 export function wording(name, value) {
   if (name === "model") return "another “Model name”";
-  if (name === "promote") return "“Replace the live version”";
+  if (name === "promote") return "“Go on anyway”";
   if (name === "add_to") return value === "live" ? "“Add to its specimens”" : `“Add to version ${value}”`;
   if (name in ROLES) return value ? `the column name ${value}` : `“${ROLES[name]}”`;
   const control = CONTROLS[name];

@@ -5,11 +5,6 @@ import { noteItems, restated } from "./options.js";
 import { part, state } from "./state.js";
 import { promote } from "./versions.js";
 
-// The server's notes on an addition.
-const CHANGE = /^(Rows added to|Earlier rows|Of the added rows|This version lacks the rows)/;
-/** @type {(note: string) => boolean} */
-export const isChange = (note) => CHANGE.test(note);
-
 part(["version", "model"], ({ version, model }) => {
   byId("version").hidden = !version;
   document.title = version ? `${version.model}, version ${version.version} · Wingspan` : "Wingspan";
@@ -32,8 +27,15 @@ part(["version", "parent"], ({ version, parent }) => {
   if (!version?.parent) return;
   byId("changes-title").textContent = `What changed since version ${version.parent}`;
   const items = (parent ? differences(parent, version) : []).map((text) => element("li", {}, text));
-  byId("changes-list").replaceChildren(...noteItems(version.notes.filter(isChange)), ...items);
+  byId("changes-list").replaceChildren(...(version.review ? reviewItems(version.review) : []), ...items);
 });
+
+/** @type {(review: Review) => HTMLElement[]} */
+function reviewItems(review) {
+  const kinds = /** @type {const} */ (["added", "replaced", "relabelled", "withdrawn", "unchanged"]);
+  const counts = kinds.filter((kind) => review[kind]).map((kind) => `${counted(review[kind])} ${kind}`);
+  return noteItems([`Rows: ${counts.join(", ")}.`, ...review.findings.map(({ detail }) => detail)]);
+}
 
 /** @type {(before: Version, after: Version) => string[]} */
 function differences(before, after) {

@@ -2,13 +2,12 @@
 
 import { byId, counted, paragraph, percent, shareBar } from "./dom.js";
 import { noteItems } from "./options.js";
-import { isChange } from "./overview.js";
 import { axis, draw } from "./plots.js";
 import { part } from "./state.js";
 
 part(["version", "history"], ({ version, history }) => {
   if (!version) return;
-  byId("notes").replaceChildren(...noteItems(version.notes.filter((note) => !isChange(note))));
+  byId("notes").replaceChildren(...noteItems(version.notes));
   byId("accuracy").replaceChildren(...accuracy(version.evaluation));
   showLoss(version, history);
 });

@@ -19,6 +19,11 @@ const FURTHER = [
   "keep_specimens",
 ];
 
+const MEANT_BY_REPLACING = ["other_columns", "lacks_classes", "fewer_specimens"];
+
+/** The last training again, past its review. */
+let goOnAnyway = () => {};
+
 /** @type {(now: State) => ModelEntry | undefined} */
 const taken = ({ models, name }) => models?.find((model) => model.name === name);
 /** @type {(now: State) => boolean} */
@@ -42,6 +47,17 @@ function nameFrom(file) {
   );
 }
 
+/**
+ * A table that takes the roles of the version on show, as its download does, takes these choices too.
+ * @type {(table: Table) => Options}
+ */
+function keptOptions(table) {
+  const { version } = state;
+  if (!version || version.synthetic || absentColumns(table, version).length) return {};
+  const { class_weight: weight, missing } = version.options;
+  return { class_weight: weight === "balanced" ? weight : null, missing: missing === "skip" ? missing : null };
+}
+
 fileSlot("draft", {
   prompt: "Drop labelled specimens here: CSV, Excel, Parquet, JSON or TPS",
   inSight: ["header_row"],
@@ -56,8 +72,10 @@ fileSlot("draft", {
     const table = await fetchJson("POST", "columns", { file: draft.file, options: draft.options, signal });
     /** @type {(each: Table | null) => string} */
     const names = (each) => String(each?.columns.map(({ name }) => name));
-    const roles = names(table) === names(state.table) ? state.roles : likelyRoles(table, state.version);
-    return { table, roles, draft: { ...draft, sheets: table.sheets } };
+    const isSame = names(table) === names(state.table);
+    const roles = isSame ? state.roles : likelyRoles(table, state.version);
+    const fitOptions = isSame || isAdding(state) ? state.fitOptions : { ...keptOptions(table), ...state.fitOptions };
+    return { table, roles, fitOptions, draft: { ...draft, sheets: table.sheets } };
   },
 });
 
@@ -74,7 +92,19 @@ function start(describe) {
   });
 }
 
-function trainDraft(addTo = "live") {
+/**
+ * Replacing is meant to change the columns and the size, but no slip in the rows is meant.
+ * @type {(file: File, options: Options, signal: AbortSignal) => Promise<void>}
+ */
+async function refuseSlips(file, options, signal) {
+  const response = await call("POST", "train", { file, options: { ...options, dry_run: true }, signal });
+  /** @type {{ review: Review }} */
+  const { review } = await response.json();
+  const slip = review.findings.find(({ kind, stops }) => stops && !MEANT_BY_REPLACING.includes(kind));
+  if (slip) throw new Refusal({ detail: slip.detail, status: 409, review });
+}
+
+function trainDraft(addTo = "live", anyway = false) {
   start(async (signal) => {
     await listModels(signal); // the name may have been taken since the page was drawn
     const { table, roles, name, intent, fitOptions } = state;
@@ -83,12 +113,15 @@ function trainDraft(addTo = "live") {
     const refuse = (detail) => Promise.reject(new Refusal({ detail }));
     const options = { model: name, ...draft.options, ...fitOptions };
     if (taken(state) && !intent) return refuse(`There is a model ${name} already. Choose what to do with it.`);
-    if (isAdding(state)) return [draft.file, { ...options, add_to: addTo }];
+    if (isAdding(state)) return [draft.file, { ...options, add_to: addTo, promote: anyway || null }];
     const columns = columnOptions(present(table), roles);
     if (!columns.label.length) return refuse("Give the role “Label” to the column that names each specimen's kind.");
     if (!columns.features.length) return refuse("Give the role “Measurement” to at least one column.");
-    return [draft.file, { ...options, ...columns, promote: taken(state) ? intent === "replace" : null }];
+    const promote = taken(state) ? intent === "replace" : null;
+    if (promote && !anyway) await refuseSlips(draft.file, { ...options, ...columns, promote }, signal);
+    return [draft.file, { ...options, ...columns, promote }];
   });
+  goOnAnyway = () => trainDraft(addTo, true);
 }
 
 /**
@@ -136,6 +169,7 @@ part(["models", "trainingOpen", "name", "intent", "table", "version", "busy", "f
   );
   byId("parents").replaceChildren(
     ...parents.map(({ value }) => button(`Add to version ${value}`, () => trainDraft(present(value)))),
+    failures.training?.error.review ? button("Go on anyway", goOnAnyway) : "",
   );
 });
 

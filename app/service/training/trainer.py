@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
 from typing import IO
 from weakref import WeakValueDictionary
@@ -15,12 +15,13 @@ from app.service.training.idempotency import Fingerprint
 from app.service.workers.spool import Body, spooled
 from app.service.workers.worker import Job, T
 from app.store import Away
-from wingspan.errors import Conflict, WingspanError
+from wingspan.errors import Conflict, Damaged, NotFound, WingspanError
 from wingspan.operations.demo import demo_csv
-from wingspan.operations.training import Trained, TrainingJob
+from wingspan.operations.training import Live, Trained, TrainingJob
 from wingspan.progress import Progress, ignore_progress
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import DEFAULT_MODEL, StoreOptions, TrainOptions
+from wingspan.schemas.review import DryRun
 from wingspan.schemas.version import StoredVersion
 
 ATTEMPTS = 20  # of an addition, each of which lost to another replica's version
@@ -32,15 +33,17 @@ class Trainer:
         self,
         registry: Registry,
         limits: Limits,
-        run: Callable[[Job[Trained], IO[bytes], Progress], Awaitable[Trained]],
+        run: Callable[[Job[Trained | DryRun], IO[bytes], Progress], Awaitable[Trained | DryRun]],
     ) -> None:
         self._registry, self._limits, self._run = registry, limits, run
         self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def train(
         self, body: Body, content_type: str, options: TrainOptions, key: str | None, progress: Progress
-    ) -> StoredVersion:
+    ) -> StoredVersion | DryRun:
         with spooled(body) as file:
+            if options.dry_run:
+                return await self._attempt(file, content_type, options, None, progress)
             request = (
                 await asyncio.to_thread(idempotency.fingerprint, key, file, content_type, options)
                 if key
@@ -75,8 +78,9 @@ class Trainer:
         try:
             job = TrainingJob("text/csv", TrainOptions(), self._limits)
             with spooled(demo_csv()) as file:
-                demo, specimens = await self._run(job, file, ignore_progress)
-            self._registry.add(demo, specimens, promote=True, guard=another_worker_won)
+                demo = await self._run(job, file, ignore_progress)
+            assert isinstance(demo, Trained)
+            self._registry.add(*demo, promote=True, guard=another_worker_won)
         except Conflict:
             pass
         except WingspanError as error:  # the service is of use without it
@@ -97,10 +101,12 @@ class Trainer:
         options: TrainOptions,
         request: Fingerprint | None,
         progress: Progress,
-    ) -> StoredVersion:
+    ) -> StoredVersion | DryRun:
         started = time.monotonic()
         job = await _outlasting_outage(partial(self._job, content_type, options))
         trained = await self._run(job, file, progress)
+        if isinstance(trained, DryRun):
+            return trained
         stored = await _outlasting_outage(partial(self._store, trained, options, request))
         facts = stored.model_dump(include={"model", "version", "live", "converged"})
         log_event("trained", **facts, rows=stored.data.rows, seconds=round(time.monotonic() - started, 3))
@@ -109,11 +115,14 @@ class Trainer:
     def _job(self, content_type: str, options: TrainOptions) -> TrainingJob:
         self._registry.store.catch_up(options.model)
         parent = lineage.find_parent(self._registry, options) if options.add_to else None
-        live, guard = promotion.live_version(self._registry, options.model), None
-        if live and options.promote is None:
-            guard = partial(promotion.check_dataset, live, parent is not None)
-        options = parent.inherit(options) if parent else options
-        return TrainingJob(content_type, options, self._limits, parent, live and live.stored, guard)
+        if parent:
+            return TrainingJob(content_type, parent.inherit(options), self._limits, parent)
+        live, specimens = promotion.live_version(self._registry, options.model), None
+        if not live or live.is_demo or not live.stored:
+            return TrainingJob(content_type, options, self._limits)
+        with suppress(Damaged, NotFound):  # training anew is how such a model is mended
+            specimens = self._registry.store.specimens(options.model, live.number)
+        return TrainingJob(content_type, options, self._limits, live=Live(live.stored, specimens))
 
     def _store(self, trained: Trained, options: TrainOptions, request: Fingerprint | None) -> StoredVersion:
         """Checks again what was checked before the fit, since other versions may have come meanwhile."""

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from wingspan.arrays import Bools, Floats, Ints
+from wingspan.svm.grouping.groups import first_alike
+from wingspan.svm.grouping.repeats import find_repeats
 from wingspan.svm.inspection.mixture import FREEDOM, Mixture, centred_logs, log_student, whitened
 from wingspan.svm.preprocessing import gaussian
 from wingspan.svm.rows import Rows
-from wingspan.svm.selection.groups import first_alike
-from wingspan.svm.selection.repeats import find_repeats
 
 SAMPLED_ROWS, FEWEST_SAMPLED = 200, 60
 MOST_CELLS = 12_000  # rows × components, where that leaves FEWEST_SAMPLED

@@ -9,6 +9,8 @@ import numpy as np
 from wingspan.arrays import Bools, Ints
 from wingspan.dataset import Dataset
 from wingspan.schemas.version import Evaluation
+from wingspan.svm.grouping.groups import MAX_SEARCHED_ROWS, Grouping, find_groups
+from wingspan.svm.grouping.repeats import MOST_REPEATS
 from wingspan.svm.inspection.typicality import Typicality
 from wingspan.svm.pipeline import Prepared
 from wingspan.svm.probabilities import Calibration
@@ -17,10 +19,8 @@ from wingspan.svm.selection.budget import Budget
 from wingspan.svm.selection.calibration import calibrate
 from wingspan.svm.selection.conformal import certainties
 from wingspan.svm.selection.folds import Fold, stratified_group_folds
-from wingspan.svm.selection.groups import MAX_SEARCHED_ROWS, Grouping, find_groups
 from wingspan.svm.selection.metrics import evaluate
 from wingspan.svm.selection.novelty import calibrate_typicality
-from wingspan.svm.selection.repeats import MOST_REPEATS
 from wingspan.svm.selection.search import Choice, choose, has_many_negatives, sample
 from wingspan.svm.selection.sources import choose_source, hold_out_sources
 from wingspan.svm.selection.trials import held_measurements

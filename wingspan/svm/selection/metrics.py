@@ -1,6 +1,6 @@
 """How well held-out rows were named."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -53,17 +53,6 @@ def paired_difference(first: Bools, second: Bools, groups: Ints) -> tuple[float,
     gained, lost = ((np.mean(changes == sign) * rows + 0.5) / (rows + 2) for sign in (1, -1))
     half = Z_95 * ((gained + lost - (gained - lost) ** 2) / (rows + 2)) ** 0.5
     return float(changes.mean()), np.clip([gained - lost - half, gained - lost + half], -1, 1).tolist()
-
-
-def accuracy_over(figures: Figures, classes: Collection[int]) -> tuple[float, list[float]] | None:
-    """With its interval, on the rows of the classes at these positions alone."""
-    rows = sum(figures.classes[at].count for at in classes)
-    if not rows:
-        return None
-    accuracy = sum(figures.confusion[at][at] for at in classes) / rows
-    return accuracy, wilson_interval(
-        accuracy, rows * (figures.independent_rows or figures.rows) / figures.rows
-    )
 
 
 def interval_over_groups(right: Bools, groups: Ints) -> list[float]:

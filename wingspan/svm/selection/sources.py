@@ -13,6 +13,7 @@ from wingspan.arrays import Floats, Ints
 from wingspan.dataset import NO_VALUE
 from wingspan.schemas.options import FitOptions
 from wingspan.schemas.version import Elsewhere
+from wingspan.svm.grouping.neighbours import nearest, patch, standardised
 from wingspan.svm.preprocessing.step import Context
 from wingspan.svm.probabilities import Calibration
 from wingspan.svm.rows import Rows
@@ -21,7 +22,6 @@ from wingspan.svm.selection.calibration import recalibrate
 from wingspan.svm.selection.conformal import certainties
 from wingspan.svm.selection.folds import Fold
 from wingspan.svm.selection.metrics import interval_over_groups
-from wingspan.svm.selection.neighbours import nearest, patch, standardised
 from wingspan.svm.selection.search import fit_more_folds
 from wingspan.svm.selection.trials import Trial, held_measurements
 

@@ -49,7 +49,8 @@ def to_classes(
     for position, label in enumerate(classes):
         class_of[list(members[label])] = position
     counts = {label: sum(members[label].values()) for label in classes}
-    merged = {c: sorted(texts[code] for code in members[c]) for c in classes if len(members[c]) > 1}
+    spellings = {label: sorted({texts[code] for code in members[label]}) for label in classes}
+    merged = {label: each for label, each in spellings.items() if len(each) > 1}
     notes = [*_on_merged(merged), *_on_punctuation(classes), *_on_slips(counts)]
     return classes, class_of[codes], [*notes, *_on_authors(classes)] if taxa and not literal else notes
 
@@ -126,22 +127,34 @@ def _on_authors(classes: Sequence[str]) -> Iterator[str]:
         yield f"Classes that may differ only by an author were kept apart: {listing(pairs, len(pairs), 5)}."
 
 
-def _on_slips(counts: dict[str, int]) -> Iterator[str]:
+def slips_among(classes: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
+    """For each label that is a slip away from one of the classes, that class."""
+    by_form = {form: label for label in classes for form in _slipped_forms(label)}
+    return {label: by_form[form] for label in labels for form in _slipped_forms(label) if form in by_form}
+
+
+def _slipped_forms(label: str) -> Iterator[str]:
     """Two names are a slip apart if they are the same once a letter is dropped from either, or from each."""
+    key = tidy(label).casefold().replace("_", " ")
+    if len(key) >= _SHORTEST_SLIP:
+        yield key
+        for at, letter in enumerate(key):
+            # A last word of one letter, as in `Apis sp. A`, is meant.
+            if letter.isalpha() and key[at - 1 :] not in (
+                f" {letter}",
+                f"_{letter}",
+                f"-{letter}",
+                f".{letter}",
+            ):
+                yield key[:at] + key[at + 1 :]
+
+
+def _on_slips(counts: dict[str, int]) -> Iterator[str]:
     commonest: dict[str, str] = {}
     slips: dict[str, str] = {}
     for label in sorted(counts, key=counts.__getitem__, reverse=True):
-        key = label.casefold()
-        if len(key) < _SHORTEST_SLIP:
-            continue
-        # A last word of one letter, as in `Apis sp. A`, is meant.
-        dropped = (
-            key[:at] + key[at + 1 :]
-            for at, letter in enumerate(key)
-            if letter.isalpha() and key[at - 1 :] != f" {letter}"
-        )
-        for shortened in (key, *dropped):
-            other = commonest.setdefault(shortened, label)
+        for form in _slipped_forms(label):
+            other = commonest.setdefault(form, label)
             if counts[other] >= _SLIP_RATIO * counts[label]:
                 slips[label] = f"{quote(label)} for {quote(other)}"
     if slips:

@@ -50,11 +50,21 @@ class Labels:
     def text_at(self, row: int) -> str | None:
         return None if self.codes[row] in self.missing else tidy(self.spellings[self.codes[row]])
 
-    def values(self) -> list[str]:
-        """One spelling of each value that a row has."""
-        used = np.unique(self.codes[~self.gaps]).tolist()
+    def values(self, literal: bool = False) -> list[str]:
+        """One spelling of each value that a row has or, if `literal`, every one."""
+        used = np.flatnonzero(np.bincount(self.codes[~self.gaps])).tolist()
         texts = sorted((tidy(self.spellings[code]) for code in used), reverse=True)
-        return sorted({spelling_key(text): text for text in texts}.values())
+        return sorted({text if literal else spelling_key(text): text for text in texts}.values())
+
+    def followed_by(self, other: "Labels") -> "Labels":
+        """The rows of both."""
+        shift = len(self.spellings)
+        return Labels(
+            self.column,
+            [*self.spellings, *other.spellings],
+            np.concatenate([self.codes, other.codes.astype(np.intp) + shift]),
+            [*self.missing, *(code + shift for code in other.missing)],
+        )
 
     def numbered(self, key: Callable[[str], str]) -> Ints:
         """A number for each row, shared by those of one `key`. A row with a gap has one of its own."""

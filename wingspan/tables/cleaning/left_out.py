@@ -25,6 +25,11 @@ class LeftOut:
             earlier = self.by_reason.get(reason)
             self.by_reason[reason] = chosen if earlier is None else np.union1d(earlier, chosen)
 
+    def keep_after_all(self, rows: Bools) -> None:
+        self.kept |= rows
+        left = {reason: chosen[~rows[chosen]] for reason, chosen in self.by_reason.items()}
+        self.by_reason = {reason: chosen for reason, chosen in left.items() if len(chosen)}
+
     def require_some(self) -> None:
         if not self.kept.any():
             why = " ".join(self.notes()[:3]) or "There are no rows below the header."

@@ -15,6 +15,7 @@ from wingspan.tables.cleaning.names import factor_to, find_columns
 from wingspan.tables.cleaning.numbers import Numbers, is_quantity, read_numbers
 from wingspan.tables.cleaning.placeholders import Range, has_minus_one_twice, placeholders
 from wingspan.tables.cleaning.summaries import BARE_CAPTION
+from wingspan.tables.cleaning.units import without_rounding_error
 from wingspan.tables.columns import texts_at
 from wingspan.tables.table import Table, bad_cells
 
@@ -76,6 +77,8 @@ class Measurements:
                 typed = np.where(left_out.specimens, typed, np.nan)
             with np.errstate(over="ignore"):
                 np.multiply(typed, factor, out=values[:, at])
+            if factor != 1:
+                values[:, at] = without_rounding_error(values[:, at])
             if not self._options.literal_numbers:
                 rows = placeholders(typed, factor, ranges[at] if ranges else None, recurs)
                 if len(rows) and at in (shape := coordinate_positions(features)):

@@ -3,6 +3,10 @@
 import re
 import unicodedata
 
+import numpy as np
+
+from wingspan.arrays import Floats
+
 # Whole nanometres and nanograms, so that a factor is rounded only once.
 _LENGTHS = {"nm": 1, "µm": 10**3, "mm": 10**6, "cm": 10**7, "dm": 10**8, "m": 10**9, "km": 10**12}
 _LENGTHS |= {"in": 25_400_000, "ft": 304_800_000}
@@ -47,3 +51,12 @@ def units_like(unit: str) -> dict[str, float]:
     """The other units of its kind, each with its size in this one."""
     sizes = {other: conversion(other, unit) for other in (*_LENGTHS, *_MASSES) if other != unit}
     return {other: size for other, size in sizes.items() if size}
+
+
+@np.errstate(all="ignore")
+def without_rounding_error(converted: Floats) -> Floats:
+    """To fifteen digits, so that 72.8 mm is 7.28 cm and not 7.279999999999999."""
+    decimals = 14 - np.floor(np.log10(np.abs(converted)))
+    scale = 10.0**decimals
+    # Only these powers of ten are exact.
+    return np.where((decimals >= 0) & (decimals <= 22), np.round(converted * scale) / scale, converted)

@@ -16,6 +16,7 @@ from wingspan.schemas.limits import Limits
 from wingspan.tables.cleaning.long_tables import may_be_long
 from wingspan.tables.cleaning.names import header_key, label_parts, match_columns, split_unit
 from wingspan.tables.cleaning.placeholders import PLACEHOLDERS
+from wingspan.tables.cleaning.units import without_rounding_error
 from wingspan.tables.columns import ListColumn
 from wingspan.tables.readers.json_columns import SPLIT, from_columns
 from wingspan.tables.readers.json_text import as_numbers, check_depth, load_json
@@ -96,7 +97,7 @@ def plain_values(samples: list[Sample], spec: ColumnSpec) -> Floats | None:
     if factors is None:
         return values
     with np.errstate(over="ignore"):
-        values = values * factors
+        values = np.where(factors == 1, values, without_rounding_error(values * factors))
     return values if np.isfinite(values).all() else None
 
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wingspan.arrays import Floats, Ints
+from wingspan.dataset import Dataset
+from wingspan.svm.grouping.repeats import find_id, find_repeats
+from wingspan.svm.pipeline import Pipeline
 from wingspan.svm.rows import Rows
-from wingspan.svm.selection.repeats import find_id, find_repeats
 
 MAX_SEARCHED_ROWS = 30_000  # among more, few rows of the sample for choosing meet their repeats in it
 BEYOND_CHANCE = 1.5
@@ -41,7 +43,20 @@ def find_groups(
             sets = np.arange(len(rows))
             sets[distinct], repeats = distinct[close[0]], close[1]
             numberings.append(sets)
-    return Grouping(_joined(numberings), copies, repeats, found_id)
+    return Grouping(joined(numberings), copies, repeats, found_id)
+
+
+@np.errstate(all="ignore")
+def groups_of(dataset: Dataset, pipeline: Pipeline) -> Ints:
+    """Of rows that a model is tested on, as a training would find them."""
+    if len(dataset.labels) > MAX_SEARCHED_ROWS:  # so many that only what is declared can matter
+        return joined([np.arange(len(dataset.labels)), *dataset.groups])
+    rows, order = Rows.sort(dataset.values, np.unique(dataset.labels, return_inverse=True)[1])
+    measurements = rows.with_columns(pipeline.measurements(rows.columns))
+    declared = [numbers[order] for numbers in dataset.groups]
+    ids = {name: numbers[order] for name, numbers in dataset.possible_ids.items()}
+    found = find_groups(measurements, len(measurements.columns) - pipeline.categories, declared, ids)
+    return order[found.groups][np.argsort(order)]
 
 
 def first_copies(columns: Floats, labels: Ints) -> Ints | None:
@@ -66,7 +81,7 @@ def _copies_by_chance(columns: Floats, labels: Ints) -> int:
     return len(labels) - len(np.unique(first_alike(np.vstack([np.sort(labels), *shuffled]))))
 
 
-def _joined(numberings: Sequence[Ints]) -> Ints:
+def joined(numberings: Sequence[Ints]) -> Ints:
     """Rows that share a number in any of them, directly or through others, get one."""
     groups = np.arange(len(numberings[0]))
     while True:

@@ -10,8 +10,8 @@ import numpy as np
 
 from wingspan.arrays import Bools, Floats, Ints
 from wingspan.dataset import NO_VALUE
+from wingspan.svm.grouping.neighbours import Neighbours, nearest, patch, standardised
 from wingspan.svm.rows import Rows
-from wingspan.svm.selection.neighbours import Neighbours, nearest, patch, standardised
 
 MOST_REPEATS = 12  # a larger set is a cluster within its class, which the model should learn
 # By the number of measurements of every specimen: how many rows form such sets by chance, at most.

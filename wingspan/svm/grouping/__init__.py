@@ -1,0 +1,1 @@
+"""Which rows are one specimen, or of one group, and so are no independent evidence."""
