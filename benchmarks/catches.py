@@ -14,6 +14,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from threadpoolctl import threadpool_limits
 
 import wingspan
+from benchmarks.report import meets
 from benchmarks.tables import for_peers, read, show
 from tests.measurements import tasks
 
@@ -76,17 +77,24 @@ def counted(model, table, truth, likelihoods, rows):
     }
 
 
+def swapped(catch, medians, random):
+    """With two unlike columns exchanged, or None if it has no such pair."""
+    sizes = medians[catch.notna().mean() > 0.5].abs()
+    pairs = [
+        (first, second) for first in sizes.index for second in sizes.index[sizes > UNLIKE * sizes[first]]
+    ]
+    if not pairs:
+        return None
+    first, second = pairs[random.integers(len(pairs))]
+    return catch.assign(**{first: catch[second], second: catch[first]})
+
+
 def spoiled(catch, how, medians, random):
-    values, column = catch.to_numpy(copy=True), random.choice(np.flatnonzero(catch.notna().any()))
     if how == "swapped":
-        pairs = np.argwhere(np.abs(medians)[:, None] > UNLIKE * np.abs(medians))
-        if not len(pairs):
-            return None
-        first, second = pairs[random.integers(len(pairs))]
-        values[:, [first, second]] = values[:, [second, first]]
-    factors = {"doubled": 2, "one doubled": 2, "all +10%": 1.1, "one +10%": 1.1}
-    values[:, column if how.startswith("one") else slice(None)] *= factors.get(how, 1)
-    return pd.DataFrame(values, columns=catch.columns)
+        return swapped(catch, medians, random)
+    factor = {"doubled": 2, "one doubled": 2, "all +10%": 1.1, "one +10%": 1.1}.get(how, 1)
+    column = random.choice(catch.columns[catch.notna().any()])
+    return catch.assign(**{column: catch[column] * factor}) if how.startswith("one") else catch * factor
 
 
 def measure(folder, name):
@@ -99,7 +107,7 @@ def measure(folder, name):
             for concentration in (None, 1.0, 0.2):
                 catch, flagged = table.iloc[draw(truth, TESTED_ROWS, concentration, random)], {}
                 for how in ("sound", "doubled", "one doubled", "swapped", "all +10%", "one +10%"):
-                    sent = spoiled(catch, how, table.median().to_numpy(), random)
+                    sent = spoiled(catch, how, table.median(), random)
                     flagged[how] = np.nan if sent is None else 100.0 * bool(model.predict(sent).shift)
                 found["shift"].append(flagged)
     return {kind: pd.DataFrame(rows).mean() for kind, rows in found.items()}
@@ -132,9 +140,7 @@ def main(folder):
         ("caught: one column or all 10% high", shift[["all +10%", "one +10%"]].min(), 70, 100),
     ]
     print()
-    for title, figure, least, most in checks:
-        print(f"{title:45}{figure:8.2f}  {'ok' if least <= figure <= most else 'MISSED'}")
-    return all(least <= figure <= most for _, figure, least, most in checks)
+    return meets(checks)
 
 
 if __name__ == "__main__":

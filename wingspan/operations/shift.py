@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from wingspan import svm
-from wingspan.arrays import Floats
+from wingspan.arrays import Floats, Ints
 from wingspan.errors import listing, quote
-from wingspan.schemas.catch import Shift, ShiftedColumn
+from wingspan.schemas.catch import Cause, Shift, ShiftedColumn
 from wingspan.schemas.version import Feature
 from wingspan.svm.inspection import shift
 from wingspan.svm.inspection.ellipsoids import Ellipsoids
@@ -19,6 +19,7 @@ BIAS = 1.5  # a factor up to this is a bias, and no other unit
 NEAR_A_UNIT = 1.3
 ALIKE = 0.25  # columns whose log ratios differ by less than this share are named together
 MOST_CLAUSES = 3
+ONE_SIDED = 0.9  # the share of classes that must lie on one side of 0, for a ratio to mean anything
 NOT_A_SIZE = 1e-9  # a ratio
 
 CAUSES = {
@@ -29,20 +30,26 @@ CAUSES = {
 
 
 @np.errstate(all="ignore")
-def find_shift(model: svm.Classifier, features: Sequence[Feature], values: Floats) -> Shift | None:
-    """`values` are laid out as a `Dataset`'s. None if they are sound, or the version cannot tell."""
+def find_shift(
+    model: svm.Classifier, features: Sequence[Feature], values: Floats, labels: Ints | None = None
+) -> Shift | None:
+    """`values` and `labels` are as a `Dataset`'s. None if they are sound, or the version cannot tell."""
     if model.mixture is None:
         return None
-    pipeline, chosen = model.pipeline, values[shift.sample(model.mixture, len(values))]
-    measurements = pipeline.without_categories(pipeline.measurements(chosen.T))
-    measurements = measurements[:, ~np.isnan(measurements).all(axis=0)]
-    if not measurements.size or not (found := shift.find_offsets(model.mixture, measurements)):
+    pipeline, rows = model.pipeline, shift.sample(model.mixture, len(values))
+    measurements = pipeline.without_categories(pipeline.measurements(values[rows].T))
+    has_any = ~np.isnan(measurements).all(axis=0)
+    measurements, labels = measurements[:, has_any], None if labels is None else labels[rows[has_any]]
+    if not has_any.any() or not (found := shift.find_offsets(model.mixture, measurements, labels)):
         return None
 
-    names = pipeline.measurement_names([feature.name for feature in features])
+    names, frame = (
+        pipeline.measurement_names([feature.name for feature in features]),
+        model.mixture.components,
+    )
     columns = [
-        ShiftedColumn(name=names[at], ratio=_ratio(model.mixture.components, at, offset))
-        for at, offset in zip(found.columns.tolist(), found.offsets.tolist(), strict=True)
+        ShiftedColumn(name=names[at], ratio=_ratio(frame, at, offset, is_astray, measurements[at]))
+        for at, offset, is_astray in zip(found.columns, found.offsets, found.astray, strict=True)
     ]
     if found.is_swap:
         first, second = (quote(column.name) for column in columns)
@@ -50,7 +57,7 @@ def find_shift(model: svm.Classifier, features: Sequence[Feature], values: Float
             f"{first} holds values like those of {second} in training, and the reverse. Are they swapped?"
         )
         return Shift(detail=detail, cause="swap", columns=columns)
-    return _in_words(columns, {feature.name: feature.unit for feature in features})
+    return _in_words(columns, {feature.name: feature.unit for feature in features}, found.is_far)
 
 
 def largest_factor(found: Shift) -> float:
@@ -58,26 +65,28 @@ def largest_factor(found: Shift) -> float:
     return max(math.exp(abs(_log_ratio(column))) for column in found.columns)
 
 
-def _ratio(frame: Ellipsoids, at: int, offset: float) -> float | None:
+def _ratio(frame: Ellipsoids, at: int, offset: float, is_astray: bool, values: Floats) -> float | None:
     if frame.logged[at, 0]:
         ratio = math.exp(min(offset, 700))
         return float(f"{ratio:.3g}") if ratio > NOT_A_SIZE else 0.0
-    # Its classes' own middles must all be on one side of 0, and near the column's.
-    middles = np.linalg.solve(frame.whitening, frame.centres.T)[at]
-    median = float(frame.origin[at, 0])
-    return float(f"{1 + offset / median:.3g}") if abs(median) > 2 * middles.std() + 1e-300 else None
+    middles, middle = frame.middles()[at], float(np.nanmedian(values))
+    if is_astray:  # the offset says little then, and the sizes more
+        ratio = np.nanmean(np.abs(values)) / np.abs(middles).mean()
+        return float(f"{ratio:.2g}") if np.isfinite(ratio) and not 1 / BIAS < ratio < BIAS else None
+    is_one_sided = max(np.mean(middles > 0), np.mean(middles < 0)) >= ONE_SIDED
+    return float(f"{middle / (middle - offset):.3g}") if is_one_sided and middle != offset else None
 
 
 def _log_ratio(column: ShiftedColumn) -> float:
     return 0.0 if column.ratio is None else math.log(max(column.ratio, NOT_A_SIZE))
 
 
-def _in_words(columns: list[ShiftedColumn], units: dict[str, str | None]) -> Shift:
+def _in_words(columns: list[ShiftedColumn], units: dict[str, str | None], is_far: bool) -> Shift:
     sets = _by_factor(columns)
     clauses = [_clause(alike) for alike in sets[:MOST_CLAUSES]]
     if others := sum(map(len, sets[MOST_CLAUSES:])):
         clauses.append(f"{others} more differ{'s' * (others == 1)} too")
-    cause, question = _cause(sets[0], units)
+    cause, question = _cause(sets[0], units, is_far)
     return Shift(
         detail=f"Compared with the training rows, {', and '.join(clauses)}. {question}",
         cause=cause,
@@ -116,8 +125,10 @@ def _clause(alike: list[ShiftedColumn]) -> str:
     return f"{names} run{s} about {float(f'{factor:.2g}'):,g} times {direction}"
 
 
-def _cause(furthest: list[ShiftedColumn], units: dict[str, str | None]) -> tuple[str, str]:
+def _cause(furthest: list[ShiftedColumn], units: dict[str, str | None], is_far: bool) -> tuple[Cause, str]:
     ratio, subject = _common_ratio(furthest), "Is it" if len(furthest) == 1 else "Are they"
+    if furthest[0].ratio is None and is_far:
+        return "other", CAUSES["other"]
     if 1 / BIAS < ratio < BIAS:
         return "bias", CAUSES["bias"]
     own = {units.get(column.name) for column in furthest}

@@ -1,12 +1,14 @@
 """What is said of a whole catch: its shift, and the reply of POST /count."""
 
 import warnings
+from typing import Literal
 
 from pydantic import Field
 
 from wingspan.errors import ShiftWarning
 from wingspan.schemas.base import Schema, omitted_if_none
 
+Cause = Literal["unit", "swap", "bias", "other"]
 SHIFT = "Only where the rows were not measured as the training rows were."
 
 
@@ -17,7 +19,7 @@ class ShiftedColumn(Schema):
 
 class Shift(Schema):
     detail: str = Field(description="A sentence that names the columns, the factor and the likely cause.")
-    cause: str = Field(description="The likeliest: `unit`, `swap`, `bias` or `other`.")
+    cause: Cause = Field(description="The likeliest. A `bias` is a factor of under 1.5.")
     columns: list[ShiftedColumn]
 
 

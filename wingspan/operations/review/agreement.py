@@ -11,6 +11,7 @@ from wingspan.arrays import Bools, Floats, Ints
 from wingspan.errors import quote
 from wingspan.operations.review.findings import about
 from wingspan.operations.shift import find_shift, largest_factor
+from wingspan.schemas.catch import Shift
 from wingspan.schemas.review import Finding
 from wingspan.schemas.version import Evaluation, StoredVersion
 from wingspan.tables import Collection
@@ -22,7 +23,7 @@ from wingspan.tables.merging import Changes
 RUNS, RUN_ROWS = 20, 100  # of a long table, only so many runs of rows are judged
 MOST_SCORES = 500_000
 FEW_ROWS = 5
-GROSS_FACTOR = 1.8  # a shift below this may be true of the specimens
+SOURCE_FACTOR = 4.0  # by which the specimens of a new source may truly differ
 UNFAMILIAR_SHARE, FEWEST_UNFAMILIAR = 0.4, 3
 MISLABELLED = 0.03  # the share of labels that is taken to be wrong in any table
 MOVED_ODDS = 1000
@@ -82,21 +83,21 @@ def _judge(rows: Collection, chosen: Bools, version: StoredVersion, model: svm.C
 
 
 def _on_measurements(judged: _Judged, version: StoredVersion, model: svm.Classifier) -> Iterator[Finding]:
-    """Only on the rows of classes that the version knows well enough, since a new species is strange."""
-    sizes = np.bincount(model.mixture.classes, model.mixture.rows) if model.mixture else None
-    is_judged = judged.labels != NOT_KNOWN
-    if sizes is not None and (is_of_large_class := is_judged & (sizes[judged.labels] >= FEW_ROWS)).any():
-        is_judged = is_of_large_class
-    numbers, excuse = judged.rows.row_numbers, _excuse(judged)
+    """Only on the rows of known classes, since a new species is strange."""
+    is_judged, numbers, excuse = judged.labels != NOT_KNOWN, judged.rows.row_numbers, _excuse(judged)
+    unfamiliar, shift = judged.prediction.unfamiliar & is_judged, None
+    if is_judged.sum() >= FEWEST_UNFAMILIAR:
+        shift = find_shift(model, version.features, judged.values[is_judged], judged.labels[is_judged])
 
-    shift = find_shift(model, version.features, judged.values[is_judged]) if is_judged.sum() >= 2 else None
-    unfamiliar = judged.prediction.unfamiliar & is_judged
-    is_gross = shift is not None and (shift.cause == "swap" or largest_factor(shift) >= GROSS_FACTOR)
-    are_many = unfamiliar.sum() >= max(FEWEST_UNFAMILIAR, UNFAMILIAR_SHARE * is_judged.sum())
+    # Of a class that has only a few specimens, the next may well be unlike them.
+    tells = is_judged.copy()
+    if model.mixture:
+        tells &= np.bincount(model.mixture.classes, model.mixture.rows)[judged.labels] >= FEW_ROWS
+    are_many = unfamiliar[tells].sum() >= max(FEWEST_UNFAMILIAR, UNFAMILIAR_SHARE * tells.sum())
     if shift and (is_judged.sum() >= FEW_ROWS or are_many):
         yield about(
             "shift",
-            is_gross or are_many,
+            _is_slip(shift, bool(excuse)) or are_many,
             numbers[is_judged],
             "{shift}{excuse} It shows in {rows}. Mend the column, or state its unit in its name.",
             shift=shift.detail,
@@ -113,6 +114,13 @@ def _on_measurements(judged: _Judged, version: StoredVersion, model: svm.Classif
         )
 
 
+def _is_slip(shift: Shift, is_from_new_source: bool) -> bool:
+    """A small shift may be true of the specimens."""
+    if shift.cause == "other" and is_from_new_source:
+        return largest_factor(shift) >= SOURCE_FACTOR
+    return shift.cause != "bias"
+
+
 def _on_labels(judged: _Judged, version: StoredVersion) -> Iterator[Finding]:
     labels, named, is_known = judged.labels, judged.prediction.label, judged.labels != NOT_KNOWN
     if judged.prediction.probabilities is None or not version.evaluation or not is_known.any():
@@ -124,7 +132,8 @@ def _on_labels(judged: _Judged, version: StoredVersion) -> Iterator[Finding]:
             True,
             wrong,
             "The labels fit the rows {way} them far better than their own: {rows}. Has a cell been inserted "
-            "or deleted in the column {label}?",
+            "or deleted in the column {label}?{excuse}",
+            excuse=_excuse(judged),
             way=way,
             label=quote(version.label),
         )
@@ -166,16 +175,21 @@ def _disagree(judged: _Judged, evaluation: Evaluation) -> bool:
     if len(labels) < FEWEST_LABELS:
         return False
     confusion = np.array(evaluation.confusion)
-    held = confusion.sum(axis=1) + 1
-    odds = ((confusion.diagonal() + 0.5) / held)[labels]
+    held = confusion.sum(axis=1) + 2
+    odds = ((confusion.diagonal() + 1) / held)[labels]
     if evaluation.elsewhere and evaluation.accuracy:
         odds[judged.is_from_new_source[is_known]] *= min(
             evaluation.elsewhere.accuracy / evaluation.accuracy, 1
         )
     sizes = np.bincount(labels, minlength=len(held))
     variance = (odds * (1 - odds)) @ (1 + (sizes / held)[labels])  # a class's recall is uncertain too
+    variance *= 1 + judged.is_from_new_source.mean()  # and a source's rows fare alike
     right, expected = np.count_nonzero(named == labels), odds.sum()
-    by_chance = sizes @ np.bincount(named, minlength=len(held)) / len(labels)
+    shares = (held - 2) / evaluation.rows
+    # In a table of one class, all that are right would count as chance.
+    by_chance = min(
+        sizes @ np.bincount(named, minlength=len(held)) / len(labels), len(labels) * shares @ shares
+    )
     return bool(right < min(expected - DEVIATIONS * variance**0.5, by_chance + (expected - by_chance) / 3))
 
 

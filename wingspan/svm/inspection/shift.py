@@ -28,6 +28,10 @@ PRIOR_ROWS = 2  # which hold that the mix is the training rows'
 MIX_ROUNDS, MOST_ROUNDS, SETTLED = 8, 15, 0.1
 CLEAR = 9  # a column's squared offset in standard errors, below which it is not named
 LEAST_LOG_RATIO = 0.02  # less than this is within what any two people measure
+OTHER_CLASS = -6.0  # the log odds of a labelled row's being of another class
+# A column is astray if so many rows, and such a share, lie so far from what their other values foretell.
+FEWEST_ASTRAY, ASTRAY_SHARE, ASTRAY_DEVIATIONS = 6, 0.4, 4
+FAR = 6  # deviations
 SUSPECTED_COLUMNS = 4  # the most that are tried for a swap
 
 
@@ -36,6 +40,8 @@ class Offsets(NamedTuple):
 
     columns: Ints
     offsets: Floats  # of the log, where the mixture takes a column's log
+    astray: Bools  # a column that has no log, most of whose values fit no class
+    is_far: bool  # whether the offset is far more than the scatter within a class
     is_swap: bool = False  # If so, there are two columns, and each holds what the other should.
 
 
@@ -47,21 +53,30 @@ class _Fit(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def find_offsets(mixture: Mixture, measurements: Floats) -> Offsets | None:
-    """None for a sound catch. `measurements` are (features, rows), of at most the rows of `sample`."""
-    columns = measurements[:, np.unique(first_alike(measurements))]  # a copy is no further evidence
-    catch = _Catch(mixture, columns).without_strays()
-    if (offset := _explain(catch)) is None:
-        return None
-    # Repeated measurements are no further evidence either. They take longer to find, so only now.
-    if len(specimens := catch.unrepeated()) < len(catch.columns.T):
-        catch = _Catch(mixture, catch.columns[:, specimens])
-        if (offset := _explain(catch)) is None:
-            return None
-    if swap := _find_swap(catch, offset):
-        return Offsets(np.array(swap), catch.free.offset[list(swap)], is_swap=True)
-    moved = np.flatnonzero(np.abs(offset) > LEAST_LOG_RATIO * mixture.components.logged[:, 0])
-    return Offsets(moved, offset[moved]) if len(moved) else None
+def find_offsets(mixture: Mixture, measurements: Floats, labels: Ints | None = None) -> Offsets | None:
+    """None for a sound catch. `measurements` are (features, rows), of at most the rows of `sample`.
+
+    With `labels`, a row is expected in its own class, which shows more.
+    """
+    handicaps = np.zeros((measurements.shape[1], 1))
+    if labels is not None:
+        handicaps = np.where(mixture.classes == labels[:, None], 0, OTHER_CLASS)
+    distinct = np.unique(first_alike(measurements))  # a copy is no further evidence
+    catch = _Catch(mixture, measurements[:, distinct], handicaps[distinct]).without_strays()
+    offset = _explain(catch)
+    # Repeated measurements are none either. They take longer to find, so only now.
+    if offset is not None and len(specimens := catch.unrepeated()) < len(catch):
+        catch = catch.only(specimens)
+        offset = _explain(catch)
+    if offset is not None and (swap := _find_swap(catch, offset)):
+        return Offsets(
+            np.array(swap), catch.free.offset[list(swap)], np.zeros(2, np.bool_), True, is_swap=True
+        )
+
+    offset, astray = np.zeros(len(measurements)) if offset is None else offset, catch.columns_astray()
+    moved = np.flatnonzero((np.abs(offset) > LEAST_LOG_RATIO * mixture.components.logged[:, 0]) | astray)
+    is_far = astray.any() or np.linalg.norm(mixture.components.whitening @ offset) > FAR
+    return Offsets(moved, offset[moved], astray[moved], bool(is_far)) if len(moved) else None
 
 
 def sample(mixture: Mixture, rows: int) -> Ints:
@@ -137,15 +152,16 @@ def _find_swap(catch: "_Catch", offset: Floats) -> tuple[int, int] | None:
         if offset[first] and offset[second]:
             columns = catch.columns.copy()
             columns[[first, second]] = columns[[second, first]]
-            mended = _Catch(catch.mixture, columns)
+            mended = _Catch(catch.mixture, columns, catch.handicaps)
             if (gain := mended.gain(mended.free)) < best:
                 best, swap = gain, (first, second)
     return swap
 
 
 class _Catch:
-    def __init__(self, mixture: Mixture, columns: Floats) -> None:
-        self.mixture, self.columns, frame = mixture, columns, mixture.components
+    def __init__(self, mixture: Mixture, columns: Floats, handicaps: Floats) -> None:
+        """`handicaps` are added to the (rows, components) log densities."""
+        self.mixture, self.columns, self.handicaps, frame = mixture, columns, handicaps, mixture.components
         gaps = np.isnan(columns)
         self.measured = np.flatnonzero(~gaps.all(axis=1))
         self._counts = np.count_nonzero(~gaps, axis=0)[:, None]
@@ -161,6 +177,28 @@ class _Catch:
         self.free = self._fit_freely(gaps)
         self.noise = self._noise()
 
+    def __len__(self) -> int:
+        return len(self._u)
+
+    def only(self, rows: Ints) -> "_Catch":
+        return _Catch(self.mixture, self.columns[:, rows], self.handicaps[rows])
+
+    def columns_astray(self) -> Bools:
+        """At most one. A factor on a column that has no log changes its scatter, which no offset shows."""
+        frame, astray = self.mixture.components, np.zeros(len(self._z), np.bool_)
+        if frame.logged.all():
+            return astray
+        shares, gaps = self._null.shares, np.isnan(self.columns)
+        residuals = self._seen(self._u - shares @ frame.centres) @ frame.whitening
+        deviations = np.abs(residuals / np.sqrt(shares @ self._variances.T)).T
+        deviations = np.where(
+            frame.logged | gaps, 0, deviations / np.linalg.norm(frame.whitening, axis=0)[:, None]
+        )
+        worst = np.minimum(deviations, 10 * ASTRAY_DEVIATIONS).sum(axis=1).argmax()
+        needed = max(FEWEST_ASTRAY, ASTRAY_SHARE * np.count_nonzero(~gaps[worst]))
+        astray[worst] = np.count_nonzero(deviations[worst] > ASTRAY_DEVIATIONS) >= needed
+        return astray
+
     def gain(self, fit: _Fit) -> float:
         """For a sound catch it goes as χ², with a degree for each direction that was free."""
         return (fit.likelihood - self._null.likelihood) / self.noise
@@ -168,7 +206,10 @@ class _Catch:
     def without_strays(self) -> "_Catch":
         """A minority of far rows is of another species or mistyped, and says nothing of the rest."""
         is_far = self._distances.min(axis=1) > 4 * self._counts[:, 0] + 40
-        return _Catch(self.mixture, self.columns[:, ~is_far]) if 0 < is_far.mean() < 0.5 else self
+        has_value = ~np.isnan(self.columns)
+        counts, far = has_value.sum(axis=1), has_value[:, is_far].sum(axis=1)
+        are_many = is_far.mean() >= 0.5 or (2 * far >= counts)[counts >= FEWEST_ASTRAY].any()
+        return self.only(np.flatnonzero(~is_far)) if is_far.any() and not are_many else self
 
     def unrepeated(self) -> Ints:
         """The position of one row of each specimen."""
@@ -236,7 +277,7 @@ class _Catch:
 
     def _densities(self, distances: Floats) -> tuple[Floats, float]:
         """Relative to each row's highest, and the sum of those highest logs."""
-        logs = log_student(distances, self._counts, self._variances)
+        logs = log_student(distances, self._counts, self._variances) + self.handicaps
         highest = logs.max(axis=1, keepdims=True)
         return np.exp(logs - highest), float(highest.sum())
 
