@@ -22,15 +22,11 @@ def samples(rows_per_class=30, seed=0):
     ]
 
 
-def partly_mislabelled(rows):
+def partly_mislabelled(rows, column="label"):
     """Enough to spoil a model, but too few for the review to stop them."""
-    labels = sorted({row["label"] for row in rows})
+    labels = sorted({row[column] for row in rows})
     wrong = dict(zip(labels, labels[1:] + labels[:1], strict=True))
-    chances = np.random.default_rng(0).random(len(rows))
-    return [
-        row | {"label": wrong[row["label"]]} if chance < 0.35 else row
-        for row, chance in zip(rows, chances, strict=True)
-    ]
+    return [row | {column: wrong[row[column]]} if at % 7 in (1, 4) else row for at, row in enumerate(rows)]
 
 
 def tagged(rows, prefix="t"):

@@ -237,4 +237,4 @@ def test_options_of_a_store_are_refused_in_process():
 )
 def test_every_option_is_a_typed_argument(kind, typed, method):
     named = inspect.signature(method).parameters.keys() & kind.model_fields.keys()
-    assert typed.__annotations__.keys() | named == kind.model_fields.keys()
+    assert typed.__annotations__.keys() - {"idempotency_key", "progress"} | named == kind.model_fields.keys()

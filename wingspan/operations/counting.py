@@ -24,7 +24,6 @@ from wingspan.tables.readers import read_table
 from wingspan.tables.table import Table
 
 MOST_GROUPS, MOST_GROUP_COUNTS = 2_000, 50_000  # groups, and groups × classes
-RAKING_ROUNDS = 30
 NAMES_AND_NOVELTY = svm.Asked(probabilities=False, coverage=None)
 
 
@@ -123,21 +122,11 @@ def _by_group(
 ) -> Iterator[Group]:
     """A group is expected to have the whole catch's mix, until its own rows show another."""
     usual = whole.estimates + 0.1 * scale.rows / scale.rows.sum()
-    counts = [_estimate(rows.take(members), usual / usual.sum(), scale, doubt) for members in groups.values()]
-    raked = _raked(np.array([each.estimates for each in counts]), whole.estimates)
-    for (value, members), own, estimates in zip(groups.items(), counts, raked, strict=True):
+    for value, members in groups.items():
+        own = rows.take(members)
         yield Group(
-            value=value, **dict(_counted(rows.take(members), own._replace(estimates=estimates), classes))
+            value=value, **dict(_counted(own, _estimate(own, usual / usual.sum(), scale, doubt), classes))
         )
-
-
-def _raked(table: Floats, by_class: Floats) -> Floats:
-    """The (groups, classes) estimates, scaled to add up to the whole catch's, each group keeping its size."""
-    by_group = table.sum(axis=1, keepdims=True)
-    for _ in range(RAKING_ROUNDS):
-        table = table * (by_class / (table.sum(axis=0) + 1e-300))
-        table = table * (by_group / (table.sum(axis=1, keepdims=True) + 1e-300))
-    return table
 
 
 def _counted(rows: _Rows, counts: Counts, classes: list[str]) -> Counted:

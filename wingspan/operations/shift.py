@@ -136,7 +136,7 @@ def _cause(furthest: list[ShiftedColumn], units: dict[str, str | None], is_far: 
         # A value in the other unit is multiplied by its size to be in the model's.
         errors = {other: abs(math.log(ratio * size)) for other, size in units_like(unit).items()}
         if errors and errors[other := min(errors, key=errors.__getitem__)] < math.log(NEAR_A_UNIT):
-            return "unit", f"{subject} in {other}, where the model has {unit}?"
+            return "unit", f"{subject} in {'inches' if other == 'in' else other}, where the model has {unit}?"
     if ratio > 1.1 * NOT_A_SIZE and abs(math.log10(ratio) - round(math.log10(ratio))) < math.log10(
         NEAR_A_UNIT
     ):

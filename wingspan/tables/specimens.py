@@ -1,6 +1,7 @@
 """A version's own rows: stored as Parquet, and handed back as CSV."""
 
 import io
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -13,12 +14,16 @@ from wingspan.tables.readers.series import SeriesColumn
 from wingspan.tables.spec import ColumnSpec
 from wingspan.tables.writers.csv_text import csv_header, many_rows
 
+PACKED_ROWS = 100_000
+
 
 def to_parquet(collection: Collection) -> bytes:
+    # A season makes many small versions. For a long table, packing would take longer than the fit.
+    compression: Literal["zstd", "uncompressed"] = (
+        "zstd" if len(collection) <= PACKED_ROWS else "uncompressed"
+    )
     file = io.BytesIO()
-    _frame(collection).write_parquet(
-        file, compression="uncompressed", statistics=False
-    )  # lz4 saves 30% for thrice the time
+    _frame(collection).write_parquet(file, compression=compression, statistics=False)
     return file.getvalue()
 
 

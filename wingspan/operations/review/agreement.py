@@ -27,7 +27,6 @@ SOURCE_FACTOR = 4.0  # by which the specimens of a new source may truly differ
 UNFAMILIAR_SHARE, FEWEST_UNFAMILIAR = 0.4, 3
 MISLABELLED = 0.03  # the share of labels that is taken to be wrong in any table
 MOVED_ODDS = 1000
-MENDED_SHARE = 0.75  # of the disagreements, which may be left once the labels are moved back
 FEWEST_LABELS, DEVIATIONS = 15, 3.3
 NEW_SOURCE = " Or the cause may be that these are from a new source."
 NOT_KNOWN = -1
@@ -162,7 +161,8 @@ def _moved(probabilities: Floats, labels: Ints) -> str | None:
         rows = rows[(labels[rows] != NOT_KNOWN) & (labels[rows + step] != NOT_KNOWN)]
         own, moved = labels[rows], labels[rows + step]
         # Labels in no order at all fit one way or the other a little better, but still badly.
-        mends = np.count_nonzero(moved != named[rows]) <= MENDED_SHARE * np.count_nonzero(own != named[rows])
+        wrong, still_wrong = (np.count_nonzero(each != named[rows]) for each in (own, moved))
+        mends = 2 * still_wrong <= wrong + (1 - probabilities[rows].max(axis=1, initial=0)).sum()
         if mends and (logs[rows, moved] - logs[rows, own]).sum() > np.log(MOVED_ODDS):
             return way
     return None

@@ -38,7 +38,11 @@ def on_addition(changes: Changes, superseded: Sequence[int]) -> Iterator[Finding
         )
     yield from _on_unknown_ids(changes)
     yield from _on_undoing(changes, superseded)
-    if not (changes.added | changes.corrected).any() and not changes.withdrawn.any():
+    if (
+        changes.unchanged.any()
+        and not (changes.added | changes.corrected).any()
+        and not changes.withdrawn.any()
+    ):
         yield Finding(
             kind="nothing_new",
             stops=not found.has_known_id.any(),  # by its id, a row is sent to be stored as it is

@@ -1,8 +1,8 @@
 """Whether a catch was measured as the training rows were, whatever its mix of classes.
 
 A slip of measuring moves all rows alike: a factor on a column is an offset of its log. So the `Mixture` is
-fitted to the catch twice, once with only its mix free and once with an offset as well, and the gain in
-likelihood is tested. Inside, arrays are (rows, features), in the mixture's whitened coordinates.
+fitted to the catch with only its mix free, and then with an offset as well, and the gain in likelihood is
+tested. Of the offsets that fit about equally well, the plainest is reported.
 """
 
 from collections.abc import Iterator
@@ -14,25 +14,23 @@ import numpy as np
 
 from wingspan.arrays import Bools, Floats, Ints
 from wingspan.svm.grouping.groups import first_alike
-from wingspan.svm.grouping.repeats import find_repeats
-from wingspan.svm.inspection.mixture import FREEDOM, Mixture, centred_logs, log_student, whitened
-from wingspan.svm.preprocessing import gaussian
-from wingspan.svm.rows import Rows
+from wingspan.svm.inspection.catch import Catch, Fit
+from wingspan.svm.inspection.mixture import Mixture
 
 SAMPLED_ROWS, FEWEST_SAMPLED = 200, 60
 MOST_CELLS = 12_000  # rows × components, where that leaves FEWEST_SAMPLED
 MOST_GAP_CELLS = 2_000_000
 # The shares of sound catches that each explanation may flag. Few slips are of no simple kind.
-ALARMS_OF_ONE_COLUMN, ALARMS_OF_ALL_ALIKE, ALARMS_OF_ANY = 0.004, 0.004, 0.0003
-PRIOR_ROWS = 2  # which hold that the mix is the training rows'
-MIX_ROUNDS, MOST_ROUNDS, SETTLED = 8, 15, 0.1
-CLEAR = 9  # a column's squared offset in standard errors, below which it is not named
-LEAST_LOG_RATIO = 0.02  # less than this is within what any two people measure
+ALARMS_OF_ONE_COLUMN, ALARMS_OF_ALL_ALIKE, ALARMS_OF_ANY = 0.004, 0.005, 0.0003
 OTHER_CLASS = -6.0  # the log odds of a labelled row's being of another class
-# A column is astray if so many rows, and such a share, lie so far from what their other values foretell.
-FEWEST_ASTRAY, ASTRAY_SHARE, ASTRAY_DEVIATIONS = 6, 0.4, 4
+CLEAR = 9  # the gain that a further column must bring, or that a unit's exact factor may cost
+LEAST_LOG_RATIO = 0.02  # less than this is within what any two people measure
 FAR = 6  # deviations
 SUSPECTED_COLUMNS = 4  # the most that are tried for a swap
+# Between metric units, and between those and inches.
+UNIT_LOGS = np.log([*10.0 ** np.arange(1, 10), 2.54, 25.4])
+NEAR_A_UNIT = 0.5
+_JITTER = np.random.default_rng(0).random(SAMPLED_ROWS)
 
 
 class Offsets(NamedTuple):
@@ -45,13 +43,6 @@ class Offsets(NamedTuple):
     is_swap: bool = False  # If so, there are two columns, and each holds what the other should.
 
 
-class _Fit(NamedTuple):
-    likelihood: float  # twice its log
-    offset: Floats  # (features,) in z, which is not whitened
-    shares: Floats  # (rows, components)
-    information: Floats  # (features, features) of the offset
-
-
 @np.errstate(all="ignore")
 def find_offsets(mixture: Mixture, measurements: Floats, labels: Ints | None = None) -> Offsets | None:
     """None for a sound catch. `measurements` are (features, rows), of at most the rows of `sample`.
@@ -62,44 +53,69 @@ def find_offsets(mixture: Mixture, measurements: Floats, labels: Ints | None = N
     if labels is not None:
         handicaps = np.where(mixture.classes == labels[:, None], 0, OTHER_CLASS)
     distinct = np.unique(first_alike(measurements))  # a copy is no further evidence
-    catch = _Catch(mixture, measurements[:, distinct], handicaps[distinct]).without_strays()
-    offset = _explain(catch)
+    catch = Catch(mixture, measurements[:, distinct], handicaps[distinct]).without_strays()
+    is_shifted = _is_shifted(catch)
     # Repeated measurements are none either. They take longer to find, so only now.
-    if offset is not None and len(specimens := catch.unrepeated()) < len(catch):
+    if is_shifted and len(specimens := catch.unrepeated()) < len(catch):
         catch = catch.only(specimens)
-        offset = _explain(catch)
-    if offset is not None and (swap := _find_swap(catch, offset)):
-        return Offsets(
-            np.array(swap), catch.free.offset[list(swap)], np.zeros(2, np.bool_), True, is_swap=True
-        )
+        is_shifted = _is_shifted(catch)
+    if is_shifted and (swap := _find_swap(catch)):
+        return Offsets(np.array(swap), _swapped(catch, swap), np.zeros(2, np.bool_), True, is_swap=True)
 
-    offset, astray = np.zeros(len(measurements)) if offset is None else offset, catch.columns_astray()
+    offset = _as_units(catch, _plainest(catch)) if is_shifted else np.zeros(len(measurements))
+    astray = catch.columns_astray()
     moved = np.flatnonzero((np.abs(offset) > LEAST_LOG_RATIO * mixture.components.logged[:, 0]) | astray)
     is_far = astray.any() or np.linalg.norm(mixture.components.whitening @ offset) > FAR
     return Offsets(moved, offset[moved], astray[moved], bool(is_far)) if len(moved) else None
 
 
 def sample(mixture: Mixture, rows: int) -> Ints:
-    """The positions of evenly spaced rows, so that the test costs the same for a table of any length."""
+    """The positions of rows from all along it, so that the test costs the same for a table of any length."""
     features, components = mixture.components.centres.shape[::-1]
     size = int(np.clip(MOST_CELLS // components, FEWEST_SAMPLED, SAMPLED_ROWS))
     size = min(rows, size, MOST_GAP_CELLS // features**2)
-    return np.linspace(0, rows, size, endpoint=False).astype(np.intp)
+    # Not at a fixed step, since a file's classes may take turns.
+    return (np.arange(size) * rows + (_JITTER[:size] * rows).astype(np.intp) * (rows > size)) // size
 
 
-def _explain(catch: "_Catch") -> Floats | None:
-    """The plainest offset that fits about as well as any, or None if none is needed."""
+def _is_shifted(catch: Catch) -> bool:
     one, alike, general = _thresholds(len(catch.measured))
-    if catch.gain(catch.free) < min(one, alike):
-        return None
-    best, offset = 0.0, None
-    for fit, threshold in zip(_simple_fits(catch), (one, alike), strict=True):
-        if catch.gain(fit) - threshold > best:
-            best, offset = catch.gain(fit) - threshold, fit.offset
-    if catch.gain(catch.free) - general > best:
-        clear = np.eye(len(catch.free.offset))[:, _clear_columns(catch)]
-        offset = catch.fit(clear, catch.free.offset @ clear).offset
-    return offset
+    if (gain := catch.gain(catch.free)) < min(one, alike) / 2:  # so little that no simpler fit can pass
+        return False
+    simple = zip(_simple_fits(catch, catch.free), (alike, one), strict=True)
+    return gain > general or any(catch.gain(fit) > threshold for fit, threshold in simple)
+
+
+def _plainest(catch: Catch) -> Fit:
+    fits: list[tuple[float, Fit]] = []
+    for free in (catch.free, catch.fit_columns(catch.measured, _sparsest_start(catch))):
+        fits += [(catch.gain(fit) - CLEAR, fit) for fit in _simple_fits(catch, free)]
+        columns = _clear_columns(catch, free)
+        fit = catch.fit_columns(columns, free.offset)
+        fits.append((catch.gain(fit) - CLEAR * len(columns), fit))
+    return max(fits, key=lambda each: each[0])[1]
+
+
+def _sparsest_start(catch: Catch) -> Floats:
+    """A catch of one class can be moved onto any class. This move is the one that changes fewest columns."""
+    frame, free = catch.mixture.components, catch.free
+    middles = np.linalg.solve(frame.whitening, frame.centres.T).T
+    offsets = free.offset + free.shares.mean(axis=0) @ middles - middles
+    deviations = np.linalg.norm(np.linalg.inv(frame.whitening), axis=1)
+    changes = np.log1p(np.square(offsets / deviations)).clip(max=3)[:, catch.measured].sum(axis=1)
+    return np.asarray(offsets[changes.argmin()])
+
+
+def _as_units(catch: Catch, fit: Fit) -> Floats:
+    """With the exact factors between units, if they fit about as well. Classes of all sizes blur a factor."""
+    sizes = np.abs(fit.offset)
+    nearest = UNIT_LOGS[np.abs(sizes[:, None] - UNIT_LOGS).argmin(axis=1)]
+    is_near = catch.mixture.components.logged[:, 0] & (np.abs(sizes - nearest) < NEAR_A_UNIT)
+    if not is_near.any():
+        return fit.offset
+    exact = np.where(is_near, np.copysign(nearest, fit.offset), fit.offset)
+    is_as_good = catch.gain(catch.fit_columns(catch.measured, exact, is_fixed=True)) > catch.gain(fit) - CLEAR
+    return exact if is_as_good else fit.offset
 
 
 def _thresholds(features: int) -> tuple[float, float, float]:
@@ -109,24 +125,23 @@ def _thresholds(features: int) -> tuple[float, float, float]:
     return normal(ALARMS_OF_ONE_COLUMN / features / 2) ** 2, normal(ALARMS_OF_ALL_ALIKE / 2) ** 2, general
 
 
-def _simple_fits(catch: "_Catch") -> Iterator[_Fit]:
-    """With the likeliest single column moved, and with all columns moved by one factor."""
-    frame, (_, offset, _, information) = catch.mixture.components, catch.free
-    worst = np.argmax(np.square(information @ offset) / information.diagonal())
-    yield catch.fit(np.eye(len(offset))[:, [worst]], offset[[worst]])
-
+def _simple_fits(catch: Catch, free: Fit) -> Iterator[Fit]:
+    """With all columns moved by one factor, and with the likeliest single column moved."""
+    frame, offset = catch.mixture.components, free.offset
+    # A factor is no one offset of columns with and without a log, so where there are both only sizes move.
+    moves = frame.logged if frame.logged.any() else frame.origin
     alike = np.zeros(len(offset))
-    alike[catch.measured] = np.where(frame.logged, 1, frame.origin)[catch.measured, 0]
-    is_mixed = frame.logged.any()  # then only sizes move, since a factor is no one offset of both kinds
-    alike *= frame.logged[:, 0] if is_mixed else 1
+    alike[catch.measured] = moves[catch.measured, 0]
     yield catch.fit(alike[:, None], np.array([alike @ offset / (alike @ alike or 1)]))
 
+    gains = (np.square(free.information @ offset) / free.information.diagonal())[catch.measured]
+    yield catch.fit_columns(catch.measured[[gains.argmax()]], offset)
 
-def _clear_columns(catch: "_Catch") -> Ints:
+
+def _clear_columns(catch: Catch, free: Fit) -> Ints:
     """By backward elimination. At least one is left."""
     columns = catch.measured
-    offset = catch.free.offset[columns]
-    information = catch.free.information[np.ix_(columns, columns)]
+    offset, information = free.offset[columns], free.information[np.ix_(columns, columns)]
     sizes = np.sqrt(information.diagonal())  # divided out, since columns may differ in size wildly
     covariance, offset = np.linalg.inv(information / np.outer(sizes, sizes)) * catch.noise, offset * sizes
     while len(columns) > 1:
@@ -141,166 +156,28 @@ def _clear_columns(catch: "_Catch") -> Ints:
     return columns
 
 
-def _find_swap(catch: "_Catch", offset: Floats) -> tuple[int, int] | None:
+def _find_swap(catch: Catch) -> tuple[int, int] | None:
     """Two columns whose exchange leaves next to nothing to explain."""
     sizes = np.abs(catch.free.offset) * np.sqrt(catch.free.information.diagonal())
     suspects = catch.measured[np.argsort(-sizes[catch.measured])[:SUSPECTED_COLUMNS]]
     # Like columns fit either way round, so the mending must explain far more than chance could.
     gain, swap = catch.gain(catch.free), None
     best = min(gain / 4, gain - 2 * _thresholds(len(catch.measured))[2])
-    for first, second in combinations(sorted(suspects.tolist()), 2):
-        if offset[first] and offset[second]:
-            columns = catch.columns.copy()
-            columns[[first, second]] = columns[[second, first]]
-            mended = _Catch(catch.mixture, columns, catch.handicaps)
-            if (gain := mended.gain(mended.free)) < best:
-                best, swap = gain, (first, second)
+    for first, second in combinations(sorted(suspects.tolist()), 2) if best > 0 else ():
+        if catch.free.offset[first] * catch.free.offset[second] > 0:  # one must rise as the other falls
+            continue
+        columns = catch.columns.copy()
+        columns[[first, second]] = columns[[second, first]]
+        mended = Catch(catch.mixture, columns, catch.handicaps)
+        if (gain := mended.gain(mended.free)) < best:
+            best, swap = gain, (first, second)
     return swap
 
 
-class _Catch:
-    def __init__(self, mixture: Mixture, columns: Floats, handicaps: Floats) -> None:
-        """`handicaps` are added to the (rows, components) log densities."""
-        self.mixture, self.columns, self.handicaps, frame = mixture, columns, handicaps, mixture.components
-        gaps = np.isnan(columns)
-        self.measured = np.flatnonzero(~gaps.all(axis=1))
-        self._counts = np.count_nonzero(~gaps, axis=0)[:, None]
-        self._z = np.where(gaps, 0, centred_logs(frame, columns))
-        self._u, self._variances = whitened(frame, self._z).T, np.square(frame.radii).T
-        self._blind = _blind_directions(frame.whitening, gaps.T)
-        hidden = np.square(self._blind @ frame.centres.T).sum(axis=1)
-        self._squared_centres = np.square(frame.centres).sum(axis=1) - hidden
-        self._prior = PRIOR_ROWS * (mixture.rows / mixture.rows.sum() + 1 / len(mixture.rows)) / 2
-
-        self._distances = self._distances_from(self._u)
-        self._null = self._fit_mix()
-        self.free = self._fit_freely(gaps)
-        self.noise = self._noise()
-
-    def __len__(self) -> int:
-        return len(self._u)
-
-    def only(self, rows: Ints) -> "_Catch":
-        return _Catch(self.mixture, self.columns[:, rows], self.handicaps[rows])
-
-    def columns_astray(self) -> Bools:
-        """At most one. A factor on a column that has no log changes its scatter, which no offset shows."""
-        frame, astray = self.mixture.components, np.zeros(len(self._z), np.bool_)
-        if frame.logged.all():
-            return astray
-        shares, gaps = self._null.shares, np.isnan(self.columns)
-        residuals = self._seen(self._u - shares @ frame.centres) @ frame.whitening
-        deviations = np.abs(residuals / np.sqrt(shares @ self._variances.T)).T
-        deviations = np.where(
-            frame.logged | gaps, 0, deviations / np.linalg.norm(frame.whitening, axis=0)[:, None]
-        )
-        worst = np.minimum(deviations, 10 * ASTRAY_DEVIATIONS).sum(axis=1).argmax()
-        needed = max(FEWEST_ASTRAY, ASTRAY_SHARE * np.count_nonzero(~gaps[worst]))
-        astray[worst] = np.count_nonzero(deviations[worst] > ASTRAY_DEVIATIONS) >= needed
-        return astray
-
-    def gain(self, fit: _Fit) -> float:
-        """For a sound catch it goes as χ², with a degree for each direction that was free."""
-        return (fit.likelihood - self._null.likelihood) / self.noise
-
-    def without_strays(self) -> "_Catch":
-        """A minority of far rows is of another species or mistyped, and says nothing of the rest."""
-        is_far = self._distances.min(axis=1) > 4 * self._counts[:, 0] + 40
-        has_value = ~np.isnan(self.columns)
-        counts, far = has_value.sum(axis=1), has_value[:, is_far].sum(axis=1)
-        are_many = is_far.mean() >= 0.5 or (2 * far >= counts)[counts >= FEWEST_ASTRAY].any()
-        return self.only(np.flatnonzero(~is_far)) if is_far.any() and not are_many else self
-
-    def unrepeated(self) -> Ints:
-        """The position of one row of each specimen."""
-        rows = Rows(np.where(np.isnan(self.columns), np.nan, self._z), np.array([len(self._u)]))
-        sets = find_repeats(rows, len(self._z), may_be_uneven=True)
-        return np.unique(sets[0]) if sets else np.arange(len(rows))
-
-    def fit(self, directions: Floats, start: Floats) -> _Fit:
-        """The mix, and an offset of `directions` @ amounts, by expectation-maximisation."""
-        frame, amounts = self.mixture.components, start
-        axes = frame.whitening @ directions
-        mix, last = self._prior if start.any() else self._null.shares.sum(axis=0) + self._prior, -np.inf
-        for _ in range(MOST_ROUNDS):
-            moved = self._u - axes @ amounts
-            distances = self._distances_from(moved)
-            likelihood, shares = self._share_out(*self._densities(distances), mix)
-            weights = shares * (FREEDOM + self._counts) / ((FREEDOM + distances) * self._variances)
-            totals = weights.sum(axis=1)
-            information = self._information(totals)
-            if likelihood - last < SETTLED * (1 + abs(likelihood - self._null.likelihood) / 100):
-                break
-            pull = self._seen(moved * totals[:, None] - weights @ frame.centres).sum(axis=0)
-            amounts = amounts + _solve(axes.T @ information @ axes, pull @ axes)
-            mix, last = shares.sum(axis=0) + self._prior, likelihood
-        return _Fit(
-            likelihood, directions @ amounts, shares, frame.whitening.T @ information @ frame.whitening
-        )
-
-    def _fit_mix(self) -> _Fit:
-        densities, mix = self._densities(self._distances), self._prior
-        for _ in range(MIX_ROUNDS):
-            mix = mix * ((1 / (densities[0] @ mix)) @ densities[0]) + self._prior
-        likelihood, shares = self._share_out(*densities, mix)
-        return _Fit(likelihood, np.zeros(len(self._z)), shares, np.empty(0))
-
-    def _fit_freely(self, gaps: Bools) -> _Fit:
-        """A large offset is out of reach from 0, so the search starts from the catch's middle too."""
-        directions = np.eye(len(self._z))[:, self.measured]
-        near = self.fit(directions, np.zeros(len(self.measured)))
-        ordered, counts = np.sort(np.where(gaps, np.inf, self._z)[self.measured]), (~gaps).sum(axis=1)
-        medians = ordered[np.arange(len(ordered)), counts[self.measured] // 2]
-        away = self.mixture.components.whitening @ (directions @ medians - near.offset)
-        if away @ away < len(self.measured) + 4:
-            return near
-        return max(near, self.fit(directions, medians), key=lambda fit: fit.likelihood)
-
-    def _noise(self) -> float:
-        """By how much the mixture's own error, from its few training rows, adds to the catch's."""
-        classes, rows = self.mixture.classes, self.mixture.rows
-        caught = np.bincount(classes, self._null.shares.sum(axis=0))
-        of_centres = np.square(caught) @ (1 / np.bincount(classes, rows)) / len(self._u)
-        of_shape = len(self._z) / max(rows.sum() - len(rows), len(self._z))
-        return float((1 + of_centres) * (1 + of_shape))
-
-    def _seen(self, vectors: Floats) -> Floats:
-        """One for each row, less what lies along the directions of that row's gaps."""
-        if not self._blind.size:
-            return vectors
-        return np.asarray(vectors - ((self._blind @ vectors[:, :, None]).mT @ self._blind)[:, 0])
-
-    def _distances_from(self, u: Floats) -> Floats:
-        seen = self._seen(u)
-        squares = np.vecdot(seen, seen)[:, None] - 2 * seen @ self.mixture.components.centres.T
-        return np.asarray(np.maximum(squares + self._squared_centres, 0) / self._variances)
-
-    def _densities(self, distances: Floats) -> tuple[Floats, float]:
-        """Relative to each row's highest, and the sum of those highest logs."""
-        logs = log_student(distances, self._counts, self._variances) + self.handicaps
-        highest = logs.max(axis=1, keepdims=True)
-        return np.exp(logs - highest), float(highest.sum())
-
-    def _share_out(self, densities: Floats, highest: float, mix: Floats) -> tuple[float, Floats]:
-        mix = mix / mix.sum()
-        totals = densities @ mix
-        likelihood = np.log(totals).sum() + highest + self._prior @ np.log(mix)
-        return 2 * float(likelihood), densities * mix / totals[:, None]
-
-    def _information(self, weights: Floats) -> Floats:
-        blind = (self._blind * np.sqrt(weights)[:, None, None]).reshape(-1, len(self._z))
-        return np.asarray((1 + 1e-9) * weights.sum() * np.eye(len(self._z)) - blind.T @ blind)
-
-
-def _blind_directions(whitening: Floats, gaps: Bools) -> Floats:
-    """(rows, most gaps, features): for each row, an orthonormal basis of where its gaps could move it."""
-    blind = np.zeros((len(gaps), gaps.sum(axis=1).max(), len(whitening)))
-    for group in gaussian.by_number_of_gaps(gaps, 1) if blind.size else ():
-        bases = np.linalg.qr(whitening.T[group.patterns].mT).Q.mT
-        blind[group.rows, : bases.shape[1]] = bases[group.which]
-    return blind
-
-
-def _solve(matrix: Floats, vector: Floats) -> Floats:
-    """The floor is for a direction of no length."""
-    return np.asarray(np.linalg.solve(matrix + 1e-300 * np.eye(len(matrix)), vector))
+def _swapped(catch: Catch, swap: tuple[int, int]) -> Floats:
+    """The offsets of two columns that hold each other's values."""
+    middles, logged = (
+        np.nanmedian(catch.columns[list(swap)], axis=1),
+        catch.mixture.components.logged[swap, 0],
+    )
+    return np.where(logged, np.log(np.maximum(middles / middles[::-1], 5e-324)), middles - middles[::-1])

@@ -26,10 +26,17 @@ def coincidence_rates(earlier: list[Keys], classes: Keys, own_classes: Keys, has
     # A small collection has no twins, though its values are coarse. So go by each column's ties too.
     some = slice(None, None, len(classes) // SAMPLED_ROWS + 1)
     ties = [_like_pairs(combined([classes[some], column[some]])) for column in earlier]
-    shares = np.maximum(ties, 1e-9) / max(_like_pairs(classes[some]), 1)
+    shares = (np.array(ties) + 2) / (_like_pairs(classes[some]) + 2)
     expected = (sizes @ sizes / len(classes)) * np.exp(np.log(shares) @ has_value)
     rates = np.maximum(of_twins, 1 - np.exp(-2 * expected))  # twice, as sizes go together
     return np.asarray(1 - np.square(1 - rates))  # and twice again: taking new rows for old ones loses them
+
+
+def rate_among_own(keys: Keys, earlier_rows: int) -> float:
+    """As `coincidence_rates`, but by the twins of a new table that has more rows to show them."""
+    if len(keys) <= earlier_rows:
+        return 0.0
+    return float(1 - np.exp(-2 * earlier_rows * _like_pairs(keys) / len(keys) ** 2))
 
 
 def is_beyond_chance(found: int, rates: Floats) -> bool:

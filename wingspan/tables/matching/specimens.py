@@ -124,6 +124,7 @@ class _Pairing:
         columns = [column.earlier for column in self._columns]
         rates = chance.coincidence_rates(columns, self.labels.earlier, self.labels.own, has_value > 0)
         keys, earlier_keys = self.cells.own[among], self.cells.earlier[earlier_among]
+        rates = np.maximum(rates, chance.rate_among_own(keys, len(earlier_keys)))
         if not (
             chance.is_beyond_chance(found, rates[among]) or chance.are_one_table(found, keys, earlier_keys)
         ):

@@ -1,0 +1,212 @@
+"""The review of a table that would change a collection. The tables are synthetic, unless they are named."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import wingspan
+from tests.bees import FEATURES, SPECIES, bees, coarse_bees, exchanged, scaled
+from tests.measurements import FOLDER, need_tasks
+from wingspan.tables.specimens import as_csv
+
+QUICK = {"basis": "log", "regularization": 0.001}
+FIRST = bees(150, first_id=1)
+WEEK = bees(25, seed=1, first_id=201)
+
+
+def train(table, **options):
+    return wingspan.train(table, **{"features": FEATURES} | QUICK | options)
+
+
+@pytest.fixture(scope="module")
+def parent():
+    return train(FIRST, id="id", categories="sex")
+
+
+def download(model):
+    return pd.read_csv(io.BytesIO(as_csv(model._specimens)), dtype={"id": str})
+
+
+def counts(model):
+    review = model.version.review.model_dump(exclude={"new_classes", "new_values", "findings"})
+    return {kind: count for kind, count in review.items() if count}
+
+
+def stopped(table, parent):
+    with pytest.raises(wingspan.Conflict) as caught:
+        wingspan.train(table, add_to=parent)
+    assert caught.value.review == wingspan.train(table, add_to=parent, dry_run=True)
+    return caught.value.review.findings[0]
+
+
+def renamed(table, old, new):
+    return table.assign(species=table["species"].replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("table", "kind", "words"),
+    [
+        (scaled(WEEK, mass=10), "shift", "'mass' runs about 10 times higher"),
+        (scaled(WEEK[:4], wing=0.1), "shift", "in cm"),
+        (exchanged(WEEK, "wing [mm]", "tongue [mm]"), "shift", "swapped"),
+        (pd.concat([WEEK[:14], scaled(WEEK[14:], wing=10)]), "unfamiliar_rows", "rows 15 to 25"),
+        (WEEK.assign(species=np.roll(WEEK["species"], 1)), "labels_moved", "rows above"),
+        (WEEK.assign(species=np.roll(WEEK["species"], -1)), "labels_moved", "rows below"),
+        (renamed(WEEK, SPECIES, SPECIES[1:] + SPECIES[:1]), "labels_disagree", "exchanged"),
+        (renamed(WEEK, SPECIES[0], "Bombus lucorm"), "misspelt_class", "one letter from 'Bombus lucorum'"),
+        (bees(60, 2, first_id=1), "ids_start_again", "put the year"),
+        (bees(60, 2, first_id=1).assign(species=None), "ids_start_again", "other specimens"),
+        (FIRST.assign(id="2026-" + FIRST["id"]), "ids_changed", "count twice"),
+        (WEEK.assign(sex="FALSE"), "new_values", "'FALSE'"),
+        (WEEK.assign(sex=WEEK["sex"].map({"F": "FEMALE", "M": "MALE"})), "new_values", "beside 'F', 'M'"),
+    ],
+)
+def test_a_slip_is_stopped_with_its_rows_and_cause_unless_the_caller_decides(parent, table, kind, words):
+    finding = stopped(table, parent)
+    assert (finding.kind, finding.stops) == (kind, True) and words in finding.detail and finding.rows
+    assert wingspan.train(table, add_to=parent, promote=True).version.review.findings[0] == finding
+
+
+def test_ordinary_weeks_of_any_mix_go_through(parent):
+    mixes = np.random.default_rng(0).dirichlet([0.3] * 3, 60)
+    weeks = (bees(25, seed, mix, first_id=201) for seed, mix in enumerate(mixes, 1))
+    assert not any(wingspan.train(week, add_to=parent, dry_run=True).stops for week in weeks)
+
+
+def test_a_new_species_and_a_further_value_are_reported_and_stop_nothing(parent):
+    week = pd.concat([WEEK[:10], scaled(WEEK[10:], wing=0.4).assign(species="Apis mellifera", sex="worker")])
+    review = wingspan.train(week, add_to=parent).version.review
+    assert (review.new_classes, review.new_values) == (["Apis mellifera"], {"sex": ["worker"]})
+    assert "25 added" in str(review) and "New classes: 'Apis mellifera'" in str(review)
+
+
+def test_a_new_source_is_named_as_a_likely_cause_and_may_differ_somewhat():
+    model = train(FIRST.assign(site=["Kew", "Wye", "Ely"] * 50))
+    assert not wingspan.train(scaled(WEEK, tongue=1.05).assign(site="Rum"), add_to=model, dry_run=True).stops
+    assert "new source" in stopped(scaled(WEEK, mass=10).assign(site="Rum"), model).detail
+
+
+@pytest.mark.parametrize("id_column", ["id", None])
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_the_growing_spreadsheet_may_be_sent_whole(id_column, is_sorted):
+    model = train(FIRST[:30], id=id_column)
+    for rows in (40, 50, 60):
+        sheet = FIRST[:rows].sort_values("species") if is_sorted else FIRST[:rows]
+        model = wingspan.train(sheet, add_to=model)
+        assert counts(model) == {"added": 10, "unchanged": rows - 10}
+    assert model.version.theta == train(FIRST[:60], id=id_column).version.theta
+
+
+def test_a_coarse_week_is_added_and_a_coarse_spreadsheet_is_not_doubled():
+    first, week = coarse_bees(900, 0), coarse_bees(4, 1)
+    model = train(first)
+    assert counts(wingspan.train(week, add_to=model)) == {"added": 4}
+    assert counts(wingspan.train(pd.concat([first, week]), add_to=model)) == {"added": 4, "unchanged": 900}
+
+
+@pytest.mark.parametrize("id_column", ["id", None])
+def test_the_mended_download_becomes_the_collection(id_column):
+    model = train(FIRST, id=id_column, categories="sex")
+    sheet = download(model)
+    sheet.loc[0, "wing [mm]"] += 0.01
+    sheet.loc[[20, 21, 149], "mass [g]"] += 0.02
+    sheet.loc[30, "tongue [mm]"] = np.nan
+    sheet.loc[40, "species"] = next(name for name in SPECIES if name != sheet.loc[40, "species"])
+    sheet.loc[50, "sex"] = "FM".replace(sheet.loc[50, "sex"], "")
+    sheet.loc[60, "species"] = None
+    mended = wingspan.train(sheet, add_to=model)
+    assert counts(mended) == {"replaced": 6, "relabelled": 1, "withdrawn": 1, "unchanged": 142}
+    assert download(mended).equals(sheet.drop(60).reset_index(drop=True))
+
+
+@pytest.mark.parametrize("others", [WEEK[:0][[]], WEEK])
+def test_a_correction_keeps_what_it_leaves_out(others):
+    twice = pd.concat([FIRST, scaled(FIRST[:1], wing=1.01)])  # both wings of one bee
+    model = train(twice.assign(site="Kew"), id="id", categories="sex")
+    other = next(name for name in SPECIES if name != FIRST["species"][0])
+    correction = pd.concat([pd.DataFrame({"id": ["1"], "species": [other]}), others])
+    expected = download(model)
+    expected.loc[[0, 150], "species"] = other
+    mended = wingspan.train(correction, add_to=model)
+    assert download(mended)[:151].equals(expected) and mended.version.data.skipped == 0
+
+    expected.loc[1, "mass [g]"] = 0.3
+    assert download(wingspan.train([{"id": 2, "mass [mg]": 300}], add_to=mended))[:151].equals(expected)
+    with pytest.raises(wingspan.NoSuchColumn, match="needs every column"):
+        wingspan.train([{"id": 999, "mass [mg]": 300, "species": other}], add_to=mended)
+
+
+def test_a_suspect_is_corrected_by_its_row_where_there_is_no_id():
+    table = FIRST.copy()
+    table.loc[7, "species"] = next(name for name in SPECIES if name != table.loc[7, "species"])
+    model = train(table)
+    suspect = model.version.suspects[0]
+    changes = [{"specimen_row": suspect.specimen_row, "species": suspect.likelier}, {"specimen_row": 2}]
+    assert wingspan.train(changes, add_to=model).version.theta == train(FIRST[1:]).version.theta
+
+
+def test_a_withdrawal_takes_the_same_specimen_and_names_an_unknown_one(parent):
+    cleared = pd.concat([FIRST[:2], pd.DataFrame({"id": ["77a"]})]).assign(species=None)
+    model = wingspan.train(cleared, add_to=parent)
+    (finding,) = model.version.review.findings
+    assert counts(model) == {"withdrawn": 2} and (finding.kind, finding.rows) == ("unknown_ids", [3])
+
+
+@pytest.mark.parametrize("id_column", ["id", None])
+@pytest.mark.parametrize("change", [{"species": None}, {"species": "Bombus hortorum"}, {"mass [g]": 0.4}])
+def test_an_old_file_does_not_undo_a_correction(id_column, change):
+    grown = wingspan.train(WEEK, add_to=train(FIRST, id=id_column))
+    mended = wingspan.train([{"specimen_row": 155} | change], add_to=grown)
+    later = wingspan.train(bees(5, 9, first_id=301), add_to=mended)
+    finding = stopped(WEEK, later)
+    assert (finding.kind, finding.rows) == ("undoes_correction", [4])
+
+
+@pytest.mark.parametrize("placeholder", ["-", "n.d.", "unknown", "no tag", "0"])
+def test_a_placeholder_is_no_id(placeholder):
+    model = train(FIRST.assign(id=FIRST["id"].mask(FIRST.index < 10, placeholder)), id="id")
+    assert counts(wingspan.train(WEEK[:1].assign(id=placeholder), add_to=model)) == {"added": 1}
+
+
+def test_ids_that_a_spreadsheet_has_spoiled(parent):
+    padded = train(FIRST.assign(id=FIRST["id"].str.zfill(4)), id="id")
+    assert counts(wingspan.train(pd.concat([FIRST, WEEK]), add_to=padded)) == {"added": 25, "unchanged": 150}
+    apart = train(FIRST.assign(id=FIRST["id"].replace("2", "01")), id="id")
+    assert download(wingspan.train([{"id": "01", "species": None}], add_to=apart))["id"][0] == "1"
+    with pytest.raises(wingspan.InvalidInput, match="a spreadsheet has rounded"):
+        wingspan.train(WEEK.assign(id="9.91214E+15"), add_to=parent)
+
+
+def test_one_id_of_two_species_is_named(parent):
+    week = WEEK.sort_values("species").assign(id=["500", *WEEK["id"][2:], "500"])
+    (finding,) = wingspan.train(week, add_to=parent).version.review.findings
+    assert (finding.kind, finding.rows) == ("id_of_several_classes", [1, 25])
+    assert "more than one class: rows 1, 25" in " ".join(train(week, id="id").version.notes)
+
+
+def test_a_class_and_a_value_keep_their_spellings(parent):
+    week = bees(400, 1, first_id=201)
+    model = wingspan.train(
+        week.assign(species=week["species"].str.upper(), sex=week["sex"].str.lower()), add_to=parent
+    )
+    assert (model.version.classes, model.version.categories) == (SPECIES, parent.version.categories)
+
+
+def test_converted_values_are_kept_as_a_person_would_write_them(parent):
+    week = WEEK.assign(**{"wing [mm]": (WEEK["wing [mm]"] / 10).round(3)}).rename(
+        columns={"wing [mm]": "wing [cm]"}
+    )
+    assert (
+        download(wingspan.train(week, add_to=parent))["wing [mm]"][150:].tolist()
+        == WEEK["wing [mm]"].tolist()
+    )
+
+
+def test_the_penguins_ids_start_again_each_season():
+    task = need_tasks()["penguins"]
+    first, _, third = (season for _, season in pd.read_csv(FOLDER / task["file"]).groupby("studyName"))
+    model = train(first, features=task["features"], label=task["label"], id="Individual ID")
+    for season in (third, third.assign(**{task["label"]: None})):
+        assert stopped(season, model).kind == "ids_start_again"
