@@ -19,6 +19,7 @@ from tests.server import ROOT, WINGSPAN, Server, clean_environment
 from wingspan.errors import Code
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import TrainOptions
+from wingspan.schemas.review import Kind
 from wingspan.schemas.version import Version
 
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -90,7 +91,16 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
 
 @pytest.mark.parametrize(
     "name",
-    ["README.md", "api.md", "cli.md", "seasons.md", "model-files.md", "doubt.md", "inference-protocol.md"],
+    [
+        "README.md",
+        "api.md",
+        "cli.md",
+        "seasons.md",
+        "catches.md",
+        "model-files.md",
+        "doubt.md",
+        "inference-protocol.md",
+    ],
 )
 def test_the_examples_run(name, tmp_path):
     # The scripts start this very server and these tests.
@@ -138,3 +148,7 @@ def test_the_python_examples_run(name, shown, server, tmp_path):
         [sys.executable, "-c", program], capture_output=True, text=True, cwd=tmp_path, env=clean_environment()
     )
     assert shown in result.stdout and not result.returncode, result.stderr
+
+
+def test_every_kind_of_finding_is_documented():
+    assert absent(get_args(Kind), TEXT["seasons.md"]) == []

@@ -62,7 +62,7 @@ def test_a_factor_on_a_column_around_zero_shows_in_its_scatter():
         return table.assign(angle=factor * np.random.default_rng(seed).normal(0, 3, len(table)))
 
     model = wingspan.train(with_angle(bees(300), 0), features=[*FEATURES, "angle"])
-    assert model.predict(with_angle(bees(40, 1), 1)).shift is None
+    assert sum(bool(model.predict(with_angle(bees(40, seed), seed)).shift) for seed in range(1, 41)) <= 2
     assert "angle" in ratios(model.predict(with_angle(bees(40, 1), 1, factor=57)).shift)
 
 

@@ -16,6 +16,7 @@ from pydantic import ValidationError
 
 from wingspan import svm
 from wingspan.errors import InvalidInput, TooLarge, quote
+from wingspan.operations.shift import find_shift
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import INHERITED, TrainOptions
 from wingspan.schemas.version import PlottedRows, StoredVersion
@@ -149,6 +150,19 @@ def _agreements(version: StoredVersion) -> dict[str, bool]:
         "history": len(version.history) > 0,
         "given": version.given.keys() <= INHERITED,
     }
+    if mixture := version.mixture:
+        agreements["mixture"] = (
+            mixture.classes == sorted(mixture.classes)
+            and set(mixture.classes) == set(range(classes))
+            and min(mixture.rows, default=0) > 0
+        )
+    if scale := version.likelihoods:
+        agreements["likelihoods"] = (
+            mixture is not None
+            and len(scale.biases) == len(scale.means) == len(scale.rows) == classes
+            and min([*scale.means, *scale.rows]) > 0
+            and all(0 <= at < classes for pair in scale.alike for at in pair)
+        )
     if evaluation:
         agreements["evaluation"] = (
             [entry.label for entry in evaluation.classes] == version.classes
@@ -183,9 +197,11 @@ def _can_answer(version: StoredVersion) -> bool:
         if model.pipeline.term_names(names, version.categories) != version.terms:
             return False
         prediction = model.predict(rows, new_source=np.arange(len(rows)) == 0)
+        likelihoods = model.class_likelihoods(rows, prediction.scores) if model.likelihoods else None
+        find_shift(model, version.features, rows[-1:])
     except (ValueError, IndexError, TypeError, AssertionError):
         return False
-    return all(values is None or np.isfinite(values).all() for values in prediction)
+    return all(values is None or np.isfinite(values).all() for values in (*prediction, likelihoods))
 
 
 def _damaged(how: str) -> InvalidInput:

@@ -11,7 +11,6 @@ from wingspan.errors import listing, quote
 from wingspan.schemas.catch import Cause, Shift, ShiftedColumn
 from wingspan.schemas.version import Feature
 from wingspan.svm.inspection import shift
-from wingspan.svm.inspection.ellipsoids import Ellipsoids
 from wingspan.tables.cleaning.units import units_like
 
 FEWEST_ROWS = 20  # for a reply to have a shift
@@ -19,8 +18,7 @@ BIAS = 1.5  # a factor up to this is a bias, and no other unit
 NEAR_A_UNIT = 1.3
 ALIKE = 0.25  # columns whose log ratios differ by less than this share are named together
 MOST_CLAUSES = 3
-ONE_SIDED = 0.9  # the share of classes that must lie on one side of 0, for a ratio to mean anything
-NOT_A_SIZE = 1e-9  # a ratio
+NOT_A_SIZE = 1e-10  # a ratio
 
 CAUSES = {
     "bias": "Was another instrument or convention used? Specimens from a new source, or of a class that the "
@@ -40,16 +38,13 @@ def find_shift(
     measurements = pipeline.without_categories(pipeline.measurements(values[rows].T))
     has_any = ~np.isnan(measurements).all(axis=0)
     measurements, labels = measurements[:, has_any], None if labels is None else labels[rows[has_any]]
-    if not has_any.any() or not (found := shift.find_offsets(model.mixture, measurements, labels)):
+    if not has_any.any() or not (found := shift.find_factors(model.mixture, measurements, labels)):
         return None
 
-    names, frame = (
-        pipeline.measurement_names([feature.name for feature in features]),
-        model.mixture.components,
-    )
+    names = pipeline.measurement_names([feature.name for feature in features])
     columns = [
-        ShiftedColumn(name=names[at], ratio=_ratio(frame, at, offset, is_astray, measurements[at]))
-        for at, offset, is_astray in zip(found.columns, found.offsets, found.astray, strict=True)
+        ShiftedColumn(name=names[at], ratio=_rounded(ratio))
+        for at, ratio in zip(found.columns, found.ratios, strict=True)
     ]
     if found.is_swap:
         first, second = (quote(column.name) for column in columns)
@@ -65,16 +60,10 @@ def largest_factor(found: Shift) -> float:
     return max(math.exp(abs(_log_ratio(column))) for column in found.columns)
 
 
-def _ratio(frame: Ellipsoids, at: int, offset: float, is_astray: bool, values: Floats) -> float | None:
-    if frame.logged[at, 0]:
-        ratio = math.exp(min(offset, 700))
-        return float(f"{ratio:.3g}") if ratio > NOT_A_SIZE else 0.0
-    middles, middle = frame.middles()[at], float(np.nanmedian(values))
-    if is_astray:  # the offset says little then, and the sizes more
-        ratio = np.nanmean(np.abs(values)) / np.abs(middles).mean()
-        return float(f"{ratio:.2g}") if np.isfinite(ratio) and not 1 / BIAS < ratio < BIAS else None
-    is_one_sided = max(np.mean(middles > 0), np.mean(middles < 0)) >= ONE_SIDED
-    return float(f"{middle / (middle - offset):.3g}") if is_one_sided and middle != offset else None
+def _rounded(ratio: float) -> float | None:
+    if not math.isfinite(ratio):
+        return None
+    return float(f"{ratio:.3g}") if abs(ratio) > NOT_A_SIZE else 0.0
 
 
 def _log_ratio(column: ShiftedColumn) -> float:
@@ -88,7 +77,7 @@ def _in_words(columns: list[ShiftedColumn], units: dict[str, str | None], is_far
         clauses.append(f"{others} more differ{'s' * (others == 1)} too")
     cause, question = _cause(sets[0], units, is_far)
     return Shift(
-        detail=f"Compared with the training rows, {', and '.join(clauses)}. {question}",
+        detail=f"Compared with the training rows, {'; '.join(clauses)}. {question}",
         cause=cause,
         columns=columns,
     )

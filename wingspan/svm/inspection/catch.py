@@ -73,9 +73,9 @@ class Catch:
         moved = np.bincount(self.mixture.classes, fit.shares.sum(axis=0) - self._null.shares.sum(axis=0))
         return float(fit.likelihood - self._null.likelihood - MISFIT * np.abs(moved).sum() / 2) / self.noise
 
-    def fit_columns(self, columns: Ints, start: Floats, is_fixed: bool = False) -> Fit:
+    def fit_columns(self, columns: Ints, start: Floats) -> Fit:
         """With only these moved. `start` has all features."""
-        return self.fit(np.eye(len(start))[:, columns], start[columns], is_fixed)
+        return self.fit(np.eye(len(start))[:, columns], start[columns])
 
     def without_strays(self) -> "Catch":
         """A minority of far rows is of another species or mistyped, and says nothing of the rest."""
@@ -91,7 +91,7 @@ class Catch:
         sets = find_repeats(rows, len(self._z), may_be_uneven=True)
         return np.unique(sets[0]) if sets else np.arange(len(rows))
 
-    def fit(self, directions: Floats, start: Floats, is_fixed: bool = False) -> Fit:
+    def fit(self, directions: Floats, start: Floats) -> Fit:
         """The mix, and an offset of `directions` @ amounts, by expectation-maximisation."""
         frame, amounts = self.mixture.components, start
         axes = frame.whitening @ directions
@@ -105,9 +105,8 @@ class Catch:
             information = self._information(totals)
             if likelihood - last < SETTLED:
                 break
-            if not is_fixed:
-                pull = self._seen(moved * totals[:, None] - weights @ frame.centres).sum(axis=0)
-                amounts = amounts + _solve(axes.T @ information @ axes, pull @ axes)
+            pull = self._seen(moved * totals[:, None] - weights @ frame.centres).sum(axis=0)
+            amounts = amounts + _solve(axes.T @ information @ axes, pull @ axes)
             mix, last = shares.sum(axis=0) + self._prior, likelihood
         return Fit(
             likelihood, directions @ amounts, shares, frame.whitening.T @ information @ frame.whitening

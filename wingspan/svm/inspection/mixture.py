@@ -5,6 +5,7 @@ crowd, which takes this closer fit: the sexes or the species of one class get co
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -56,6 +57,16 @@ class Mixture:
         positions = among[inputs.take(among).sample(SAMPLED_ROWS, 0, LEAST_OF_A_CLASS)]
         gaps = np.logical_or.reduce(np.isnan(prepared.measurements.columns[:features, positions]))
         return cls.fit(frame, inputs.with_columns(inputs.columns[:features]).take(positions), ~gaps)
+
+    @cached_property
+    def size_axis(self) -> Floats:
+        """(features,) how the logs grow together: an area's twice as fast as a length's."""
+        frame, shares = self.components, self.rows / self.rows.sum()
+        root = np.linalg.inv(frame.whitening) * frame.logged
+        offsets = (frame.centres - shares @ frame.centres) @ root.T
+        return np.asarray(
+            np.linalg.eigh(root @ root.T + (offsets.T * shares) @ offsets)[1][:, -1] * frame.logged[:, 0]
+        )
 
     def log_densities(self, measurements: Floats) -> Floats:
         """(features, rows) to (classes, rows). A row with gaps is judged by the values that it has."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wingspan.arrays import Bools, Floats, Ints
+from wingspan.arrays import Floats, Ints
 from wingspan.svm.grouping.groups import first_alike
 from wingspan.svm.inspection.catch import Catch, Fit
 from wingspan.svm.inspection.mixture import Mixture
@@ -21,30 +21,31 @@ SAMPLED_ROWS, FEWEST_SAMPLED = 200, 60
 MOST_CELLS = 12_000  # rows × components, where that leaves FEWEST_SAMPLED
 MOST_GAP_CELLS = 2_000_000
 # The shares of sound catches that each explanation may flag. Few slips are of no simple kind.
-ALARMS_OF_ONE_COLUMN, ALARMS_OF_ALL_ALIKE, ALARMS_OF_ANY = 0.004, 0.005, 0.0003
+ALARMS_OF_ONE_COLUMN, ALARMS_OF_ALL_ALIKE, ALARMS_OF_ANY = 0.004, 0.004, 0.0003
 OTHER_CLASS = -6.0  # the log odds of a labelled row's being of another class
-CLEAR = 9  # the gain that a further column must bring, or that a unit's exact factor may cost
+CLEAR = 9  # the gain that a further column must bring
 LEAST_LOG_RATIO = 0.02  # less than this is within what any two people measure
 FAR = 6  # deviations
 SUSPECTED_COLUMNS = 4  # the most that are tried for a swap
-# Between metric units, and between those and inches.
-UNIT_LOGS = np.log([*10.0 ** np.arange(1, 10), 2.54, 25.4])
-NEAR_A_UNIT = 0.5
+ONE_SIDED = 0.9  # the share of classes that must lie on one side of 0, for a ratio to mean anything
+# Between metric units, and between those and inches, each with how far off the log of its estimate may be.
+_UNITS = {10.0**power: 0.7 for power in range(1, 10)} | {2.54: 0.12, 25.4: 0.25}
+UNIT_FACTORS = np.array([*_UNITS, *(1 / factor for factor in _UNITS)])
+NEAR_A_UNIT = np.array([*_UNITS.values()] * 2)
 _JITTER = np.random.default_rng(0).random(SAMPLED_ROWS)
 
 
-class Offsets(NamedTuple):
+class Factors(NamedTuple):
     """Of the columns that differ from training's."""
 
     columns: Ints
-    offsets: Floats  # of the log, where the mixture takes a column's log
-    astray: Bools  # a column that has no log, most of whose values fit no class
-    is_far: bool  # whether the offset is far more than the scatter within a class
+    ratios: Floats  # of their values to training's. NaN for a column that lies around 0.
+    is_far: bool = True  # whether the rows moved by far more than the scatter within a class
     is_swap: bool = False  # If so, there are two columns, and each holds what the other should.
 
 
 @np.errstate(all="ignore")
-def find_offsets(mixture: Mixture, measurements: Floats, labels: Ints | None = None) -> Offsets | None:
+def find_factors(mixture: Mixture, measurements: Floats, labels: Ints | None = None) -> Factors | None:
     """None for a sound catch. `measurements` are (features, rows), of at most the rows of `sample`.
 
     With `labels`, a row is expected in its own class, which shows more.
@@ -60,13 +61,16 @@ def find_offsets(mixture: Mixture, measurements: Floats, labels: Ints | None = N
         catch = catch.only(specimens)
         is_shifted = _is_shifted(catch)
     if is_shifted and (swap := _find_swap(catch)):
-        return Offsets(np.array(swap), _swapped(catch, swap), np.zeros(2, np.bool_), True, is_swap=True)
+        middles = np.nanmedian(catch.columns[swap], axis=1)
+        return Factors(np.array(swap), middles / middles[::-1], is_swap=True)
 
-    offset = _as_units(catch, _plainest(catch)) if is_shifted else np.zeros(len(measurements))
-    astray = catch.columns_astray()
-    moved = np.flatnonzero((np.abs(offset) > LEAST_LOG_RATIO * mixture.components.logged[:, 0]) | astray)
-    is_far = astray.any() or np.linalg.norm(mixture.components.whitening @ offset) > FAR
-    return Offsets(moved, offset[moved], astray[moved], bool(is_far)) if len(moved) else None
+    frame, astray = mixture.components, catch.columns_astray()
+    offset = _plainest(catch).offset if is_shifted else np.zeros(len(measurements))
+    if not len(moved := np.flatnonzero((np.abs(offset) > LEAST_LOG_RATIO * frame.logged[:, 0]) | astray)):
+        return None
+    ratios = np.array([_ratio(catch, at, offset[at], astray[at]) for at in moved.tolist()])
+    is_far = astray.any() or np.linalg.norm(frame.whitening @ offset) > FAR
+    return _as_units(catch, moved, ratios) or Factors(moved, ratios, bool(is_far))
 
 
 def sample(mixture: Mixture, rows: int) -> Ints:
@@ -75,14 +79,14 @@ def sample(mixture: Mixture, rows: int) -> Ints:
     size = int(np.clip(MOST_CELLS // components, FEWEST_SAMPLED, SAMPLED_ROWS))
     size = min(rows, size, MOST_GAP_CELLS // features**2)
     # Not at a fixed step, since a file's classes may take turns.
-    return (np.arange(size) * rows + (_JITTER[:size] * rows).astype(np.intp) * (rows > size)) // size
+    return ((np.arange(size) + _JITTER[:size] * (rows > size)) * rows // size).astype(np.intp)
 
 
 def _is_shifted(catch: Catch) -> bool:
     one, alike, general = _thresholds(len(catch.measured))
     if (gain := catch.gain(catch.free)) < min(one, alike) / 2:  # so little that no simpler fit can pass
         return False
-    simple = zip(_simple_fits(catch, catch.free), (alike, one), strict=True)
+    simple = zip(_simple_fits(catch, catch.free), (alike, alike, one), strict=True)
     return gain > general or any(catch.gain(fit) > threshold for fit, threshold in simple)
 
 
@@ -106,16 +110,35 @@ def _sparsest_start(catch: Catch) -> Floats:
     return np.asarray(offsets[changes.argmin()])
 
 
-def _as_units(catch: Catch, fit: Fit) -> Floats:
-    """With the exact factors between units, if they fit about as well. Classes of all sizes blur a factor."""
-    sizes = np.abs(fit.offset)
-    nearest = UNIT_LOGS[np.abs(sizes[:, None] - UNIT_LOGS).argmin(axis=1)]
-    is_near = catch.mixture.components.logged[:, 0] & (np.abs(sizes - nearest) < NEAR_A_UNIT)
+def _ratio(catch: Catch, at: int, offset: float, is_astray: bool) -> float:
+    frame, values = catch.mixture.components, catch.columns[at]
+    if frame.logged[at, 0]:
+        return float(np.exp(min(offset, 700)))
+    middles, middle = frame.middles()[at], np.nanmedian(values)
+    if is_astray:  # the offset says little then, and the sizes more
+        return float(np.nanmean(np.abs(values)) / np.abs(middles).mean())
+    is_one_sided = max(np.mean(middles > 0), np.mean(middles < 0)) >= ONE_SIDED
+    return float(middle / (middle - offset)) if is_one_sided else np.nan
+
+
+def _as_units(catch: Catch, moved: Ints, ratios: Floats) -> Factors | None:
+    """The exact factors between units, if undoing them leaves a sound catch. Estimates are never exact."""
+    errors = np.abs(np.log(ratios)[:, None] - np.log(UNIT_FACTORS))
+    is_near = (errors < NEAR_A_UNIT).any(axis=1)
     if not is_near.any():
-        return fit.offset
-    exact = np.where(is_near, np.copysign(nearest, fit.offset), fit.offset)
-    is_as_good = catch.gain(catch.fit_columns(catch.measured, exact, is_fixed=True)) > catch.gain(fit) - CLEAR
-    return exact if is_as_good else fit.offset
+        return None
+    exact = np.ones(len(catch.columns))
+    exact[moved[is_near]] = UNIT_FACTORS[np.where(errors < NEAR_A_UNIT, errors, np.inf).argmin(axis=1)][
+        is_near
+    ]
+    # The estimate for a column that has no log is rough, so it may well have the others' factor.
+    is_rough = ~catch.mixture.components.logged[:, 0] & ~np.isnan(catch.columns).all(axis=1)
+    with_rough = np.where(is_rough, np.sort(exact[moved[is_near]])[is_near.sum() // 2], exact)
+    for factors in (exact, with_rough)[: 1 + is_rough.any()]:
+        mended = Catch(catch.mixture, catch.columns / factors[:, None], catch.handicaps)
+        if not (_is_shifted(mended) or mended.columns_astray().any()):
+            return Factors(np.flatnonzero(factors != 1), factors[factors != 1])
+    return None
 
 
 def _thresholds(features: int) -> tuple[float, float, float]:
@@ -126,13 +149,14 @@ def _thresholds(features: int) -> tuple[float, float, float]:
 
 
 def _simple_fits(catch: Catch, free: Fit) -> Iterator[Fit]:
-    """With all columns moved by one factor, and with the likeliest single column moved."""
+    """With all columns moved by one factor, as size moves them, and with the likeliest single one moved."""
     frame, offset = catch.mixture.components, free.offset
     # A factor is no one offset of columns with and without a log, so where there are both only sizes move.
     moves = frame.logged if frame.logged.any() else frame.origin
-    alike = np.zeros(len(offset))
-    alike[catch.measured] = moves[catch.measured, 0]
-    yield catch.fit(alike[:, None], np.array([alike @ offset / (alike @ alike or 1)]))
+    for axis in (moves[:, 0], catch.mixture.size_axis):
+        direction = np.zeros(len(offset))
+        direction[catch.measured] = axis[catch.measured]
+        yield catch.fit(direction[:, None], np.array([direction @ offset / (direction @ direction or 1)]))
 
     gains = (np.square(free.information @ offset) / free.information.diagonal())[catch.measured]
     yield catch.fit_columns(catch.measured[[gains.argmax()]], offset)
@@ -156,7 +180,7 @@ def _clear_columns(catch: Catch, free: Fit) -> Ints:
     return columns
 
 
-def _find_swap(catch: Catch) -> tuple[int, int] | None:
+def _find_swap(catch: Catch) -> list[int] | None:
     """Two columns whose exchange leaves next to nothing to explain."""
     sizes = np.abs(catch.free.offset) * np.sqrt(catch.free.information.diagonal())
     suspects = catch.measured[np.argsort(-sizes[catch.measured])[:SUSPECTED_COLUMNS]]
@@ -170,14 +194,5 @@ def _find_swap(catch: Catch) -> tuple[int, int] | None:
         columns[[first, second]] = columns[[second, first]]
         mended = Catch(catch.mixture, columns, catch.handicaps)
         if (gain := mended.gain(mended.free)) < best:
-            best, swap = gain, (first, second)
+            best, swap = gain, [first, second]
     return swap
-
-
-def _swapped(catch: Catch, swap: tuple[int, int]) -> Floats:
-    """The offsets of two columns that hold each other's values."""
-    middles, logged = (
-        np.nanmedian(catch.columns[list(swap)], axis=1),
-        catch.mixture.components.logged[swap, 0],
-    )
-    return np.where(logged, np.log(np.maximum(middles / middles[::-1], 5e-324)), middles - middles[::-1])
