@@ -67,19 +67,23 @@ class Predictor:
         computed["label"] = self._class_names.take(prediction.label)
         if prediction.shortlist is not None:
             computed["shortlist"] = self._shortlists(
-                computed["label"], prediction.scores, prediction.shortlist
+                prediction.label, prediction.scores, prediction.shortlist
             )
         return computed
 
-    def _shortlists(self, labels: Objects, scores: Floats, lengths: Ints) -> Objects:
-        lists = [[label] for label in labels.tolist()]
+    def _shortlists(self, labels: Ints, scores: Floats, lengths: Ints) -> Objects:
+        """Rows of one class share their list of one name, which spares the garbage collector."""
+        if len(labels) <= len(self.classes):
+            lists = np.fromiter(([self.classes[at]] for at in labels.tolist()), object, len(labels))
+        else:
+            lists = np.fromiter(([name] for name in self.classes), object, len(self.classes)).take(labels)
         if len(longer := np.flatnonzero(lengths > 1)):
             ranked = self._class_names.take(best_classes(scores[longer], int(lengths.max())))
             for row, names, length in zip(
                 longer.tolist(), ranked.tolist(), lengths[longer].tolist(), strict=True
             ):
                 lists[row] = names[:length]
-        return np.fromiter(lists, object, len(lists))
+        return lists
 
     def to_answers(
         self, computed: Computed, queries: Queries, start: int = 0, top: int | None = None

@@ -16,6 +16,8 @@ from wingspan.svm.rows import Rows
 
 PRIOR_ROWS = 2  # which hold that the mix is the training rows'
 MIX_ROUNDS, MOST_ROUNDS, SETTLED = 8, 15, 0.1
+# A fit is given up once so many more rises like its last would leave its gain below any threshold.
+RISES_TO_COME, HOPELESS = 5, 7.0
 MISFIT = 0.25  # the likelihood that a row may gain just because another class is fitted better than its own
 # A column is astray if so many rows, and such a share, lie so far from what their other values foretell.
 FEWEST_ASTRAY, ASTRAY_SHARE, ASTRAY_DEVIATIONS = 6, 0.4, 4
@@ -103,7 +105,11 @@ class Catch:
             weights = shares * (FREEDOM + self._counts) / ((FREEDOM + distances) * self._variances)
             totals = weights.sum(axis=1)
             information = self._information(totals)
-            if likelihood - last < SETTLED:
+            rise = likelihood - last
+            if (
+                rise < SETTLED
+                or likelihood + RISES_TO_COME * rise < self._null.likelihood + HOPELESS * self.noise
+            ):
                 break
             pull = self._seen(moved * totals[:, None] - weights @ frame.centres).sum(axis=0)
             amounts = amounts + _solve(axes.T @ information @ axes, pull @ axes)

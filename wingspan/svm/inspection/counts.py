@@ -13,7 +13,7 @@ from wingspan.arrays import Floats
 
 Z_90 = 1.644854
 ROUNDS = 25
-MOST_ROWS, MOST_CELLS = 20_000, 400_000  # from which the mix is estimated
+MOST_ROWS, MOST_CELLS = 10_000, 400_000  # from which the mix is estimated
 # The prior of an unknown mix, in rows: so many for each class, and at most so many in all.
 ROWS_OF_A_CLASS, ROWS_OF_ALL = 0.6, 40
 ODDS_OF_THE_USUAL_MIX = 9.0  # before the rows are seen

@@ -84,7 +84,7 @@ def sample(mixture: Mixture, rows: int) -> Ints:
 
 def _is_shifted(catch: Catch) -> bool:
     one, alike, general = _thresholds(len(catch.measured))
-    if (gain := catch.gain(catch.free)) < min(one, alike) / 2:  # so little that no simpler fit can pass
+    if (gain := catch.gain(catch.free)) < min(one, alike) * 2 / 3:  # so little that no simpler fit can pass
         return False
     simple = zip(_simple_fits(catch, catch.free), (alike, alike, one), strict=True)
     return gain > general or any(catch.gain(fit) > threshold for fit, threshold in simple)

@@ -44,6 +44,7 @@ SHARPNESSES = (2.0, 0.5)
 NEGLIGIBLE = 0.004  # a gain in Brier score that is not worth a richer design
 CLEAR = 0.5  # standard errors
 FEW_WRONG = 0.9  # an accuracy
+FEW_ERRORS = 16  # rows: too few to show that a kernel, which costs the most to try, does better
 LUCKY_ERRORS = 4  # the Brier score of two rows named wrong, which more terms may save by chance
 
 
@@ -100,10 +101,12 @@ def _explore(search: "_Search", signed: bool, budget: Budget, options: FitOption
     if search.best_of_each and may_whiten:
         search.tune(search.leader().design._replace(whiten=True))
         whiten = search.leader().design.whiten
+    if search.leaves_at_most(LUCKY_ERRORS / 2):
+        return
     likelier = [QUADRATIC] if signed else [LOG_QUADRATIC]
     for basis in [] if options.basis else open_to(*likelier):
         search.tune(Design(basis, whiten))
-    if open_to(LANDMARKS) or not search.best_of_each:
+    if not search.best_of_each or (open_to(LANDMARKS) and not search.leaves_at_most(FEW_ERRORS)):
         first, second = (Design(LANDMARKS, options.whiten is not False, each) for each in SHARPNESSES)
         if (tried := search.tune(first)) and tried.brier < search.leader().brier + 10 * NEGLIGIBLE:
             search.tune(second)
@@ -121,6 +124,13 @@ class _Search:
 
     def leader(self) -> Trial:
         return min(self.best_of_each, key=lambda trial: trial.brier)
+
+    def leaves_at_most(self, wrong_rows: float) -> bool:
+        """Whether the best design so far is nearly always right, and names no more rows than these wrong."""
+        leader = self.leader() if self.best_of_each else None
+        return bool(
+            leader and leader.accuracy > FEW_WRONG and (1 - leader.accuracy) * len(leader.held) <= wrong_rows
+        )
 
     def tune(self, design: Design) -> Trial | None:
         """The design at its best λ, or None if the budget is spent."""
