@@ -55,7 +55,10 @@ def renamed(table, old, new):
         (WEEK.assign(species=np.roll(WEEK["species"], 1)), "labels_moved", "rows above"),
         (WEEK.assign(species=np.roll(WEEK["species"], -1)), "labels_moved", "rows below"),
         (renamed(WEEK, SPECIES, SPECIES[1:] + SPECIES[:1]), "labels_disagree", "exchanged"),
-        (renamed(WEEK, SPECIES[0], "Bombus lucorm"), "misspelt_class", "one letter from 'Bombus lucorum'"),
+        (renamed(WEEK, SPECIES[0], "Bombus lucorm"), "misspelt_class", "nearly 'Bombus lucorum'"),
+        (renamed(WEEK, SPECIES[0], "Bombus lucorum (Smith)"), "misspelt_class", "nearly 'Bombus lucorum'"),
+        (bees(25, 3, first_id=147), "ids_start_again", "other specimens"),
+        (scaled(FIRST[:1], mass=1.1).assign(species=None), "unclear_correction", "To withdraw"),
         (bees(60, 2, first_id=1), "ids_start_again", "put the year"),
         (bees(60, 2, first_id=1).assign(species=None), "ids_start_again", "other specimens"),
         (FIRST.assign(id="2026-" + FIRST["id"]), "ids_changed", "count twice"),
@@ -210,3 +213,74 @@ def test_the_penguins_ids_start_again_each_season():
     model = train(first, features=task["features"], label=task["label"], id="Individual ID")
     for season in (third, third.assign(**{task["label"]: None})):
         assert stopped(season, model).kind == "ids_start_again"
+
+
+@pytest.mark.parametrize("rows", [(30, 55), (400, 900)])
+def test_a_coarse_sheet_that_has_grown_much_is_known_by_its_order(rows):
+    (before, after), sheet = rows, coarse_bees(rows[1], 0)
+    grown = wingspan.train(sheet, add_to=train(sheet[:before]))
+    assert counts(grown) == {"added": after - before, "unchanged": before}
+
+
+@pytest.mark.parametrize("mended", [range(145, 150), range(130, 150), range(0, 150, 30), range(150)])
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_one_column_may_be_mended_or_filled_in_anywhere_in_a_sheet_with_no_ids(mended, is_sorted):
+    first, sheet = FIRST.copy(), pd.concat([FIRST, WEEK])
+    first.loc[mended, "mass [g]"] = np.where(
+        np.arange(len(mended)) % 2, np.nan, first["mass [g]"][mended] + 0.01
+    )
+    grown = wingspan.train(sheet.sort_values("wing [mm]") if is_sorted else sheet, add_to=train(first))
+    assert (grown.version.review.added, grown.version.review.replaced) == (25, len(mended))
+
+
+def test_no_new_specimen_takes_the_place_of_one_that_was_left_out_of_the_sheet():
+    table = bees(200, decimals=(0, 2, 0))
+    model = train(table[:150], features=FEATURES[:2], categories="sex")
+    for left_out in range(0, 149, 5):
+        review = wingspan.train(table.drop(left_out), add_to=model, dry_run=True)
+        assert (review.replaced, review.relabelled) == (0, 0)
+    assert "not_sent_again" in [finding.kind for finding in review.findings]
+
+
+def test_rows_that_give_only_what_changes_erase_nothing(parent):
+    changes = [{"id": at + 1, "wing [mm]": 40 + at} for at in range(6)]
+    changes += [
+        {"id": 7, "mass [g]": 0.3},
+        {"id": 8, "sex": "worker"},
+        {"id": 9, "species": "Apis mellifera"},
+    ]
+    expected = download(parent)
+    expected.loc[:5, "wing [mm]"], expected.loc[6, "mass [g]"] = range(40, 46), 0.3
+    expected.loc[7, "sex"], expected.loc[8, "species"] = "worker", "Apis mellifera"
+    assert download(wingspan.train(changes, add_to=parent, promote=True)).equals(expected)
+
+
+def test_one_of_two_wings_is_corrected_only_where_it_is_clear_which():
+    both = pd.concat([FIRST.assign(side="L"), scaled(FIRST, wing=1.01).assign(side="R")])
+    model = train(both, id="id", categories="side")
+    expected = download(model)
+    expected.loc[150, "mass [g]"] += 0.01
+    correction = {"id": 1, "mass [g]": expected["mass [g]"][150]}
+    assert download(wingspan.train([correction | {"side": "R"}], add_to=model)).equals(expected)
+    assert stopped([correction], model).kind == "unclear_correction"
+
+
+def test_a_withdrawal_by_row_number_is_not_carried_out_twice():
+    withdrawal = [{"specimen_row": 5, "species": None}]
+    assert "other specimens" in stopped(withdrawal, wingspan.train(withdrawal, add_to=train(FIRST))).detail
+
+
+def test_a_finer_value_is_a_correction_and_a_rounded_one_is_not():
+    rounded = FIRST.round({"tongue [mm]": 1})
+    assert download(wingspan.train(FIRST, add_to=train(rounded)))[FEATURES].equals(FIRST[FEATURES])
+    grown = wingspan.train(pd.concat([rounded, WEEK.round({"tongue [mm]": 1})]), add_to=train(FIRST))
+    halves = np.count_nonzero((FIRST["tongue [mm]"] * 1000).round() % 100 == 50)  # which may go either way
+    assert (download(grown)[FEATURES][:150] != FIRST[FEATURES]).any(axis=1).sum() <= halves < 5
+    assert grown.version.review.added == 25
+
+
+def test_labels_that_moved_are_stopped_for_a_model_with_no_probabilities():
+    assert (
+        stopped(WEEK.assign(species=np.roll(WEEK["species"], 1)), train(FIRST, folds=0)).kind
+        == "labels_moved"
+    )

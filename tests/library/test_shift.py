@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import wingspan
+from tests import wings
 from tests.bees import FEATURES, bees, exchanged, scaled
 from tests.measurements import FOLDER, need_tasks
 
@@ -111,3 +112,17 @@ def test_real_lengths_in_another_unit_or_with_a_bias(name, factors):
     assert model.predict(catch).shift is None
     found = ratios(model.predict(catch * factors).shift)
     assert found[task["features"][1]] == pytest.approx(factors[1], rel=0.2 if name == "ants" else 0.03)
+
+
+def test_landmarks_in_another_order_are_named_as_such_and_posing_or_losing_some_is_no_shift():
+    def table(points, seed):
+        return pd.DataFrame(wings.columns(wings.photographed(points, seed)), columns=wings.NAMES)
+
+    points, labels = wings.wings(300)
+    model = wingspan.train(table(points, 0).assign(label=labels), features=wings.NAMES)
+    catch = wings.wings(60, seed=1)[0]
+    gappy = table(catch, 1)
+    gappy.loc[::2, ["x3", "y3"]] = gappy.loc[::3, ["x6", "y6"]] = np.nan
+    assert model.predict(gappy).shift is None
+    shift = model.predict(table(catch[:, [1, 0, *range(2, 8)]], 1)).shift
+    assert "another order" in shift.detail and set(ratios(shift).values()) == {None}

@@ -42,7 +42,7 @@ def specimens(*labels, seed=0, **columns):
         "Bombus terrestris L.",
         "Bombus terrestris (L.)",
         "Bombus terrestris Linnaeus",
-        "Bombus terrestris (Scopoli)",
+        "Bombus terrestris (Scop.)",
         "Bombus terrestris van der Vecht, 1959",
         "Bombus terrestris (Müller, Denis & Schiffermüller, [1775])",
         "Bombus terrestris Pérez et al., 2003",

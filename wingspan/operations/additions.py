@@ -64,11 +64,9 @@ def read_addition(upload: Upload, parent: Parent, limits: Limits) -> tuple[Chang
     is_new = ~changes.matches.has_known_id
     if absent:
         named = listing(map(quote, absent), len(absent), 5)
-        if (is_new & ~changes.is_partial).any():
+        if (is_new & changes.rows.is_measured).any():
             raise _lacking(f"There is no column {named}.", version)
-        changes.rows.notes.append(
-            f"The table has no column {named}, so the specimens keep what they had there."
-        )
+        changes.rows.notes.append(_on_absent(named, table.header, spec))
     left_out.keep_after_all(np.isin(table.row_numbers, changes.rows.row_numbers[changes.is_used]))
     return changes, left_out
 
@@ -139,6 +137,15 @@ def _with_every_column(
     if not (has(str(spec.label)) or all(map(has, label_parts(str(spec.label))))):
         absent.append(str(spec.label))
     return table.with_columns(absent, lambda _: ListColumn([None] * len(table.row_numbers))), spec, absent
+
+
+def _on_absent(named: str, header: list[str], spec: ColumnSpec) -> str:
+    note, used = (
+        f"The table has no column {named}, so the specimens keep what they had there.",
+        spec.optional_keys.union(*spec.keys),
+    )
+    unused = [quote(name, 40) for name in header if name.strip() and header_key(name) not in used]
+    return f"{note} These columns were not used: {listing(unused, len(unused), 5)}." if unused else note
 
 
 def _lacking(cause: str, version: StoredVersion) -> NoSuchColumn:

@@ -7,7 +7,7 @@ import numpy as np
 
 from wingspan import svm
 from wingspan.arrays import Bools, Floats, Ints
-from wingspan.errors import Conflict, InvalidInput, listing, quote
+from wingspan.errors import Conflict, InvalidInput, NoSuchColumn, listing, quote
 from wingspan.operations.prediction import Predictor
 from wingspan.schemas.catch import ClassCount, Count, Counted, Group
 from wingspan.schemas.limits import Limits
@@ -19,7 +19,7 @@ from wingspan.svm.selection.metrics import Z_95
 from wingspan.tables import Queries, Upload, check_scores, to_queries
 from wingspan.tables.cleaning.labels import read_spellings, spelling_key, tidy
 from wingspan.tables.cleaning.left_out import naming_rows
-from wingspan.tables.cleaning.names import find_named
+from wingspan.tables.cleaning.names import find_optional
 from wingspan.tables.readers import read_table
 from wingspan.tables.table import Table
 
@@ -69,7 +69,9 @@ def count(upload: Upload, options: CountOptions, predictor: Predictor, limits: L
 
 def _groups(table: Table, options: CountOptions, answered: Ints, classes: int) -> dict[str | None, Ints]:
     """For each value of `by`, its positions among the answered rows."""
-    (index,) = find_named(table.header, [str(options.by)])
+    if (index := find_optional(table.header, options.by)) is None:
+        names = listing((quote(name, 40) for name in table.header), len(table.header))
+        raise NoSuchColumn(f"There is no column {quote(options.by)} to group by. Give by= one of {names}.")
     column = read_spellings(table, index, options, np.ones(len(table.row_numbers), np.bool_))
     numbers = np.where(column.gaps, -1, column.numbered(tidy if options.literal_labels else spelling_key))
     _, first, which = np.unique(numbers[answered], return_index=True, return_inverse=True)

@@ -11,6 +11,7 @@ from wingspan.errors import listing, quote
 from wingspan.schemas.catch import Cause, Shift, ShiftedColumn
 from wingspan.schemas.version import Feature
 from wingspan.svm.inspection import shift
+from wingspan.svm.preprocessing.procrustes import Procrustes
 from wingspan.tables.cleaning.units import units_like
 
 FEWEST_ROWS = 20  # for a reply to have a shift
@@ -42,17 +43,34 @@ def find_shift(
         return None
 
     names = pipeline.measurement_names([feature.name for feature in features])
+    procrustes = pipeline.step(Procrustes)
+    is_aligned = np.isin(
+        found.columns, [*procrustes.landmarks.x, *procrustes.landmarks.y] if procrustes else []
+    )
+    if is_aligned.sum() > (~is_aligned).sum():
+        return _of_shape([names[at] for at in found.columns], found.is_far)
     columns = [
         ShiftedColumn(name=names[at], ratio=_rounded(ratio))
-        for at, ratio in zip(found.columns, found.ratios, strict=True)
+        for at, ratio in zip(found.columns[~is_aligned], found.ratios[~is_aligned], strict=True)
     ]
-    if found.is_swap:
+    if found.is_swap and len(columns) == 2:
         first, second = (quote(column.name) for column in columns)
         detail = (
             f"{first} holds values like those of {second} in training, and the reverse. Are they swapped?"
         )
         return Shift(detail=detail, cause="swap", columns=columns)
     return _in_words(columns, {feature.name: feature.unit for feature in features}, found.is_far)
+
+
+def _of_shape(moved: list[str], is_far: bool) -> Shift:
+    """Aligned coordinates have no unit, and one that is out of place moves all the others."""
+    return Shift(
+        detail=f"The shapes differ from those in training, in {listing(map(quote, moved), len(moved), 4)}. "
+        "Were the landmarks placed in another order, or by another rule? Specimens from a new source, or of "
+        "a class that the model lacks, can differ so too.",
+        cause="other" if is_far else "bias",
+        columns=[ShiftedColumn(name=name, ratio=None) for name in moved],
+    )
 
 
 def largest_factor(found: Shift) -> float:

@@ -80,7 +80,7 @@ class TrainingJob:
         upload = open_upload(file.read(), self.content_type, options)
         sha256 = hashlib.sha256(upload.body).hexdigest()
         collection, dataset, found, superseded = (
-            self._add(upload, parent) if parent else self._replace(upload)
+            self._add(upload, sha256, parent) if parent else self._replace(upload)
         )
         del upload  # the fit can use its memory
         if options.dry_run:
@@ -111,9 +111,9 @@ class TrainingJob:
         rows = specimens.to_parquet(collection) if options.keep_specimens else None
         return Trained(version, rows)
 
-    def _add(self, upload: Upload, parent: Parent) -> _Reviewed:
+    def _add(self, upload: Upload, sha256: str, parent: Parent) -> _Reviewed:
         changes, left_out = read_addition(upload, parent, self.limits)
-        found = self._heed(review.of_addition(changes, parent.version))
+        found = self._heed(review.of_addition(changes, parent.version, sha256))
         collection = apply_addition(changes, left_out, self.limits)
         superseded = (
             changes.superseded_after(parent.version.superseded) if self.options.keep_specimens else []

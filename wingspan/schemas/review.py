@@ -9,7 +9,8 @@ from wingspan.schemas.base import Schema
 
 Kind = Literal[
     "other_columns", "lacks_classes", "fewer_specimens", "nothing_new",
-    "ids_start_again", "ids_changed", "unknown_ids", "id_of_several_classes", "undoes_correction",
+    "ids_start_again", "ids_changed", "unknown_ids", "id_of_several_classes",
+    "unclear_correction", "undoes_correction", "not_sent_again",
     "shift", "unfamiliar_rows", "labels_moved", "labels_disagree", "misspelt_class", "new_values",
 ]  # fmt: skip
 MOST_ROWS = 100

@@ -8,9 +8,10 @@ from wingspan.arrays import Bools, Ints
 from wingspan.dataset import NO_VALUE
 from wingspan.tables.cleaning.coordinates import gaps_that_count
 from wingspan.tables.cleaning.labels import Labels
+from wingspan.tables.cleaning.names import header_key
 from wingspan.tables.collection import FIRST_ROW, Collection
 from wingspan.tables.matching import NONE, Matches, match, recognise
-from wingspan.tables.matching.keys import combined, of_numbers, of_texts
+from wingspan.tables.matching.keys import combined, of_numbers, of_texts, precision
 
 SPECIMEN_ROW = "specimen_row"
 MOST_SUPERSEDED = 2_000
@@ -31,7 +32,8 @@ class Changes:
     relabelled: Bools  # whatever else of it changes
     unchanged: Bools
     withdrawing: Bools
-    is_partial: Bools  # it has no measurement of its own
+    is_partial: Bools  # it gives only some cells of its specimen
+    is_unclear: Bools  # it could mean several of its id's rows, or both corrects and withdraws one
     withdrawn: Bools  # of the earlier rows
 
     @property
@@ -45,6 +47,10 @@ class Changes:
         order = np.concatenate([order[~self.withdrawn], len(self.earlier) + np.flatnonzero(self.added)])
         merged = _stacked(self.earlier, self.rows).take(order)
         return replace(merged, row_numbers=np.arange(len(order)) + FIRST_ROW)
+
+    @property
+    def is_by_row_number(self) -> bool:
+        return self.keys is not None and header_key(self.keys.column) == header_key(SPECIMEN_ROW)
 
     @property
     def is_used(self) -> Bools:
@@ -70,15 +76,21 @@ def as_addition(rows: Collection, is_usable: Bools, earlier: Collection, absent:
         rows, is_usable = rows.take(spread), is_usable[spread]
         found = match(rows, known)
     keys = rows.texts[rows.spec.id] if rows.spec.id else None
-    is_partial = ~rows.is_measured
     partners = np.where(found.is_renamed, NONE, found.partners)  # the ids say that they are two
-    rows = _completed(rows, earlier, found, partners, absent)
+    is_sparse, is_remeasured = _compared(rows, earlier, partners)
+    is_sparse &= found.has_known_id
+    lacks_features = any(feature.name in absent for feature in earlier.spec.features)
+    is_partial = is_sparse | ~rows.is_measured | lacks_features
+    is_unclear = found.is_guess & is_partial & rows.is_measured
+    rows = _completed(rows, earlier, found._replace(partners=partners), is_sparse, absent)
 
     has_partner, has_label = partners != NONE, ~rows.labels.gaps
     usable = is_usable | (has_partner & has_label & (is_partial | bool(absent)) & _is_complete(rows))
     withdrawing = ~has_label & (has_partner | found.has_known_id)
-    # The rows that an id is sent with are all that it has from now on.
-    withdrawn = (found.earlier_ids != NO_VALUE) & np.isin(found.earlier_ids, found.ids[usable | withdrawing])
+    is_unclear |= withdrawing & is_remeasured & ~found.is_same
+    # The whole rows that an id is sent with are all that it has from now on.
+    named = found.ids[(usable | withdrawing) & ~is_partial]
+    withdrawn = (found.earlier_ids != NO_VALUE) & np.isin(found.earlier_ids, named)
     withdrawn[partners[has_partner]] = withdrawing[has_partner]
 
     relabelled, replaced = _differences(rows, earlier, partners)
@@ -93,6 +105,7 @@ def as_addition(rows: Collection, is_usable: Bools, earlier: Collection, absent:
         unchanged=usable & has_partner & ~replaced & ~relabelled,
         withdrawing=withdrawing,
         is_partial=is_partial,
+        is_unclear=is_unclear,
         withdrawn=withdrawn,
     )
 
@@ -117,6 +130,7 @@ def as_replacement(rows: Collection, earlier: Collection) -> Changes:
         unchanged=found.is_same & ~relabelled,
         withdrawing=nothing,
         is_partial=nothing,
+        is_unclear=nothing,
         withdrawn=withdrawn,
     )
 
@@ -151,36 +165,52 @@ def _for_every_row_of_its_id(rows: Collection, found: Matches) -> Ints:
     """A row with no measurement speaks for its whole specimen, so it is repeated for each further row."""
     size = max(found.ids.max(), found.earlier_ids.max()) + 2  # the last is for NO_VALUE
     before, now = (np.bincount(ids % size, minlength=size) for ids in (found.earlier_ids, found.ids))
-    is_lone = found.has_known_id & ~rows.is_measured & (now[found.ids] == 1)
+    is_lone = found.is_guess & ~rows.is_measured & (now[found.ids] == 1)
     return np.arange(len(rows)).repeat(np.where(is_lone, before[found.ids], 1))
 
 
+def _compared(rows: Collection, earlier: Collection, partners: Ints) -> tuple[Bools, Bools]:
+    """Which rows give only what changes: they repeat no stored measurement, and leave some out. And which
+    give any measurement anew."""
+    paired, (is_sparse, is_remeasured) = partners != NONE, np.zeros((2, len(rows)), np.bool_)
+    own, before = rows.measurements[paired], earlier.measurements[partners[paired]]
+    repeats = np.isclose(own, before, SAME_NUMBER, 0)
+    is_sparse[paired] = ~repeats.any(axis=1) & (np.isnan(own) & ~np.isnan(before)).any(axis=1)
+    is_remeasured[paired] = (~np.isnan(own) & ~repeats).any(axis=1)
+    return is_sparse, is_remeasured
+
+
 def _completed(
-    rows: Collection, earlier: Collection, found: Matches, partners: Ints, absent: set[str]
+    rows: Collection, earlier: Collection, found: Matches, is_sparse: Bools, absent: set[str]
 ) -> Collection:
-    """What a correction does not say stays as it was. An empty cell says so only beside measurements."""
-    spec, is_paired, is_partial = earlier.spec, partners != NONE, ~rows.is_measured
+    """What a correction does not say stays as it was. Only in a whole row is an empty cell a gap."""
+    spec, partners, is_paired = earlier.spec, found.partners, found.partners != NONE
     # A further row of a known specimen is from where its first one was.
     numbers, firsts = np.unique(found.earlier_ids, return_index=True)
     origins = np.where(is_paired, partners, firsts[numbers.searchsorted(found.ids).clip(max=len(firsts) - 1)])
     has_origin = is_paired | found.has_known_id
 
-    values = rows.values.copy()
-    is_rounded = found.is_same & ~found.has_known_id  # then the stored values are the finer
-    for at, feature in enumerate(spec.features):
-        kept = is_paired & (is_partial | is_rounded | (feature.name in absent))
-        values[kept, at] = earlier.values[partners[kept], at]
+    values, is_rounded = rows.values.copy(), found.is_same & ~found.has_known_id
+    for feature, own, before in zip(spec.features, values.T, earlier.values.T, strict=False):
+        kept = (is_sparse & np.isnan(own)) | (is_paired & (feature.name in absent))
+        if is_rounded.any() and precision(own) <= precision(before):  # the stored values are the finer
+            kept |= is_rounded & is_paired
+        own[kept] = before[partners[kept]]
 
-    texts = {}
-    for name, before in earlier.texts.items():
+    def completed(name: str, is_kept: Bools) -> Labels:
         own = rows.texts.get(name) or Labels(name, [""], np.zeros(len(rows), np.intp), [0])
         if name in absent or name not in rows.texts or name == spec.id:
-            is_kept = has_origin & (found.has_known_id | own.gaps)
+            is_kept = found.has_known_id | own.gaps
         else:
-            is_kept = has_origin & is_partial & own.gaps & (name != spec.label)
-        both = before.followed_by(own)
-        codes = np.where(is_kept, both.codes[origins], both.codes[len(earlier) :])
-        texts[name] = replace(both, codes=codes, literal=own.literal)
+            is_kept = is_kept & own.gaps
+        both = earlier.texts[name].followed_by(own)
+        codes = np.where(has_origin & is_kept, both.codes[origins], both.codes[len(earlier) :])
+        return replace(both, codes=codes, literal=own.literal)
+
+    texts = {name: completed(name, is_sparse) for name in earlier.texts}
+    # With no label and nothing else to say, a row withdraws its specimen.
+    says_more = _differences(replace(rows, spec=spec, values=values, texts=texts), earlier, partners)[1]
+    texts[str(spec.label)] = completed(str(spec.label), is_sparse & says_more)
     return replace(rows, spec=spec, values=values, texts=texts)
 
 

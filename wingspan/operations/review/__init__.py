@@ -25,8 +25,11 @@ OWN_CODES: dict[str, Code] = {
 }
 
 
-def of_addition(changes: Changes, parent: StoredVersion) -> Review:
-    findings = [*identity.on_addition(changes, parent.superseded)]
+def of_addition(changes: Changes, parent: StoredVersion, sha256: str) -> Review:
+    findings = [
+        *identity.on_addition(changes, parent.superseded),
+        *identity.on_row_numbers(changes, parent, sha256),
+    ]
     if not changes.matches.ids_start_again:  # or else the rows were compared with the wrong ones
         findings += agreement.on_agreement(changes, parent)
     return _summed_up(changes, parent, [*findings, *identity.on_shared_ids(changes)])

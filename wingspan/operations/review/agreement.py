@@ -39,13 +39,14 @@ class _Judged(NamedTuple):
     values: Floats
     labels: Ints  # among the version's classes, or NOT_KNOWN
     prediction: svm.Prediction
+    probabilities: Floats | None  # by the mixture, where the version has none of its own
     is_from_new_source: Bools
 
 
 @np.errstate(all="ignore")
 def on_agreement(changes: Changes, version: StoredVersion) -> Iterator[Finding]:
     model = svm.Classifier.load(version)
-    is_remeasured = changes.corrected & ~changes.matches.is_same & ~changes.is_partial
+    is_remeasured = (changes.replaced | (changes.relabelled & ~changes.is_partial)) & ~changes.matches.is_same
     if measured := _judge(changes.rows, changes.added | is_remeasured, version, model):
         yield from _on_measurements(measured, version, model)
         yield from _on_values(measured, version)
@@ -78,7 +79,10 @@ def _judge(rows: Collection, chosen: Bools, version: StoredVersion, model: svm.C
     numbers = {label: at for at, label in enumerate(version.classes)}
     labels = np.array([numbers.get(text, NOT_KNOWN) for text in rows.labels.spellings])[rows.labels.codes]
     # A row that the version cannot answer is judged as far as it can be: it comes out unfamiliar.
-    return _Judged(rows, values, labels, model.predict(values, is_new, svm.Asked(coverage=None)), is_new)
+    prediction = model.predict(values, is_new, svm.Asked(coverage=None))
+    if (probabilities := prediction.probabilities) is None and model.likelihoods:
+        probabilities = model.class_likelihoods(values, prediction.scores).T * model.likelihoods.means
+    return _Judged(rows, values, labels, prediction, probabilities, is_new)
 
 
 def _on_measurements(judged: _Judged, version: StoredVersion, model: svm.Classifier) -> Iterator[Finding]:
@@ -122,10 +126,10 @@ def _is_slip(shift: Shift, is_from_new_source: bool) -> bool:
 
 def _on_labels(judged: _Judged, version: StoredVersion) -> Iterator[Finding]:
     labels, named, is_known = judged.labels, judged.prediction.label, judged.labels != NOT_KNOWN
-    if judged.prediction.probabilities is None or not version.evaluation or not is_known.any():
+    if not is_known.any():
         return
     wrong = judged.rows.row_numbers[is_known & (named != labels)]
-    if way := _moved(judged.prediction.probabilities, labels):
+    if judged.probabilities is not None and (way := _moved(judged.probabilities, labels)):
         yield about(
             "labels_moved",
             True,
@@ -136,7 +140,7 @@ def _on_labels(judged: _Judged, version: StoredVersion) -> Iterator[Finding]:
             way=way,
             label=quote(version.label),
         )
-    elif _disagree(judged, version.evaluation):
+    elif version.evaluation and _disagree(judged, version.evaluation):
         yield about(
             "labels_disagree",
             True,
@@ -203,7 +207,7 @@ def _on_spellings(judged: _Judged, version: StoredVersion) -> Iterator[Finding]:
             "misspelt_class",
             judged.prediction.unfamiliar[rows].mean() <= 0.5,  # else they do look like another species
             judged.rows.row_numbers[rows],
-            "{typed} would be a new class, but is one letter from {meant}: {rows}. Spell them alike.",
+            "{typed} would be a new class, but is nearly {meant}: {rows}. If they are one, spell them alike.",
             typed=quote(typed),
             meant=quote(meant),
         )

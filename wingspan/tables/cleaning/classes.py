@@ -9,7 +9,7 @@ import numpy as np
 from wingspan.arrays import Ints
 from wingspan.errors import InvalidInput, listing, quote
 from wingspan.tables.cleaning.labels import AS_TYPED, Labels, spelling_key, tidy
-from wingspan.tables.cleaning.taxa import Taxon, are_one, is_species, taxon_of
+from wingspan.tables.cleaning.taxa import Taxon, are_one, is_species, names_a_sex_or_caste, taxon_of
 
 _GENOTYPE = re.compile(r"(([a-z])/?\2)+")  # In `BB`, `Bb` and `AaBb`, letter case is the meaning.
 _WITH_CAPITAL_WORD = re.compile(r"([A-Z][a-z]+(?: [a-z]+){1,2}) \(?[A-Z][a-z]")
@@ -114,23 +114,32 @@ def _on_punctuation(classes: Sequence[str]) -> Iterator[str]:
         yield f"Classes that differ only in punctuation were kept apart: {listing(alike, len(alike), 5)}."
 
 
-def _on_authors(classes: Sequence[str]) -> Iterator[str]:
+def _with_possible_authors(classes: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
     """A capital word after a species that is a class too was not taken for an author, but may be one."""
     species = {taxon_of(label).key: label for label in classes if is_species(label)}
-    pairs = [
-        f"{quote(species[key])} and {quote(label)}"
-        for label in classes
+    return {
+        label: species[key]
+        for label in labels
         if (longer := _WITH_CAPITAL_WORD.match(label))
+        and not names_a_sex_or_caste(label)
         and species.get(key := taxon_of(longer[1]).key, label) != label
+    }
+
+
+def _on_authors(classes: Sequence[str]) -> Iterator[str]:
+    pairs = [
+        f"{quote(bare)} and {quote(label)}"
+        for label, bare in _with_possible_authors(classes, classes).items()
     ]
     if pairs:
         yield f"Classes that may differ only by an author were kept apart: {listing(pairs, len(pairs), 5)}."
 
 
 def slips_among(classes: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
-    """For each label that is a slip away from one of the classes, that class."""
+    """For each label that is one letter from a class, or adds what may be an author to it, that class."""
     by_form = {form: label for label in classes for form in _slipped_forms(label)}
-    return {label: by_form[form] for label in labels for form in _slipped_forms(label) if form in by_form}
+    slips = {label: by_form[form] for label in labels for form in _slipped_forms(label) if form in by_form}
+    return slips | _with_possible_authors(classes, labels)
 
 
 def _slipped_forms(label: str) -> Iterator[str]:

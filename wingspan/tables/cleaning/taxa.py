@@ -84,6 +84,10 @@ def is_species(text: str) -> bool:
     return bool(_SPECIES.match(_plain(text)))
 
 
+def names_a_sex_or_caste(text: str) -> bool:
+    return bool(_SEX_OR_CASTE.search(text))
+
+
 def undetermined(texts: Sequence[str], known: Sequence[str], named_as_taxa: bool) -> list[int]:
     """The positions of the labels that could stand for another of them, or for one of the `known` classes."""
     names = [_plain(text[:_LONGEST_NAME]) for text in (*texts, *known)]
@@ -122,12 +126,11 @@ def _plain(text: str) -> str:
 
 def _is_authorship(cited: re.Match[str]) -> bool:
     authors = cited["authors"]
-    if _SEX_OR_CASTE.search(authors):
+    if names_a_sex_or_caste(authors):
         return False
     if not cited["epithets"]:  # as in `Bombus Latreille, 1802`
         return bool(cited["comma"])
-    is_bracketed_name = cited["bracket"] and not authors.isupper()
-    return bool(cited["year"] or is_bracketed_name or _PLAINLY_AUTHORS.fullmatch(authors))
+    return bool(cited["year"] or _PLAINLY_AUTHORS.fullmatch(authors))
 
 
 def _one_author(one: str, other: str, dated: bool) -> bool:

@@ -6,8 +6,9 @@ from wingspan.arrays import Bools, Floats
 from wingspan.tables.matching.keys import Keys, combined
 
 RISK = 0.01  # that a table of new specimens is taken for old ones
+LEAST_STEP_RATE = 0.3  # so that it takes four rows or more
 SAMPLED_ROWS = 20_000
-NEARLY_ALL, DEVIATIONS, DRAWS, MOST_DRAWN = 0.9, 4, 40, 1_000_000
+NEARLY_ALL, DEVIATIONS, DRAWS, MOST_DRAWN = 0.9, 3, 40, 1_000_000
 
 
 def coincidence_rates(earlier: list[Keys], classes: Keys, own_classes: Keys, has_value: Bools) -> Floats:
@@ -46,6 +47,16 @@ def is_beyond_chance(found: int, rates: Floats) -> bool:
         return False
     surprise = share * np.log(share / chance) + (1 - share) * np.log(max(1 - share, 1e-300) / (1 - chance))
     return bool(len(rates) * surprise > -np.log(RISK))
+
+
+def are_in_step(earlier: Keys, is_same: Bools) -> bool:
+    """Whether two tables agree row by row far more often than they would if one were moved by a row."""
+    by_chance = max(
+        np.mean(earlier == np.roll(earlier, 1)),
+        _like_pairs(earlier[:SAMPLED_ROWS]) / min(len(earlier), SAMPLED_ROWS) ** 2,
+    )
+    rates = np.full(len(earlier), max(float(by_chance) ** 0.5, LEAST_STEP_RATE))
+    return is_beyond_chance(int(is_same.sum()), rates)
 
 
 def are_one_table(found: int, keys: Keys, earlier: Keys) -> bool:

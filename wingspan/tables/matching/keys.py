@@ -45,18 +45,31 @@ def of_texts(column: Labels) -> Keys:
 
 @np.errstate(all="ignore")
 def at_common_precision(first: Floats, second: Floats) -> tuple[Floats, Floats]:
-    """Two tables' columns, both rounded as the coarser is: to so many decimals, or significant digits."""
-    own = [_precision(each) for each in (first, second)]
-    decimals, digits = map(min, zip(*own, strict=True))
+    """Two tables' columns, both rounded as the coarser is: to so many decimals, or significant digits.
 
-    def rounded(values: Floats, precision: tuple[float, float]) -> Floats:
-        if precision == (decimals, digits):
-            return values
+    Rounding leaves the scatter of a column. A difference that is as large as that of `second` is real.
+    """
+    own = [precision(each) for each in (first, second)]
+    if own[0] == own[1]:
+        return first, second
+    decimals, digits = map(min, zip(*own, strict=True))
+    some = _finite_sample(second)
+    scatter = some.std() if len(some) else 0
+
+    def rounded(values: Floats) -> Floats:
         step = np.fmax(10.0**-decimals, _magnitudes(values) * 10.0**-digits)
         steps = np.copysign(np.floor(np.abs(values) / step + 0.5 + 1e-6), values)  # a half goes up
-        return np.where(step > 0, steps * step, values)
+        return np.where((step > 0) & (step < scatter), steps * step, values)
 
-    return rounded(first, own[0]), rounded(second, own[1])
+    return rounded(first), rounded(second)
+
+
+@np.errstate(all="ignore")
+def precision(values: Floats) -> tuple[float, float]:
+    """The decimals of a column, and those of its values' significant digits."""
+    some = _finite_sample(values)
+    some = some[some != 0]
+    return _decimals(some), _decimals(some / _magnitudes(some))
 
 
 def pair(keys: Keys, earlier: Keys) -> Ints:
@@ -81,10 +94,9 @@ def _in_order(order: Ints, ordered: Keys) -> NDArray[np.intp]:
     return np.asarray(np.sort(runs * len(order) + order) % max(len(order), 1))
 
 
-def _precision(values: Floats) -> tuple[float, float]:
+def _finite_sample(values: Floats) -> Floats:
     some = values[:: len(values) // JUDGED_VALUES + 1]
-    some = some[np.isfinite(some) & (some != 0)]
-    return _decimals(some), _decimals(some / _magnitudes(some))
+    return np.asarray(some[np.isfinite(some)])
 
 
 def _magnitudes(values: Floats) -> Floats:
