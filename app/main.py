@@ -18,7 +18,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 from threadpoolctl import threadpool_limits
 
-from app.api import model_files, models, pages, predicting, status, training
+from app.api import aligning, model_files, models, pages, predicting, status, training
 from app.api.access import Access, RefuseStrangers
 from app.api.metrics import count_rows
 from app.api.observing import ObserveRequests
@@ -109,6 +109,6 @@ app = Application(
     redoc_url=None,
     telemetry={"tracing": False, "metrics": False, "logs": False},  # else each request looks for a provider
 )
-for resource in (training, predicting, models, model_files, status, v2, pages):
+for resource in (training, predicting, aligning, models, model_files, status, v2, pages):
     app.include_router(resource.router)
 app.mount("/static", pages.files)

@@ -19,6 +19,7 @@ from wingspan.data import Data, gathered, index_of, to_payload
 from wingspan.files import FilePath, Payload, write_model_file, write_new
 from wingspan.media import JSON
 from wingspan.progress import ignore_progress
+from wingspan.schemas.alignment import Alignment, AlignOptions
 from wingspan.schemas.assessment import Assessment
 from wingspan.schemas.base import Schema
 from wingspan.schemas.catch import Count, Shift, warn_of
@@ -150,6 +151,20 @@ class Client:
         found = self._call(Assessment, "POST", "/evaluate", query, to_payload(data, labels))
         warn_of(found.shift)
         return found
+
+    def align(
+        self,
+        data: Data,
+        *,
+        labels: Data | None = None,
+        model: str = DEFAULT_MODEL,
+        version: int | None = None,
+        id: str | None = None,
+        **options: Unpack[FileArguments],
+    ) -> Alignment:
+        """Each wing's aligned landmarks, with the mean shape of the class that it is named as."""
+        query = _query(AlignOptions, options, model=model, version=version, id=id)
+        return self._call(Alignment, "POST", "/align", query, to_payload(data, labels))
 
     def columns(self, data: Data, *, labels: Data | None = None, **options: Unpack[FileArguments]) -> Columns:
         """Describe a table's columns, to pick the features and the label from."""

@@ -83,4 +83,15 @@ def document_of(app: FastAPI) -> Json:
             schema = parameter["schema"]
             if parameter["name"] in (*INHERITED, "features") and (default := schema.pop("default", [])) != []:
                 parameter["description"] += f" Default: {json.dumps(default)}."
+    _fill_in_reading_calls(document)
     return document
+
+
+def _fill_in_reading_calls(document: Json) -> None:
+    """/docs fills a field from `example` alone. A call that changes a model must have its name typed."""
+    for path, calls in document["paths"].items():
+        for method, call in calls.items():
+            if method == "get" or path.startswith("/v2/"):
+                for parameter in call.get("parameters", []):
+                    if parameter["in"] == "path":
+                        parameter["example"] = parameter["schema"]["examples"][0]

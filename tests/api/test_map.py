@@ -55,3 +55,23 @@ def test_with_no_specimens_it_falls_back_to_features(server, model):
     server.train(four_measurements(), model=model, features=NAMES, missing="skip", keep_specimens=False)
     map_ = drawn(server, model, separating=True)
     assert (map_["x"]["feature"], map_["specimen_cells"], map_["agreement"]) == (0, [], None)
+
+
+def test_a_region_is_borne_out_only_where_the_dots_get_its_answer(server, model):
+    """The classes differ in c and d alone, so the regions over a and b say little of the dots."""
+    server.train(four_measurements(), model=model, features=NAMES)
+    shown = {}
+    for view, options in {"poor": {}, "good": {"separating": True}}.items():
+        map_ = drawn(server, model, **options)
+        specimens = np.array(map_["specimens"])
+        z = np.log(specimens) - map_["origin"]
+        x, y = (
+            np.searchsorted(axis["values"], z @ axis["weights"] if options else specimens[:, axis["feature"]])
+            for axis in (map_["x"], map_["y"])
+        )
+        is_true = np.array(map_["regions"])[y, x] == map_["specimen_classes"]
+        is_shown = np.array(map_["borne_out"])[y, x]
+        assert is_true[is_shown].mean() > 0.7
+        shown[view] = is_shown.mean()
+    assert shown["good"] > 0.95 and shown["poor"] < 0.6
+    assert drawn(server, "insects")["borne_out"] is None

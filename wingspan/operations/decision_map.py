@@ -20,6 +20,7 @@ from wingspan.svm.preprocessing.scaling import LogScaler, as_list
 
 STEPS = 200
 MARGIN = 0.06
+REACH = 4  # in steps: the standard deviation of the kernel by which a dot speaks for the cells around it
 ROWS_AT_ONCE = 2_000
 LABELS_ALONE = svm.Asked(probabilities=False, coverage=None, novelty=False)
 
@@ -57,11 +58,15 @@ def decision_map(version: StoredVersion, options: MapOptions) -> DecisionMap:
     grid = np.stack(np.meshgrid(*(axis.values for axis in axes)), axis=-1).reshape(-1, len(axes))
     regions, unfamiliar = _answers_at(grid, view, model, held)
 
-    cells, agreement = sample.cells or [[*row, *held] for row in sample.values], None
+    cells = sample.cells or [[*row, *held] for row in sample.values]
+    agreement, borne_out = None, None
     if cells:
         own_answers = model.predict(np.array(cells, float), asked=LABELS_ALONE).label
         regions_of_dots, _ = _answers_at(view.points(specimens), view, model, held)
         agreement = np.mean(own_answers == regions_of_dots)
+        if specimens.shape[1] + len(held) > len(axes):
+            support = _borne_out(axes, view.points(specimens), own_answers, regions, unfamiliar)
+            borne_out = support.reshape(-1, STEPS).tolist()
     scaler = view.projection.imputer.scaler
     return DecisionMap(
         x=axes[0],
@@ -74,11 +79,31 @@ def decision_map(version: StoredVersion, options: MapOptions) -> DecisionMap:
         medians=sample.medians,
         regions=regions.reshape(-1, STEPS).tolist(),
         unfamiliar=unfamiliar.reshape(-1, STEPS).tolist(),
+        borne_out=borne_out,
         specimens=sample.values,
         specimen_classes=sample.classes,
         specimen_cells=cells,
         agreement=agreement,
     )
+
+
+def _borne_out(axes: list[Axis], dots: Floats, answers: Ints, regions: Ints, unfamiliar: Bools) -> Bools:
+    """A slice through more measurements can pass by the dots, and then says nothing true of them."""
+    across, *others = (_nearness(axis, dots[:, at]) for at, axis in enumerate(axes))
+    up = others[0] if others else np.ones((len(dots), 1))
+    votes, agreeing = (up.T @ across).ravel(), np.zeros(len(regions))
+    for label in np.unique(regions):
+        own = answers == label
+        np.copyto(agreeing, (up[own].T @ across[own]).ravel(), where=regions == label)
+    is_near_a_dot = votes > np.exp(-2)  # within twice the reach
+    return np.asarray((2 * agreeing > votes) & (is_near_a_dot | ~unfamiliar))
+
+
+def _nearness(axis: Axis, places: Floats) -> Floats:
+    """(dots, steps): 1 at a dot's own step."""
+    steps = np.arange(STEPS)
+    offsets = np.interp(places, axis.values, steps)[:, None] - steps
+    return np.asarray(np.exp(-0.5 * np.square(offsets / REACH)))
 
 
 def _corners(version: StoredVersion, model: svm.Classifier) -> Floats:

@@ -24,6 +24,10 @@ class DecisionMap(Schema):
     medians: list[float] = Field(description="Of the features.")
     regions: list[list[int]] = Field(description="A row for each value of y, a column for each of x.")
     unfamiliar: list[list[bool]]
+    borne_out: list[list[bool]] | None = Field(
+        description="Where most of the nearby `specimens` get the region's answer. Null if there are none, "
+        "or if the axes are all that the model takes."
+    )
     specimens: list[list[float]] = Field(description="A stratified sample of the training rows, gaps filled.")
     specimen_classes: list[int]
     specimen_cells: list[list[float | None]] = Field(
