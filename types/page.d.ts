@@ -7,6 +7,8 @@ type Schemas = components["schemas"];
 
 /** The server's operations that the page reads JSON from, by the paths that the page writes. */
 interface Operations {
+  align: paths["/align"]["post"];
+  count: paths["/count"]["post"];
   columns: paths["/columns"]["post"];
   evaluate: paths["/evaluate"]["post"];
   predict: paths["/predict"]["post"];
@@ -20,14 +22,20 @@ interface Operations {
 declare global {
   // What the server sends
 
+  type AlignedWing = Schemas["AlignedWing"];
+  type Alignment = Schemas["Alignment"];
   type Answer = Schemas["Answer"];
   type Assessment = Schemas["Assessment"];
   type Axis = Schemas["Axis"];
   type Category = Schemas["Category"];
+  type ClassCount = Schemas["ClassCount"];
+  type Count = Schemas["Count"];
   type Column = Schemas["Column"];
   type DecisionMap = Schemas["DecisionMap"];
   type Evaluation = Schemas["Evaluation"];
   type Feature = Schemas["Feature"];
+  type Finding = Schemas["Finding"];
+  type Group = Schemas["Group"];
   type Iterate = Schemas["Iterate"];
   type ModelEntry = Schemas["ModelEntry"];
   type Problem = Schemas["Problem"];
@@ -51,11 +59,24 @@ declare global {
 
   type Mark = { shade: number; colour: string; symbol: string; glyph: string };
   type MarkedMap = DecisionMap & { order: number[]; marks: Mark[] };
-  type Model = ModelEntry & { versions: VersionEntry[]; hasOlder: boolean };
-  type Named = Answer & { notes: string[]; values: (number | null)[] };
+  type Model = ModelEntry & { versions: VersionEntry[]; pinned: VersionEntry[]; hasOlder: boolean };
+  type MixUp = { from: number; to: number; count: number };
+  type Point = [x: number, y: number];
+  type Named = Answer & { notes: string[]; values: (number | null)[]; alignment: Alignment | null };
   type Slot = { file: File; options: Options; sheets: string[] };
   type Failure = { error: Error & Partial<import("../app/api/page/api.js").Refusal>; retry: () => void };
-  type Task = "page" | "map" | "specimen" | "suspects" | "versions" | "promotion" | "training" | SlotName;
+  type Task =
+    | "page"
+    | "map"
+    | "specimen"
+    | "count"
+    | "corrections"
+    | "export"
+    | "specimens"
+    | "versions"
+    | "promotion"
+    | "training"
+    | SlotName;
   type SlotName = "batch" | "draft" | "trial";
 
   interface VersionState {
@@ -66,19 +87,26 @@ declare global {
     map: MarkedMap | null;
     picked: number | null;
     search: string;
-    allClasses: boolean;
     typed: string[];
+    tapped: boolean;
+    knownSource: boolean;
     answer: Named | null;
     batch: Slot | null;
     batchResult: {
       blob: Blob;
-      name: string;
       rows: number;
       unanswered: number;
       unfamiliar: number;
+      fromNewSource: number | null;
       notes: string[];
       shift: string | null;
+      groupings: string[];
+      alignment: Alignment | null;
     } | null;
+    wingAt: number;
+    by: string;
+    count: Count | null;
+    corrections: Map<number, string>;
     trial: Slot | null;
     rivals: (number | null)[];
     verdict: Assessment | null;
@@ -88,9 +116,15 @@ declare global {
     draft: Slot | null;
     table: Table | null;
     roles: string[];
+    chosenRoles: Map<string, string>;
+    template: Version | null;
+    source: string | null;
     name: string;
     intent: string | null;
+    base: number | null;
     fitOptions: Options;
+    review: { found: Review; file: File; options: Options } | null;
+    cancelled: boolean;
   }
 
   interface State extends VersionState, DraftState {
@@ -114,6 +148,8 @@ declare global {
   type Content = Node | string;
   type Elements = { [Id in keyof Tags]: ElementOf<Tags[Id]> & { parentElement: HTMLElement } };
 
+  type TableColumn<T> = { title: string; kind?: "number" | "name" | "wide" | "act"; of(item: T): Content };
+
   interface Control {
     title: string;
     choices?: Record<string, string>;
@@ -121,6 +157,8 @@ declare global {
     separator?: string;
     inputMode?: string;
     placeholder?: string;
+    maxLength?: number;
+    range?: [least: number, most: number];
   }
 
   interface SlotSettings {
@@ -133,16 +171,15 @@ declare global {
 
   // The little that the page uses of the libraries that it loads as scripts
 
-  type PlotPoint = { curveNumber: number; pointIndex: number; x: number; y: number };
-
   /** Plotly adds these when it draws, and takes them away when it purges. */
   interface Plot extends HTMLElement {
-    on?(event: "plotly_click", listener: (click: { points: PlotPoint[] }) => void): void;
-    removeAllListeners?(event: "plotly_click"): void;
+    data?: object[];
+    layout?: object;
   }
 
   const Plotly: {
     react(target: HTMLElement, traces: object[], layout: object, config: object): Promise<unknown>;
+    toImage(figure: object, settings: object): Promise<string>;
     purge(target: HTMLElement): void;
   };
 

@@ -7,6 +7,11 @@ from tests.browser.steps import settle
 from tests.needs import need_program
 from tests.server import Server
 
+SCREENS = {
+    "desktop": {"viewport": {"width": 1280, "height": 900}},
+    "phone": {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True},
+}
+
 expect.set_options(timeout=20_000)
 
 
@@ -28,9 +33,16 @@ def keep_running():
 
 
 @pytest.fixture
-def visit(browser, keep_running):
-    """Opens an address. The test fails on any script error, console error or request to elsewhere."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 900}), []
+def screen():
+    """`steps.on_both_screens` overrides it."""
+    return "desktop"
+
+
+@pytest.fixture
+def visit(browser, keep_running, screen):
+    """Opens an address. The test fails on any script error, console error or request to elsewhere, and on a
+    page that ends up wider than the screen."""
+    context, faults = browser.new_context(**SCREENS[screen]), []
     context.set_default_timeout(20_000)
 
     def open_page(base, path="/", refusals=()):
@@ -53,7 +65,11 @@ def visit(browser, keep_running):
         return page
 
     yield open_page
-    context.close()
+    with context:
+        for page in context.pages:
+            page.wait_for_function(
+                "width => document.documentElement.scrollWidth <= width", arg=page.viewport_size["width"]
+            )
     assert faults == []
 
 

@@ -1,7 +1,13 @@
 """What a person does on the page."""
 
+import csv
+import io
+
 import pytest
 from playwright.sync_api import expect
+
+on_both_screens = pytest.mark.parametrize("screen", ["desktop", "phone"])
+on_a_phone = pytest.mark.parametrize("screen", ["phone"])
 
 
 def settle(page):
@@ -27,10 +33,44 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
+def touch(target, **where):
+    """With a finger, if the screen takes one."""
+    (target.tap if target.page.evaluate("navigator.maxTouchPoints") else target.click)(**where)
+
+
 def press(page, name):
     button(page, name).wait_for()
     settle(page)
-    button(page, name).click()
+    touch(button(page, name))
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        press(page, name)
+    return started.value
+
+
+def rows_of(file):
+    return list(csv.DictReader(io.StringIO(file.path().read_text("utf-8-sig"))))
+
+
+def start_training(page, name, content):
+    press(page, "Train from a file")
+    drop(page, "draft", name, content)
+
+
+def click_on_the_plot(page, target):
+    """At the middle of something that is drawn there."""
+    settle(page)
+    touch(target, force=True)
+    settle(page)
+
+
+def name_specimen(page, *texts):
+    for field, text in zip(page.locator("#measurements input").all(), texts, strict=True):
+        field.fill(str(text))
+    press(page, "Name it")
+    settle(page)
 
 
 def type_into(field, text):
@@ -42,7 +82,7 @@ def type_into(field, text):
 
 
 def role_of(page, column):
-    return page.locator("#roles").get_by_role("combobox", name=column, exact=True)
+    return page.locator(".roles").get_by_role("combobox", name=column, exact=True, include_hidden=True)
 
 
 def failure(page, task):

@@ -40,11 +40,16 @@ def test_try_it_out_with_an_example_and_with_a_file(visit, empty, tmp_path):
 def test_the_map_call_is_shown_without_a_node_for_each_number(visit, empty):
     empty.train(samples())
     call = try_out(visit(empty.url, "/docs"), "read_map")
-    for name, value in (("name", "insects"), ("version", "1")):
-        call.get_by_placeholder(name, exact=True).fill(value)
     reply = execute(call, 200)
     expect(reply).to_contain_text('"regions"')
     assert reply.locator("*").count() < 1000
+
+
+def test_a_call_that_changes_a_model_needs_its_name_typed(visit, server):
+    page = visit(server.url, "/docs")
+    expect(execute(try_out(page, "read_live"), 200)).to_contain_text('"model": "insects"')
+    for operation in ("promote", "delete_version", "delete_model", "import_version"):
+        expect(try_out(page, operation).get_by_placeholder("name", exact=True)).to_have_value("")
 
 
 @contextmanager

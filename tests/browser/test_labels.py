@@ -3,10 +3,11 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.steps import expect_version, press, role_of, type_into
+from tests.browser.steps import expect_version, on_both_screens, press, role_of, type_into
 from tests.tps import outlines, tps_file
 
 
+@on_both_screens
 def test_a_tps_file_is_trained_with_its_table_of_genera_and_epithets(visit, server, model, tmp_path):
     wings, names = outlines()
     tags = [f"wing{row}" for row in range(len(wings))]
@@ -21,6 +22,7 @@ def test_a_tps_file_is_trained_with_its_table_of_genera_and_epithets(visit, serv
     chooser.value.set_files(tmp_path / "labels.csv")
     expect(role_of(page, "species")).to_have_value("label")
     expect(role_of(page, "y6")).to_have_value("features")
+    expect(role_of(page, "y6")).to_be_hidden()
     role_of(page, "genus").select_option("genus")
     type_into(page.get_by_label("Model name"), f"{model}\n")
     expect_version(page, f"{model}, version 1live")

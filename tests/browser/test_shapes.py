@@ -1,20 +1,48 @@
-"""The plot of a model whose wings are aligned."""
+"""A model whose wings are aligned: its plot, and a wing over its class's mean. The wings are synthetic."""
 
+import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_reading import click_on_the_plot
+from tests.browser.steps import click_on_the_plot, drop, name_specimen, on_both_screens, plotted, touch
+from tests.browser.test_reading import text_of_svg
 from tests.wings import NAMES, columns, photographed, wings
 
 
-@pytest.mark.parametrize("unit", ["", " [mm]"])
-def test_a_click_on_a_region_asks_about_a_wing_of_that_class(visit, server, model, unit):
+def train(server, model, unit=""):
     points, labels = wings(90)
     names = [name + unit for name in NAMES]
     table = dict(zip(names, columns(photographed(points, 0, magnify=False)).T.tolist(), strict=True))
     server.train(table | {"label": [f"Kind {at}" for at in labels]}, model=model, features=names)
+    return points
+
+
+@pytest.mark.parametrize("unit", ["", " [mm]"])
+def test_a_region_asks_about_its_class_and_a_typed_wing_is_marked_on_its_dot(visit, server, model, unit):
+    points = train(server, model, unit)
     page = visit(server.url, f"/#model={model}")
     expect(page.locator("#map .point")).to_have_count(90)
     for name in ("Kind 0", "Kind 1", "Kind 2"):
-        click_on_the_plot(page, page.locator("#map .annotation", has_text=name), name)
+        click_on_the_plot(page, page.locator("#map .annotation", has_text=name))
         expect(page.locator("#answer .verdict")).to_have_text(name)
+        expect(page.locator("#specimen-wing")).to_contain_text(f"Mean of {name}")
+    touch(page.get_by_text("Type the coordinates"))
+    name_specimen(page, *columns(photographed(points[:1], 7, magnify=False))[0])
+    mark, dot = plotted(page, "map", "layout.annotations.at(-1)"), plotted(page, "map", "data[1]")
+    np.testing.assert_allclose([mark["x"], mark["y"]], [dot["x"][0], dot["y"][0]], atol=0.01)
+
+
+@on_both_screens
+def test_the_oddest_wing_of_a_file_is_drawn_with_the_landmark_that_differs(visit, server, model):
+    train(server, model)
+    points, _ = wings(30, seed=5)
+    points[4, 2] += 0.6j
+    table = pd.DataFrame(columns(photographed(points, 1)), columns=NAMES)
+    table["photo id"] = [f"p{at}" for at in range(30)]
+    page = visit(server.url, f"/#model={model}")
+    drop(page, "batch", "wings.csv", table.to_csv(index=False))
+    expect(page.locator("#which-wing :checked")).to_have_text("p4: unfamiliar, nearest to Kind 1")
+    expect(page.locator("#file-wing p")).to_contain_text("landmarks 3 (")
+    page.locator("#which-wing").select_option("p2: Kind 2")
+    assert "Mean of Kind 2" in text_of_svg(page, "wing of the file")

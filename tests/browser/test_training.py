@@ -1,12 +1,24 @@
 import re
 
 import psutil
-import pytest
 import xlsxwriter
 from playwright.sync_api import expect
 
-from tests.browser.steps import button, drop, expect_version, failure, press, role_of, tab_to, type_into
-from tests.samples import as_csv, partly_mislabelled, samples
+from tests.browser.steps import (
+    button,
+    drop,
+    expect_version,
+    failure,
+    on_both_screens,
+    press,
+    role_of,
+    start_training,
+    tab_to,
+    touch,
+    type_into,
+)
+from tests.browser.test_late_replies import Held
+from tests.samples import as_csv, samples
 
 
 def field_notes():
@@ -23,8 +35,7 @@ def field_notes():
 
 
 def start(page, name, rows):
-    press(page, "Train from a file")
-    drop(page, "draft", name, as_csv(rows))
+    start_training(page, name, as_csv(rows))
 
 
 def test_a_file_is_previewed_and_its_columns_get_their_roles(visit, empty):
@@ -108,23 +119,12 @@ def test_a_live_model_is_never_replaced_unasked(visit, server, model):
     start(page, f"{model}.csv", samples())
     role_of(page, "weight").select_option(label="Unused")
     page.get_by_label("Replace the live version").check()
-    press(page, "Train")
+    press(page, "Review the file")
+    expect(page.locator("#review")).to_contain_text("would break the model's clients")
+    press(page, "Go on anyway")
     expect_version(page, f"{model}, version 3live")
     expect(page.locator("#map .xtitle")).to_have_text("wing_span")
     expect(page.locator("#map .ytitle")).to_have_count(0)
-
-
-@pytest.mark.parametrize("intent", ["Add to its specimens", "Replace the live version"])
-def test_a_file_with_a_slip_is_stopped_until_the_person_goes_on(visit, server, model, intent):
-    server.train(samples(), model=model)
-    page = visit(server.url, f"/#model={model}")
-    start(page, f"{model}.csv", [row | {"weight": row["weight"] + 50} for row in samples(seed=1)])
-    page.get_by_label(intent).check()
-    press(page, "Add and train" if intent.startswith("Add") else "Train")
-    expect(failure(page, "training")).to_contain_text("'weight'")
-    assert len(server.http.get(f"/models/{model}/versions").json()["versions"]) == 1
-    press(page, "Go on anyway")
-    expect_version(page, f"{model}, version 2live")
 
 
 def test_the_download_is_trained_again_with_its_options(visit, server, model):
@@ -134,54 +134,105 @@ def test_the_download_is_trained_again_with_its_options(visit, server, model):
     press(page, "Train from a file")
     download = server.http.get(f"/models/{model}/versions/1/specimens").text
     drop(page, "draft", f"{model}-1-specimens.csv", download)
+    expect(page.locator("#copied")).to_contain_text(f"began as those of {model}, version 1")
     page.get_by_label("Replace the live version").check()
-    press(page, "Train")
+    press(page, "Review the file")
+    press(page, "Replace and train")
     expect_version(page, f"{model}, version 2live")
     assert server.http.get(f"/models/{model}/versions/2").json()["options"] == first["options"]
 
 
-def test_a_week_is_added_and_a_spoiled_one_is_held_back(visit, server, model):
-    def add(rows):
-        press(page, "Add specimens")
-        drop(page, "draft", "week.csv", as_csv(rows))
-        press(page, "Add and train")
-
-    def moved(rows, by):
-        return [row | {"weight": row["weight"] + by} for row in rows]
-
-    server.train(samples(), model=model)
-    page = visit(server.url, f"/#model={model}")
-    add([row | {"label": "Moth"} for row in moved(samples(4), 30)])
-    expect_version(page, f"{model}, version 2live")
-    expect(page.locator("#changes")).to_contain_text(
-        re.compile("from 90 to 102.*New classes: Moth.*accuracy")
-    )
-
-    add(partly_mislabelled(samples(100, seed=1)))
-    expect_version(page, f"{model}, version 3not live")
-    expect(page.locator("#held-back")).to_contain_text(re.compile("clearly worse.*Version 2 still answers"))
-
-    add(moved(samples(3), 0.02))
-    expect(failure(page, "training")).to_contain_text("“Add to version 2” to leave them out")
-    page.get_by_label("Replace the live version").check()
-    expect(page.get_by_role("button", name="Add to version 2")).to_have_count(0)
-    page.get_by_label("Add to its specimens").check()
-    press(page, "Add and train")
-    press(page, "Add to version 2")
-    expect_version(page, f"{model}, version 4live")
-    press(page, "Show 3")
-    press(page, "Promote it anyway")
-    expect_version(page, f"{model}, version 3live")
-
-    press(page, "Add specimens")
-    drop(page, "draft", "other.csv", "Wing span (cm),label\n1,Moth\n")
-    expect(page.locator("#absent")).to_have_text(
-        f"This file seems to lack columns that {model} needs: weight."
-    )
-    page.get_by_role("combobox", name="Model").select_option("insects")
-    expect(page.locator("#training")).to_be_hidden()
+@on_both_screens
+def test_many_columns_get_their_role_at_once_and_the_source_is_picked(visit, server, model):
+    rows = [
+        {f"m{at}": round(row["weight"] + (at * number % 7), 2) for at in range(20)}
+        | {"label": row["label"], "remark": "dry", "who": "ABC"[number % 3]}
+        | {f"m{at}": round(row["wing_span"] + (at * number % 11), 2) for at in range(20, 40)}
+        for number, row in enumerate(samples())
+    ]
+    page = visit(server.url)
+    start(page, f"{model}.csv", rows)
+    press(page, "Train")
+    expect(failure(page, "training")).to_contain_text("“Measurement”")
+    expect(page.locator("#last-column")).to_have_value("m19")
+    page.get_by_role("combobox", name="To", exact=True).select_option("m39")
+    press(page, "Set their role")
+    expect(failure(page, "training")).to_be_hidden()
+    expect(page.locator("#many-done")).to_have_text("40 columns set. Passed over: label, remark, who.")
+    page.get_by_role("combobox", name="From", exact=True).select_option("m39")
+    page.get_by_role("combobox", name="To", exact=True).select_option("m22")
+    page.get_by_label("Each is").select_option(label="unused")
+    press(page, "Set their role")
+    page.get_by_role("combobox", name="Source", exact=True).select_option("who")
+    press(page, "Train")
+    expect_version(page, f"{model}, version 1live")
+    version = server.http.get(f"/models/{model}/versions/1").json()
+    assert [each["name"] for each in version["features"]] == [f"m{at}" for at in range(22)]
+    assert version["source"]["name"] == "who"
 
 
+@on_both_screens
+def test_a_filled_form_outlasts_stray_presses_and_another_header_row(visit, server, model):
+    page = visit(server.url)
+    start(page, "notes.csv", field_notes())
+    role_of(page, "Kind").select_option(label="Label")
+    type_into(page.get_by_label("Model name"), model)
+    for _ in range(3):
+        role_of(page, "Sex").press("ArrowDown")  # through Label and Measurement
+    for name in ("Train from a file", "Close", "Train from a file"):
+        press(page, name)
+    header_row = page.locator("#draft").get_by_label("Header row")
+    type_into(header_row, "one\n")
+    expect(failure(page, "draft")).to_have_text("“Header row” takes a whole number from 1 to 10000.")
+    type_into(header_row, "3\n")
+    expect(page.locator("#file-summary")).to_contain_text("header in row 3")
+    type_into(header_row, "1\n")
+    expect(role_of(page, "Kind")).to_have_value("label")
+    expect(role_of(page, "Sex")).to_have_value("categories")
+    expect(page.get_by_label("Model name")).to_have_value(model)
+
+    role_of(page, "Site").select_option(label="Label")
+    press(page, "Train")
+    expect(failure(page, "training")).to_have_text("Only one column can have the role “Label”: Site or Kind.")
+    role_of(page, "Site").select_option(label="Unused")
+    expect(failure(page, "training")).to_be_hidden()
+    press(page, "Clear the form")
+    press(page, "Clear it")
+    expect(page.locator("#training-form")).to_be_hidden()
+
+
+def test_a_bad_option_is_refused_in_the_pages_words_with_the_servers_limits(visit, server, model):
+    parameters = server.http.get("/openapi.json").json()["paths"]["/train"]["post"]["parameters"]
+    schemas = {each["name"]: each["schema"].get("anyOf", [each["schema"]])[0] for each in parameters}
+    page = visit(server.url)
+    start(page, f"{model}.csv", samples())
+    page.get_by_text("Further options").click()
+    for name in ("folds", "tolerance", "regularization"):
+        type_into(page.locator(f"[name={name}]"), "-1")
+        press(page, "Train")
+        expect(failure(page, "training")).to_contain_text(f"“{name.title()}” takes a")
+        limits = re.search(r"from (\S+) to (\S+)\.", failure(page, "training").inner_text()).groups()
+        assert list(map(float, limits)) == [schemas[name]["minimum"], schemas[name]["maximum"]]
+        type_into(page.locator(f"[name={name}]"), "2" if name == "folds" else "0,01")
+    press(page, "Train")
+    expect_version(page, f"{model}, version 1live")
+    assert server.http.get(f"/models/{model}/versions/1").json()["options"]["regularization"] == 0.01
+
+
+@on_both_screens
+def test_a_cancelled_training_says_so(visit, server, model):
+    page = visit(server.url)
+    start(page, f"{model}.csv", samples())
+    training = Held(page, "**/train?*")
+    press(page, "Train")
+    training.wait()
+    touch(button(page, "Cancel"))
+    expect(page.locator("#cancelled")).to_contain_text("was cancelled")
+    press(page, "Train")
+    expect_version(page, f"{model}, version 1live")
+
+
+@on_both_screens
 def test_advice_names_the_pages_controls_and_can_be_followed(visit, server, model):
     page, rows = visit(server.url, refusals=[415]), samples()
     press(page, "Train from a file")
@@ -194,7 +245,8 @@ def test_advice_names_the_pages_controls_and_can_be_followed(visit, server, mode
         re.compile("92.*'label=lost'.*“Cells that mean missing”")
     )
     page.locator("#draft summary").click()
-    type_into(page.locator("#draft").get_by_label("Cells that mean missing"), "unknown; label=lost\n")
+    type_into(page.locator("#draft").get_by_label("Cells that mean missing"), "unknown; label=lost")
+    expect(failure(page, "training")).to_be_hidden()
     press(page, "Train")
     expect_version(page, f"{model}, version 1live")
     expect(page.locator("#notes")).to_contain_text("“Leave out rows with gaps”")
@@ -238,9 +290,8 @@ def test_a_workbook_of_several_sheets(visit, server, model, tmp_path):
     expect(page.locator("#version-facts")).to_contain_text("60 specimens")
     page.set_input_files("#batch [type=file]", tmp_path / "book.xlsx")
     expect(failure(page, "batch")).to_contain_text("Choose one: “Sheet: 'May'”")
-    with page.expect_download() as started:
-        page.locator("#batch").get_by_label("Sheet").select_option("May")
-    assert len(started.value.path().read_text().splitlines()) == 31
+    page.locator("#batch").get_by_label("Sheet").select_option("May")
+    expect(page.locator("#batch-result")).to_contain_text("30 rows named")
 
 
 def test_training_and_naming_from_the_keyboard_at_phone_width(visit, empty, tmp_path):

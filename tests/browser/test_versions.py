@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import button, expect_version, failure, press, type_into
+from tests.browser.steps import button, expect_version, failure, on_both_screens, press, type_into
 from tests.samples import samples
 from tests.server import Server
 
@@ -67,11 +67,26 @@ def test_deleting_needs_a_confirmation(visit, empty):
     press(page, "Delete 1")
     press(page, "Delete the version")
     expect_version(page, "insects, version 2live")
-    expect(page.locator("#versions tr")).to_have_count(1)
+    expect(page.locator("#versions tbody tr")).to_have_count(1)
     press(page, "Delete this model")
     press(page, "Delete the model")
     expect(page.get_by_text("There is no model here yet")).to_be_visible()
     assert empty.http.get("/models").json() == {"models": []}
+
+
+@on_both_screens
+def test_the_shown_and_the_live_version_stay_in_a_long_list(visit, server, model):
+    server.train(samples(5), model=model, folds=0)
+    file = server.http.get(f"/models/{model}/versions/1/export").json()
+    for _ in range(23):
+        server.post(f"/models/{model}/versions", file, promote=False).raise_for_status()
+    page = visit(server.url, f"/#model={model}&version=3")
+    shown = page.locator("#versions tbody td:first-child")
+    expect(shown).to_have_text([f"Show {number}" for number in (*range(24, 4, -1), 3, 1)])
+    expect(page.locator("#versions [aria-current=true]")).to_contain_text("Show 3")
+    assert page.locator("#history .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
+    press(page, "Show older versions")
+    expect(shown).to_have_text([f"Show {number}" for number in range(24, 0, -1)])
 
 
 def test_the_key_can_be_declined_mistyped_and_forgotten(visit, keep_running, tmp_path):

@@ -60,9 +60,22 @@ export async function fetchJson(method, path, request = {}) {
   return reply;
 }
 
+/**
+ * For what the page can do without.
+ * @type {<T>(reply: Promise<T>) => Promise<T | null>}
+ */
+export const unlessRefused = (reply) =>
+  reply.catch((error) => (error instanceof Refusal ? null : Promise.reject(error)));
+
 /** @type {(which: { model: string, version: number | string }) => VersionPath} */
 export const versionPath = ({ model, version }) =>
   /** @type {VersionPath} */ (`models/${encodeURIComponent(model)}/versions/${encodeURIComponent(version)}`);
+
+/** @type {(file: File, options: Options, signal: AbortSignal) => Promise<Review>} */
+export async function dryRun(file, options, signal) {
+  const response = await call("POST", "train", { file, options: { ...options, dry_run: true }, signal });
+  return (await response.json()).review;
+}
 
 /**
  * Trains, calling `onProgress` on the way, and gives the new version.

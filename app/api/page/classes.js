@@ -1,13 +1,16 @@
-// How each class fares: its figures and the confusion matrix, and finding one among many.
+// How each class fares: its figures, its mix-ups and the confusion matrix, and finding one among many.
 
-import { byId, cell, counted, element, numberCell, percent, present, searchFields, setValue } from "./dom.js";
+import { byId, counted, percent, present, searchFields, setValue } from "./dom.js";
+import { offerAsSvg } from "./figures.js";
 import { matches } from "./map.js";
 import { axis, draw, plain, shortNames } from "./plots.js";
 import { part, state, update } from "./state.js";
+import { fillTable } from "./tables.js";
 
-const READABLE_CLASSES = 15;
+const READABLE_CLASSES = 16;
+const LISTED_MIX_UPS = 100;
 
-part(["version", "search", "allClasses", "width"], ({ version, search, allClasses }) => {
+part(["version", "search", "width"], ({ version, search }) => {
   const evaluation = version?.evaluation;
   byId("held-out").hidden = !evaluation;
   for (const input of searchFields()) setValue(input, search);
@@ -15,15 +18,15 @@ part(["version", "search", "allClasses", "width"], ({ version, search, allClasse
   const { classes } = evaluation;
   const order = [...classes.keys()].sort((a, b) => classes[b].count - classes[a].count);
   const found = order.filter((index) => matches(classes[index].label, search));
-  const none = element("tr", {}, element("td", { colSpan: 5 }, "No class has that in its name."));
-  byId("classes").replaceChildren(...(found.length ? found.map((index) => classRow(evaluation, index)) : [none]));
-  byId("all-classes").parentElement.hidden = order.length <= READABLE_CLASSES;
-  byId("all-classes").checked = allClasses;
-  // What was searched for comes first, and then what it is taken for.
-  /** @type {(index: number) => number} */
-  const mixUps = (index) => (search ? found.reduce((total, row) => total + evaluation.confusion[row][index], 0) : 0);
-  const others = order.filter((index) => !found.includes(index)).sort((a, b) => mixUps(b) - mixUps(a));
-  showConfusion(evaluation, [...found, ...others], allClasses);
+  showClasses(evaluation, found);
+  const areMany = classes.length > READABLE_CLASSES;
+  const worst = areMany ? mixUps(evaluation, new Set(found)) : [];
+  showMixUps(evaluation, worst);
+  // What was searched for comes first, and then the classes of the worst mix-ups.
+  const first = [...(search ? found : []), ...worst.flatMap(({ from, to }) => [from, to])];
+  showConfusion(evaluation, [...new Set([...first, ...order])]);
+  const which = areMany ? ", of the classes that are mixed up most" : "";
+  byId("confusion-caption").textContent = `Held-out specimens${which}. Darker is a larger share of the row.`;
 });
 
 for (const input of searchFields()) {
@@ -34,22 +37,62 @@ for (const input of searchFields()) {
     update({ search: input.value, picked: exact ?? (found.length === 1 ? found[0] : null) });
   };
 }
-byId("all-classes").onchange = () => update({ allClasses: byId("all-classes").checked });
+offerAsSvg(byId("confusion"), "confusion matrix");
 
-/** @type {(evaluation: Evaluation, index: number) => HTMLElement} */
-function classRow({ classes, confusion }, index) {
-  const { label, count, recall, precision } = classes[index];
-  const mistakes = confusion[index].with(index, 0);
-  const most = Math.max(...mistakes);
-  const takenFor = most ? `${classes[mistakes.indexOf(most)].label} (${counted(most)})` : "–";
-  const figures = [counted(count), percent(recall), percent(precision)].map(numberCell);
-  return element("tr", {}, cell(label), ...figures, cell(takenFor));
+/**
+ * Those that concern these classes, the worst first.
+ * @type {(evaluation: Evaluation, concerned: Set<number>) => MixUp[]}
+ */
+function mixUps({ confusion }, concerned) {
+  /** @type {(from: number, to: number) => boolean} */
+  const counts = (from, to) => from !== to && (concerned.has(from) || concerned.has(to));
+  return confusion
+    .flatMap((row, from) => row.flatMap((count, to) => (count && counts(from, to) ? [{ from, to, count }] : [])))
+    .sort((a, b) => b.count - a.count)
+    .slice(0, LISTED_MIX_UPS);
 }
 
-/** @type {(evaluation: Evaluation, order: number[], allClasses: boolean) => void} */
-function showConfusion({ classes, confusion }, order, allClasses) {
+/** @type {(evaluation: Evaluation, worst: MixUp[]) => void} */
+function showMixUps({ classes }, worst) {
+  /** @type {TableColumn<MixUp>[]} */
+  const columns = [
+    { title: "True class", of: ({ from }) => classes[from].label },
+    { title: "Named as", of: ({ to }) => classes[to].label },
+    {
+      title: "Specimens",
+      kind: "number",
+      of: ({ from, count }) => `${counted(count)} of ${counted(classes[from].count)}`,
+    },
+  ];
+  byId("mix-ups").parentElement.hidden = !worst.length;
+  byId("confusion-title").textContent = worst.length ? "The worst mix-ups" : "Confusion matrix";
+  fillTable(byId("mix-ups"), columns, worst);
+}
+
+/** @type {(evaluation: Evaluation, found: number[]) => void} */
+function showClasses({ classes, confusion }, found) {
+  /** @type {(index: number) => string} */
+  function takenFor(index) {
+    const mistakes = confusion[index].with(index, 0);
+    const most = Math.max(...mistakes);
+    return most ? `${classes[mistakes.indexOf(most)].label} (${counted(most)})` : "–";
+  }
+  /** @type {TableColumn<number>[]} */
+  const columns = [
+    { title: "Class", kind: "name", of: (index) => classes[index].label },
+    { title: "Held out", kind: "number", of: (index) => counted(classes[index].count) },
+    { title: "Recall", kind: "number", of: (index) => percent(classes[index].recall) },
+    { title: "Precision", kind: "number", of: (index) => percent(classes[index].precision) },
+    { title: "Most often taken for", of: takenFor },
+  ];
+  byId("no-class").hidden = found.length > 0;
+  fillTable(byId("classes"), columns, found);
+}
+
+/** @type {(evaluation: Evaluation, order: number[]) => void} */
+function showConfusion({ classes, confusion }, order) {
   const target = byId("confusion");
-  const kept = allClasses ? order : order.slice(0, READABLE_CLASSES);
+  const kept = order.slice(0, READABLE_CLASSES);
   const names = shortNames(
     classes.map(({ label }) => label),
     target.clientWidth < 450 ? 14 : 22,
@@ -65,10 +108,9 @@ function showConfusion({ classes, confusion }, order, allClasses) {
   // The rest gets a column but no row: a row would show its mix-ups as right answers.
   const rows = groups.slice(0, kept.length);
   const counts = rows.map((from) => groups.map((to) => between(from, to)));
-  const readable = groups.length <= READABLE_CLASSES + 1;
   /** @type {(shown: { name: string }[]) => object} */
   const ticks = (shown) => ({
-    tickvals: readable ? [...shown.keys()] : [],
+    tickvals: [...shown.keys()],
     ticktext: shown.map(({ name }) => plain(name)),
     tickfont: { size: 11 },
     ticks: "",
@@ -82,7 +124,7 @@ function showConfusion({ classes, confusion }, order, allClasses) {
       return row.map((count) => count / total);
     }),
     text: counts.map((row) => row.map((count) => (count ? String(count) : ""))),
-    texttemplate: readable ? "%{text}" : "",
+    texttemplate: "%{text}",
     textfont: { size: target.clientWidth < 450 ? 8 : 11 },
     hovertext: counts.map((row, y) =>
       row.map((count, x) => plain(`${rows[y].full} named ${groups[x].full}: ${count}`)),
@@ -95,8 +137,8 @@ function showConfusion({ classes, confusion }, order, allClasses) {
       [1, "#00629b"],
     ],
     showscale: false,
-    xgap: Number(readable),
-    ygap: Number(readable),
+    xgap: 1,
+    ygap: 1,
   };
   draw(target, [matrix], {
     xaxis: axis("Named as", { ...ticks(groups), tickangle: groups.length > 3 ? -90 : "auto" }),

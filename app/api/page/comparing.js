@@ -1,9 +1,11 @@
 // Putting one version, or two, to a labelled file.
 
 import { fetchJson } from "./api.js";
+import { shiftWarning } from "./batch.js";
 import { bringIntoView, byId, counted, element, listed, paragraph, percent, present, shareBar, some } from "./dom.js";
 import { fileSlot } from "./files.js";
 import { noteItems } from "./options.js";
+import { entriesOf } from "./place.js";
 import { part, state, update } from "./state.js";
 
 const pickers = [byId("first-rival"), byId("second-rival")];
@@ -43,6 +45,7 @@ part(["verdict"], ({ verdict }) => {
   const seen = verdict.seen ? ` Left out, having been trained on: ${counted(verdict.seen)}.` : "";
   const unknown = Object.keys(verdict.unknown_classes);
   byId("verdict").replaceChildren(
+    shiftWarning(verdict.shift?.detail),
     paragraph("verdict", headline),
     ...verdict.versions.map(({ version, accuracy }) => shareBar(`Version ${version}`, accuracy)),
     paragraph("quiet", `${figures} Judged on ${some(verdict.rows, "specimen")}.${seen}`),
@@ -53,7 +56,7 @@ part(["verdict"], ({ verdict }) => {
 });
 
 part(["model", "rivals"], ({ model, rivals }) => {
-  const numbers = new Set([...(model?.versions ?? []).map(({ version }) => version), ...picked(rivals)]);
+  const numbers = new Set([...(model ? entriesOf(model) : []).map(({ version }) => version), ...picked(rivals)]);
   pickers.forEach((picker, at) => {
     const choices = [...numbers].map(
       (number) => new Option(number === model?.live ? `${number} (live)` : String(number), String(number)),

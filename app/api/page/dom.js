@@ -32,8 +32,6 @@ export const withUnit = ({ name, unit }) => (unit ? `${name} (${unit})` : name);
 /** @type {(...content: Content[]) => HTMLElement} */
 export const cell = (...content) => element("td", {}, ...content);
 /** @type {(text: string) => HTMLElement} */
-export const numberCell = (text) => element("td", { className: "number" }, text);
-/** @type {(text: string) => HTMLElement} */
 export const badge = (text) => element("span", { className: "badge" }, text);
 /** @type {(className: string, ...content: Content[]) => HTMLElement} */
 export const paragraph = (className, ...content) => element("p", { className }, ...content);

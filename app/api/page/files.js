@@ -2,7 +2,7 @@
 
 import { Refusal, fetchJson } from "./api.js";
 import { button, byId, element, paragraph, present } from "./dom.js";
-import { optionField, setChoices, showOptions } from "./options.js";
+import { checked, optionField, setChoices, showOptions } from "./options.js";
 import { attempt, part, state, update } from "./state.js";
 
 const FOLDED = ["decimal", "na", "charset", "literal_labels", "literal_numbers"];
@@ -18,6 +18,7 @@ export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }
     update({ [key]: slot, ...forget(isNewFile, slot.file) });
     attempt(key, async (signal) => {
       try {
+        checked(slot.options);
         return await use(slot, signal);
       } catch (error) {
         const offers = error instanceof Refusal ? error.remedies.filter(({ option }) => option === "sheet") : [];
@@ -55,8 +56,9 @@ export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }
     labelsPicker.value = "";
   };
   const addLabels = paragraph(
-    "actions",
+    "actions labels",
     button("Choose a table of labels", () => labelsPicker.click()),
+    element("span", { className: "quiet" }, "It is joined to the wings by their ID or IMAGE."),
   );
   const reading = element("div", {}, fileName, addLabels, fields(["sheet", ...inSight]), details);
   const sheet = /** @type {HTMLSelectElement} */ (reading.querySelector("[name=sheet]"));

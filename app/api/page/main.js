@@ -1,9 +1,12 @@
 // Each module draws its own parts of the page from `state.js`.
 
 import "./overview.js"; // first, since it unhides the room that the plots measure
+import "./answer.js";
 import "./batch.js";
 import "./classes.js";
 import "./comparing.js";
+import "./counting.js";
+import "./downloads.js";
 import "./failures.js";
 import "./quality.js";
 import "./suspects.js";

@@ -2,13 +2,17 @@
 
 import { fetchJson, versionPath } from "./api.js";
 import { byId, counted, element, present, searchFields, withUnit } from "./dom.js";
+import { offerAsSvg } from "./figures.js";
 import { marksFor } from "./marks.js";
 import { nameSpecimen } from "./naming.js";
-import { drawRegions, valuesAt } from "./regions.js";
+import { plain, shortened } from "./plots.js";
+import { drawRegions, under, valuesAt } from "./regions.js";
 import { attempt, part, state, update } from "./state.js";
 
 const pickers = [byId("x-axis"), byId("y-axis")];
 const FAIR_AGREEMENT = 0.7;
+const [MOUSE_REACH, FINGER_REACH] = [6, 12]; // in pixels
+const KEYED_CLASSES = 22; // as many as an SVG's legend has room for
 const SEARCHED_CLASSES = 12; // fewer are found at a glance
 
 /** @type {(name: string, search: string) => boolean} */
@@ -36,18 +40,18 @@ export function loadMap(axes) {
 
 /**
  * A dot is asked about as it was measured. Any other point is asked about as its region was.
- * @type {(point: PlotPoint) => void}
+ * @type {(place: { point: number[], dot: number }) => void}
  */
-function askAbout({ curveNumber, pointIndex, x, y }) {
+function askAbout({ point, dot }) {
   const map = present(state.map);
   const version = present(state.version);
   const count = version.features.length;
   /** @type {(value: number | null, at: number) => string} */
   const asTyped = (value, at) =>
     value === null ? "" : at < count ? String(value) : version.categories[at - count].values[value];
-  if (curveNumber === 1) return nameSpecimen(map.specimen_cells[pointIndex].map(asTyped));
-  const values = valuesAt(map, [x, y]).map((value) => String(Number(value.toPrecision(6))));
-  nameSpecimen([...values, ...map.categories.map((value) => value ?? "")]);
+  if (dot >= 0) return nameSpecimen(map.specimen_cells[dot].map(asTyped), true);
+  const values = valuesAt(map, point).map((value) => String(Number(value.toPrecision(6))));
+  nameSpecimen([...values, ...map.categories.map((value) => value ?? "")], true);
 }
 
 /** @type {(version: Version, map: DecisionMap) => string} */
@@ -60,9 +64,9 @@ function caption({ features, categories, data }, map) {
     !shown && "This version kept no specimens.",
     shown && shown < data.rows && `A sample of ${counted(shown)} of the ${counted(data.rows)} specimens.`,
     isSlice && "Each region is the answer for a specimen of which only the axes are known.",
-    isSlice && shown && `${agreement}${share < 1 ? "; for the others, what is not drawn decides" : ""}.`,
-    isSlice && shown && share < FAIR_AGREEMENT && "So two axes show only a part of this model.",
-    "Pale areas are unfamiliar. Click a dot for its own answer, or press a class to fade the others.",
+    map.borne_out ? "It is coloured only where most dots nearby get that answer too." : "Pale areas are unfamiliar.",
+    isSlice && shown && share < FAIR_AGREEMENT && `Two axes show only a part of this model: ${agreement}.`,
+    "Click a dot for its own answer, or press a class to fade the others.",
   ]
     .filter(Boolean)
     .join(" ");
@@ -120,13 +124,38 @@ byId("legend").onkeydown = (event) => {
   next.focus();
 };
 
-part(["map", "picked", "answer", "width"], async ({ version, map, picked, answer }) => {
-  /** @type {Plot} */
-  const plot = byId("map");
-  if (!map || !version) return Plotly.purge(plot);
-  await drawRegions(plot, version, map, picked, answer);
-  plot.removeAllListeners?.("plotly_click");
-  plot.on?.("plotly_click", ({ points: [point] }) => askAbout(point));
+part(["map", "picked", "answer", "width"], ({ version, map, picked, answer }) => {
+  if (map && version) drawRegions(byId("map"), version, map, picked, answer);
+  else Plotly.purge(byId("map"));
+});
+
+/** @type {PointerEvent | null} */
+let pressed = null;
+
+// Not Plotly's own click, which a tap sets off twice: as a touch, and as the mouse event that follows it.
+byId("map").onpointerdown = (event) => {
+  pressed = event.isPrimary && !event.button ? event : null;
+};
+addEventListener("pointercancel", () => {
+  pressed = null;
+});
+addEventListener("pointerup", (event) => {
+  const reach = event.pointerType === "mouse" ? MOUSE_REACH : FINGER_REACH;
+  const stayed = pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < reach;
+  const place = stayed && state.map && under(byId("map"), state.map, event, reach);
+  pressed = null;
+  if (place) askAbout(place);
+});
+
+offerAsSvg(byId("map"), "decision regions", () => {
+  const [{ order, marks }, { classes }] = [present(state.map), present(state.version)];
+  return order.slice(0, KEYED_CLASSES).map((index) => ({
+    name: plain(shortened(classes[index], 32)),
+    x: [null],
+    y: [null],
+    mode: "markers",
+    marker: { color: marks[index].colour, symbol: marks[index].symbol, size: 8 },
+  }));
 });
 
 byId("view").onchange = () => loadMap(byId("view").value === "features" ? [0, 1] : null);

@@ -4,7 +4,7 @@ import { present } from "./dom.js";
 
 // Okabe and Ito's colours for colour-blind readers, with a darker yellow and a grey for their black.
 export const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#4d4d4d", "#b8ab12"];
-const SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "star", "hexagon", "pentagon"];
+export const SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "star", "hexagon", "pentagon"];
 const SYMBOLS = [...SHAPES, ...SHAPES.map((shape) => `${shape}-open`)];
 const GLYPHS = [..."●■▲◆▼★⬢⬟○□△◇▽☆⬡⬠"];
 

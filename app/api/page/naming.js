@@ -1,23 +1,22 @@
 // Asking the version on show about one specimen.
 
-import { Refusal, fetchJson } from "./api.js";
-import { bringIntoView, byId, element, listed, paragraph, present, setValue, shareBar, withUnit } from "./dom.js";
-import { noteItems } from "./options.js";
+import { Refusal, fetchJson, unlessRefused } from "./api.js";
+import { byId, element, present, setValue, withUnit } from "./dom.js";
+import { sourceChoice } from "./sources.js";
 import { abandon, attempt, part, state, update } from "./state.js";
 
-const LEADING_CLASSES = 4;
 const NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i;
 const EITHER_WAY = /^[-+]?[1-9]\d{0,2},\d{3}$/;
 
 /**
- * With a decimal point or comma. Null for an empty field.
- * @type {(typed: string, name: string) => number | null}
+ * With a decimal point or comma, and null for an empty field. A plain decimal comma elsewhere settles 5,234.
+ * @type {(text: string, name: string, all: string[]) => number | null}
  */
-function numberIn(typed, name) {
-  const text = typed.normalize("NFKC").trim().replace("−", "-");
+function numberIn(text, name, all) {
+  const commaIsDecimal = all.some((other) => other.includes(",") && NUMBER.test(other) && !EITHER_WAY.test(other));
   const number = Number(text.replace(",", "."));
   if (!text) return null;
-  if (EITHER_WAY.test(text)) {
+  if (EITHER_WAY.test(text) && !commaIsDecimal) {
     throw new Refusal({
       detail: `For ${name}, ${text} could be ${text.replace(",", "")} or ${number}. Type the one that you mean.`,
     });
@@ -29,18 +28,25 @@ function numberIn(typed, name) {
 
 /**
  * `typed` has a text for each feature, then for each category.
- * @type {(typed: string[]) => void}
+ * @type {(typed: string[], tapped?: boolean) => void}
  */
-export function nameSpecimen(typed) {
-  update({ typed, answer: null });
+export function nameSpecimen(typed, tapped = false) {
+  update({ typed, tapped, answer: null });
   attempt("specimen", async (signal) => {
-    const { model, version, features, categories } = present(state.version);
-    const values = features.map((feature, at) => numberIn(typed[at], withUnit(feature)));
+    const { model, version, features, categories, transform } = present(state.version);
+    const texts = features.map((_, at) => typed[at].normalize("NFKC").trim().replace("−", "-"));
+    const values = features.map((feature, at) => numberIn(texts[at], withUnit(feature), texts));
     if (values.every((value) => value === null)) throw new Refusal({ detail: "Type at least one measurement." });
     const cells = [...values, ...typed.slice(features.length)];
-    const sample = Object.fromEntries([...features, ...categories].map(({ name }, at) => [name, cells[at]]));
-    const reply = await fetchJson("POST", "predict", { options: { model, version }, json: [sample], signal });
-    return { answer: { ...reply.predictions[0], notes: reply.notes ?? [], values } };
+    const json = [Object.fromEntries([...features, ...categories].map(({ name }, at) => [name, cells[at]]))];
+    // Whoever lacks a measurement leaves its field empty, so 9999 is a number here and no placeholder.
+    const options = { model, version, literal_numbers: true };
+    const [reply, alignment] = await Promise.all([
+      fetchJson("POST", "predict", { options: { ...options, known_source: state.knownSource || null }, json, signal }),
+      transform.shape ? unlessRefused(fetchJson("POST", "align", { options, json, signal })) : null,
+    ]);
+    const plotted = transform.shape ? (alignment?.wings[0]?.features ?? values.map(() => null)) : values;
+    return { answer: { ...reply.predictions[0], notes: reply.notes ?? [], values: plotted, alignment } };
   });
 }
 
@@ -57,6 +63,10 @@ part(["version"], ({ version }) => {
   };
   byId("measurements").replaceChildren(...features.map(field), ...categories.map(picker));
   byId("naming-hint").textContent = required ? "or click the plot" : "Leave out what you lack, or click the plot.";
+  // Few will type dozens of coordinates, and the room is wanted for the wing.
+  const isShape = Boolean(version?.transform.shape);
+  byId("typing").open = !isShape;
+  byId("typing-summary").hidden = byId("shape-hint").hidden = !isShape;
 });
 
 const controls = () => /** @type {Field[]} */ ([...byId("measurements").querySelectorAll("input, select")]);
@@ -65,34 +75,13 @@ part(["version", "typed"], ({ typed }) => {
   for (const [at, control] of controls().entries()) setValue(control, typed[at]);
 });
 
-/** @type {(answer: Answer) => HTMLElement[]} */
-function candidates({ label, scores, probabilities, unfamiliar, error }) {
-  if (label === null || !scores) return [paragraph("warning", error ?? "It got no answer.")];
-  const leading = Object.keys(scores)
-    .sort((a, b) => scores[b] - scores[a])
-    .slice(0, LEADING_CLASSES);
-  if (unfamiliar) {
-    const why = `It is unlike any specimen that the model learnt from, so the nearest class, ${label}, is only a guess. Check the units.`;
-    return [paragraph("verdict", "Unfamiliar"), paragraph("warning", why)];
-  }
-  if (!probabilities) return [paragraph("verdict", label), paragraph("", `Next: ${listed(leading.slice(1))}.`)];
-  return [paragraph("verdict", label), ...leading.map((name) => shareBar(name, probabilities[name]))];
-}
-
-part(["answer"], ({ answer }) => {
-  if (!answer) return byId("answer").replaceChildren();
-  const filled = answer.filled ? paragraph("quiet", `Estimated from the rest: ${listed(answer.filled)}.`) : "";
-  byId("answer").replaceChildren(
-    ...candidates(answer),
-    filled,
-    element("ul", { className: "notes" }, ...noteItems(answer.notes)),
-  );
-  bringIntoView(byId("answer"));
-});
-
+sourceChoice(
+  byId("specimen-source"),
+  () => (state.answer || state.busy.specimen) && nameSpecimen(state.typed, state.tapped),
+);
 byId("measurements").oninput = () => {
   abandon("specimen");
-  update({ typed: controls().map(({ value }) => value), answer: null });
+  update({ typed: controls().map(({ value }) => value), tapped: false, answer: null });
 };
 byId("specimen").onsubmit = (event) => {
   event.preventDefault();

@@ -1,5 +1,6 @@
 // The API's options as the page's controls, and the server's sentences in those terms.
 
+import { Refusal } from "./api.js";
 import { element, setValue } from "./dom.js";
 
 const BASES = {
@@ -7,29 +8,30 @@ const BASES = {
   log: "Log",
   quadratic: "Quadratic",
   log_quadratic: "Log quadratic",
-  landmarks: "Landmarks",
+  landmarks: "Landmarks (a kernel)",
 };
 
 /**
- * `tick` is the value that a checkbox gives.
+ * `tick` is the value that a checkbox gives, and `range` has a number's least and greatest value.
  * @type {Record<string, Control>}
  */
 const CONTROLS = {
   sheet: { title: "Sheet", choices: {} },
-  header_row: { title: "Header row", inputMode: "numeric", placeholder: "Automatic" },
+  header_row: { title: "Header row", inputMode: "numeric", placeholder: "Automatic", range: [1, 10000] },
   label: { title: "Label", placeholder: "the column's name" },
   decimal: { title: "Decimal mark", choices: { point: "Point", comma: "Comma" } },
   na: { title: "Cells that mean missing", placeholder: "such as 0; unknown", separator: ";" },
-  charset: { title: "Encoding", placeholder: "such as cp1250" },
+  charset: { title: "Encoding", placeholder: "such as cp1250", maxLength: 40 },
   literal_labels: { title: "Take labels as typed", tick: "true" },
   literal_numbers: { title: "Take runs of nines as numbers", tick: "true" },
   basis: { title: "Basis", choices: BASES },
-  regularization: { title: "Regularization", inputMode: "decimal" },
-  tolerance: { title: "Tolerance", inputMode: "decimal" },
-  folds: { title: "Folds", inputMode: "numeric" },
-  comment: { title: "Comment" },
+  regularization: { title: "Regularization", inputMode: "decimal", range: [1e-12, 1e12] },
+  tolerance: { title: "Tolerance", inputMode: "decimal", range: [1e-9, 0.5] },
+  folds: { title: "Folds", inputMode: "numeric", range: [0, 20] },
+  comment: { title: "Comment", maxLength: 500 },
   class_weight: { title: "Count rare classes as much as common ones", tick: "balanced" },
   missing: { title: "Leave out rows with gaps", tick: "skip" },
+  shape: { title: "Do not align landmarks", tick: "false" },
   keep_specimens: { title: "Keep no specimens", tick: "false" },
 };
 
@@ -43,12 +45,52 @@ export const ROLES = {
   genus: "Genus, before the label",
 };
 
+/** @type {(() => void)[] | null} */
+let heldByPress = null;
+
+/**
+ * A press on a button ends the typing in a field. If that moved the button, the press would be lost.
+ * @type {(change: () => void) => void}
+ */
+function afterPress(change) {
+  if (heldByPress) heldByPress.push(change);
+  else change();
+}
+
+function release() {
+  const changes = heldByPress ?? [];
+  heldByPress = null;
+  for (const change of changes) change();
+}
+
+addEventListener("mousedown", ({ target }) => {
+  if (target instanceof Element && target.closest("button")) heldByPress ??= [];
+});
+addEventListener("click", release, { capture: true }); // before the button acts on the options
+addEventListener("mouseup", () => setTimeout(release)); // for a press that slid off
+
+/**
+ * With a decimal point in every number. One out of its range is refused here, in the page's own words.
+ * @type {(options: Options) => Options}
+ */
+export function checked(options) {
+  const numbers = Object.entries(options).flatMap(([name, typed]) => {
+    const { title, range, inputMode } = CONTROLS[name] ?? {};
+    if (!range || typed === null) return [];
+    const [number, isWhole] = [Number(String(typed).replace(",", ".")), inputMode === "numeric"];
+    if (number >= range[0] && number <= range[1] && (!isWhole || Number.isInteger(number))) return [[name, number]];
+    const [least, most] = range.map((end) => (end > 1e6 ? end.toExponential() : end));
+    throw new Refusal({ detail: `“${title}” takes a ${isWhole ? "whole " : ""}number from ${least} to ${most}.` });
+  });
+  return { ...options, ...Object.fromEntries(numbers) };
+}
+
 /**
  * `change` is called with the option's new value, which is null for its default.
  * @type {(name: string, change: (value: string | string[] | null) => void) => HTMLElement}
  */
 export function optionField(name, change) {
-  const { title, tick, choices, separator, ...properties } = CONTROLS[name];
+  const { title, tick, choices, separator, range: _, ...properties } = CONTROLS[name];
   if (tick) {
     const box = element("input", { name, type: "checkbox", onchange: () => change(box.checked ? tick : null) });
     return element("label", { className: "choice" }, box, title);
@@ -57,7 +99,7 @@ export function optionField(name, change) {
   if (choices) setChoices(control, Object.entries(choices));
   control.onchange = () => {
     const text = choices ? control.value : control.value.trim();
-    change((text && separator ? text.split(separator).map((item) => item.trim()) : text) || null);
+    afterPress(() => change((text && separator ? text.split(separator).map((item) => item.trim()) : text) || null));
   };
   return element("label", {}, title, control);
 }
@@ -82,6 +124,8 @@ export function showOptions(container, options) {
 export function wording(name, value) {
   if (name === "model") return "another “Model name”";
   if (name === "promote") return "“Go on anyway”";
+  if (name === "source") return value ? `“Source: ${value === "none" ? "None" : value}”` : "“Source”";
+  if (name === "known_source") return "“From a source that training saw”";
   if (name === "add_to") return value === "live" ? "“Add to its specimens”" : `“Add to version ${value}”`;
   if (name in ROLES) return value ? `the column name ${value}` : `“${ROLES[name]}”`;
   const control = CONTROLS[name];
@@ -92,10 +136,7 @@ export function wording(name, value) {
 const MENTION = /(?<!\w)'.*?'(?!\w)|\b([a-z_]+)=('.*?'(?!\w)|[\w.-]*\w)?/g;
 
 /** @type {(text: string) => string} */
-export const restated = (text) =>
-  text
-    .replace(/^Option '(\w+)'/, (all, name) => wording(name) ?? all)
-    .replace(MENTION, (all, name, value) => (name && wording(name, value)) || all);
+export const restated = (text) => text.replace(MENTION, (all, name, value) => (name && wording(name, value)) || all);
 
 /** @type {(notes: string[]) => HTMLElement[]} */
 export const noteItems = (notes) => notes.map((note) => element("li", {}, restated(note)));

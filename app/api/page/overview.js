@@ -1,9 +1,10 @@
-// What the version on show is, why it is not live, and what it changed.
+// What the version on show is, how good it is, why it is not live, and what it changed.
 
-import { badge, byId, counted, element, listed, percent, present, some } from "./dom.js";
-import { noteItems, restated } from "./options.js";
+import { badge, byId, counted, element, listed, paragraph, percent, present, some } from "./dom.js";
+import { restated } from "./options.js";
+import { reviewContent } from "./review.js";
 import { part, state } from "./state.js";
-import { promote } from "./versions.js";
+import { discard, promote } from "./versions.js";
 
 part(["version", "model"], ({ version, model }) => {
   byId("version").hidden = !version;
@@ -17,31 +18,41 @@ part(["version", "model"], ({ version, model }) => {
     `${version.options.basis.replace("_", " ")} basis`,
     ...(version.comment ? [version.comment] : []),
   ].join(" · ");
+  byId("version-accuracy").replaceChildren(...accuracies(version));
   byId("held-back").hidden = version.live || !version.held_back;
   const stays = model?.live ? ` Version ${model.live} still answers.` : "";
   byId("held-back-reason").textContent = `${restated(version.held_back ?? "")}${stays}`;
 });
 
-part(["version", "parent"], ({ version, parent }) => {
-  byId("changes").hidden = !version?.parent;
-  if (!version?.parent) return;
-  byId("changes-title").textContent = `What changed since version ${version.parent}`;
-  const items = (parent ? differences(parent, version) : []).map((text) => element("li", {}, text));
-  byId("changes-list").replaceChildren(...(version.review ? reviewItems(version.review) : []), ...items);
-});
-
-/** @type {(review: Review) => HTMLElement[]} */
-function reviewItems(review) {
-  const kinds = /** @type {const} */ (["added", "replaced", "relabelled", "withdrawn", "unchanged"]);
-  const counts = kinds.filter((kind) => review[kind]).map((kind) => `${counted(review[kind])} ${kind}`);
-  return noteItems([`Rows: ${counts.join(", ")}.`, ...review.findings.map(({ detail }) => detail)]);
+/** @type {(version: Version) => Content[]} */
+function accuracies({ evaluation, source }) {
+  if (!evaluation) return ["It was not cross-validated, so its accuracy is unknown."];
+  /** @type {(figures: { accuracy: number, interval: number[] }, of: string) => HTMLElement} */
+  const figure = ({ accuracy, interval }, of) => {
+    const range = element("span", { className: "quiet" }, `(${interval.map(percent).join(" to ")})`);
+    return element("span", {}, element("strong", {}, `${percent(accuracy)} right`), ` ${of} `, range);
+  };
+  return [
+    figure(evaluation, "on specimens like its own"),
+    evaluation.elsewhere
+      ? figure(evaluation.elsewhere, `on those from a new “${source?.name}”`)
+      : element("span", { className: "quiet" }, "Not tested on a new source"),
+  ];
 }
+
+part(["version", "parent"], ({ version, parent }) => {
+  byId("changes").hidden = !version?.parent && !version?.review?.findings.length;
+  if (!version) return;
+  byId("changes-title").textContent = version.parent
+    ? `What changed since version ${version.parent}`
+    : "The review of its file";
+  const lines = (parent ? differences(parent, version) : []).map((text) => paragraph("", text));
+  byId("changes-list").replaceChildren(...(version.review ? reviewContent(version.review) : []), ...lines);
+});
 
 /** @type {(before: Version, after: Version) => string[]} */
 function differences(before, after) {
-  /** @type {(one: Version, other: Version) => string[]} */
-  const lacking = (one, other) => one.classes.filter((name) => !other.classes.includes(name));
-  const [gained, lost] = [lacking(after, before), lacking(before, after)];
+  const lost = before.classes.filter((name) => !after.classes.includes(name));
   const [was, is] = [before.evaluation, after.evaluation];
   const isClear =
     was &&
@@ -51,7 +62,6 @@ function differences(before, after) {
       is.interval[1] < was.interval[0]);
   return [
     `Specimens: from ${counted(before.data.rows)} to ${counted(after.data.rows)}.`,
-    gained.length ? `New classes: ${listed(gained)}.` : "No class is new.",
     lost.length && `Classes that are gone: ${listed(lost)}.`,
     was &&
       is &&
@@ -59,4 +69,5 @@ function differences(before, after) {
   ].filter((line) => typeof line === "string");
 }
 
+byId("discard").onclick = () => discard(present(state.version));
 byId("promote-anyway").onclick = () => promote(present(state.version), "promotion");

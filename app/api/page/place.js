@@ -1,13 +1,13 @@
 // Which model and version are on show. The address holds both, so it can be shared and reloaded.
 
-import { Refusal, fetchJson, versionPath } from "./api.js";
-import { byId } from "./dom.js";
+import { Refusal, fetchJson, unlessRefused, versionPath } from "./api.js";
+import { byId, present } from "./dom.js";
 import { loadMap } from "./map.js";
-import { NO_DRAFT, NO_VERSION, abandon, attempt, part, state, update } from "./state.js";
+import { NO_VERSION, abandon, attempt, part, state, update } from "./state.js";
 
 const PAGE_SIZE = 20;
 /** @type {Task[]} */
-const ABOUT_A_VERSION = ["map", "specimen", "batch", "trial", "suspects", "versions", "promotion"];
+const ABOUT_A_VERSION = ["map", "specimen", "batch", "count", "trial", "export", "specimens", "versions", "promotion"];
 
 /** @type {(model?: string, version?: number | string | null) => string} */
 function address(model, version) {
@@ -54,16 +54,32 @@ export async function listModels(signal) {
   return models;
 }
 
-/** @type {(name: string, before: number | null, signal: AbortSignal) => Promise<Omit<Model, keyof ModelEntry>>} */
+/** @type {(name: string, before: number | null, signal: AbortSignal) => Promise<Pick<Model, "versions" | "hasOlder">>} */
 export async function listVersions(name, before, signal) {
   const options = { limit: PAGE_SIZE + 1, before };
   const { versions } = await fetchJson("GET", `models/${name}/versions`, { options, signal });
   return { versions: versions.slice(0, PAGE_SIZE), hasOlder: versions.length > PAGE_SIZE };
 }
 
+/** @type {(name: string, version: number, signal: AbortSignal) => Promise<VersionEntry[]>} */
+export async function entryOf(name, version, signal) {
+  const options = { limit: 1, before: version + 1 };
+  const { versions } = await fetchJson("GET", `models/${name}/versions`, { options, signal });
+  return versions.filter((entry) => entry.version === version);
+}
+
+/**
+ * The newest, and the live one and the one on show however old they are.
+ * @type {(model: Model) => VersionEntry[]}
+ */
+export function entriesOf({ versions, pinned }) {
+  return [...versions, ...pinned.filter(({ version }) => version < present(versions.at(-1)).version)];
+}
+
 export function load() {
   return attempt("page", async (signal) => {
     abandon(...ABOUT_A_VERSION);
+    if (!state.busy.corrections) abandon("corrections"); // its failure goes, but a training runs on
     update({ model: null, ...NO_VERSION });
     const choice = new URLSearchParams(location.hash.slice(1));
     const models = await listModels(signal);
@@ -75,9 +91,13 @@ export function load() {
     if (!models.length) return;
 
     const { name, live } = named(asked ?? "insects") ?? models[0];
-    const model = { name, live, ...(await listVersions(name, null, signal)) };
+    const newest = await listVersions(name, null, signal);
+    const number = choice.get("version") ?? live ?? newest.versions[0]?.version;
+    const oldest = newest.hasOlder ? present(newest.versions.at(-1)).version : 0;
+    const older = [...new Set([Number(number), live ?? 0])].filter((each) => each > 0 && each < oldest);
+    const pinned = await Promise.all(older.sort((a, b) => b - a).map((each) => entryOf(name, each, signal)));
+    const model = { name, live, ...newest, pinned: pinned.flat() };
     update({ model });
-    const number = choice.get("version") ?? live ?? model.versions[0]?.version;
     if (!number) throw new Refusal({ detail: `Model '${name}' has no version left.` });
     const version = await fetchJson("GET", versionPath({ model: name, version: number }), { signal });
     const [loss, parent] = await Promise.all([
@@ -86,7 +106,7 @@ export function load() {
     ]);
     history.replaceState(null, "", address(name, number));
     const other = [live, version.parent, ...model.versions.map((each) => each.version)].find(
-      (each) => each !== version.version && model.versions.some((listed) => listed.version === each),
+      (each) => each !== version.version && entriesOf(model).some((listed) => listed.version === each),
     );
     const typed = [...version.features, ...version.categories].map(() => "");
     update({ version, history: loss.history, parent, typed, rivals: [other ?? null, version.version] });
@@ -97,12 +117,7 @@ export function load() {
 /** @type {(version: Version, model: Model, signal: AbortSignal) => Promise<Version | null>} */
 async function parentOf({ model, parent }, { versions, hasOlder }, signal) {
   if (!parent || !(hasOlder || versions.some(({ version }) => version === parent))) return null;
-  try {
-    return await fetchJson("GET", versionPath({ model, version: parent }), { signal });
-  } catch (error) {
-    if (error instanceof Refusal) return null; // deleted or damaged since
-    throw error;
-  }
+  return unlessRefused(fetchJson("GET", versionPath({ model, version: parent }), { signal })); // it may be gone
 }
 
 part(["models", "model"], ({ models, model }) => {
@@ -119,8 +134,8 @@ part(["models", "model"], ({ models, model }) => {
 byId("model").onchange = () => {
   // A form that adds to one model must not stay open above another.
   if (state.intent && !state.busy.training) {
-    abandon("draft");
-    update({ trainingOpen: false, ...NO_DRAFT });
+    abandon("training");
+    update({ trainingOpen: false, name: "", intent: null, base: null, review: null });
   }
   if (byId("model").value) open(byId("model").value);
 };

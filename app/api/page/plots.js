@@ -53,6 +53,12 @@ export const axis = (title, more) => ({
   ...more,
 });
 
+/**
+ * For a logarithmic axis of so many powers of ten. Plotly's own ticks, at every digit, would collide.
+ * @type {(decades: number) => object}
+ */
+export const logTicks = (decades) => (decades <= 1 ? {} : { dtick: decades < 2.5 ? "D2" : Math.ceil(decades / 6) });
+
 /** @type {(target: HTMLElement, traces: object[], layout: object) => Promise<unknown>} */
 export function draw(target, traces, layout) {
   const common = {

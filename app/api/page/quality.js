@@ -2,7 +2,8 @@
 
 import { byId, counted, paragraph, percent, shareBar } from "./dom.js";
 import { noteItems } from "./options.js";
-import { axis, draw } from "./plots.js";
+import { offerAsSvg } from "./figures.js";
+import { axis, draw, logTicks } from "./plots.js";
 import { part } from "./state.js";
 
 part(["version", "history"], ({ version, history }) => {
@@ -19,6 +20,7 @@ function accuracy(evaluation) {
   const method = `Measured on ${counted(evaluation.rows)} specimens, each held out of training in turn.`;
   return [
     shareBar("Held-out accuracy", evaluation.accuracy),
+    evaluation.elsewhere ? shareBar("With whole sources held out", evaluation.elsewhere.accuracy) : "",
     shareBar("Always naming the commonest class", evaluation.baseline),
     shareBar("With every class counting equally", evaluation.balanced_accuracy),
     paragraph("quiet", `${method} The accuracy's 95% interval is ${low} to ${high}.`),
@@ -34,11 +36,14 @@ function showLoss(version, history) {
     line: { color: "#0072b2" },
     hovertemplate: "Iteration %{x}: %{y:.6g}<extra></extra>",
   };
-  const steep = Math.min(...curve.y) > 0 && Math.max(...curve.y) > 20 * Math.min(...curve.y);
+  const decades = Math.log10(Math.max(...curve.y) / Math.min(...curve.y));
+  const steep = Number.isFinite(decades) && decades > 1.3;
   draw(byId("loss"), [curve], {
     xaxis: axis("Iteration", Math.max(...curve.x) < 10 ? { dtick: 1 } : {}),
-    yaxis: axis("Loss", steep ? { type: "log" } : { rangemode: "tozero" }),
+    yaxis: axis("Loss", steep ? { type: "log", ...logTicks(decades) } : { rangemode: "tozero" }),
   });
   const ending = version.converged ? "It converged at" : "It did not converge, and stopped at";
   byId("loss-caption").textContent = `${ending} a loss of ${version.loss.toPrecision(4)}.`;
 }
+
+offerAsSvg(byId("loss"), "loss");

@@ -2,9 +2,9 @@
 
 import { present, withUnit } from "./dom.js";
 import { COLOURS, paler } from "./marks.js";
-import { axis, draw, plain, shortNames, shortened } from "./plots.js";
+import { axis, draw, logTicks, plain, shortNames, shortened } from "./plots.js";
 
-const FILLS = [0.26, 0.09].flatMap((strength) => COLOURS.map((colour) => paler(colour, strength)));
+const FILLS = [...[0.26, 0.09].flatMap((strength) => COLOURS.map((colour) => paler(colour, strength))), "white"];
 const MAX_NAMED_REGIONS = 14;
 const LETTER_PIXELS = 8;
 const LINE_PIXELS = 24;
@@ -38,6 +38,41 @@ export function valuesAt(map, point) {
   });
 }
 
+/** @type {(map: DecisionMap) => (number | null)[][]} */
+const dotPlaces = (map) =>
+  map.specimens.map((row, position) => [
+    placeOf(map, map.x, row),
+    // With one feature there is no height, so the golden ratio spreads the points evenly.
+    map.y ? placeOf(map, map.y, row) : ((position * 0.618) % 1) * 0.9 - 0.45,
+  ]);
+
+/**
+ * The point under a pointer, with the nearest dot within `reach` pixels. Null outside the axes.
+ * @type {(plot: Plot, map: DecisionMap, pointer: MouseEvent, reach: number) => { point: number[], dot: number } | null}
+ */
+export function under(plot, map, { clientX, clientY }, reach) {
+  const box = plot.querySelector(".nsewdrag")?.getBoundingClientRect();
+  if (!box) return null;
+  const sizes = [box.width, box.height];
+  const pixels = [clientX - box.left, box.bottom - clientY];
+  if (pixels.some((pixel, at) => pixel < 0 || pixel > sizes[at])) return null;
+  const axes = [map.x, map.y];
+  const ranges = axes.map(rangeOf);
+  const perPixel = ranges.map(([low, high], at) => (high - low) / sizes[at]);
+  const here = pixels.map((pixel, at) => ranges[at][0] + pixel * perPixel[at]);
+  const distances = dotPlaces(map).map((place) =>
+    Math.hypot(...place.map((value, at) => (onAxis(axes[at], value ?? Infinity) - here[at]) / perPixel[at])),
+  );
+  const point = here.map((value, at) => (axes[at]?.logarithmic ? 10 ** value : value));
+  return { point, dot: distances.indexOf(Math.min(reach, ...distances)) };
+}
+
+/**
+ * Where the axes are only a slice, a cell is drawn if the dots bear it out. Else it is, if it is familiar.
+ * @type {(map: DecisionMap, x: number, y: number) => boolean}
+ */
+const holds = (map, x, y) => map.borne_out?.[y][x] ?? !map.unfamiliar[y][x];
+
 /** @type {(plot: Plot, version: Version, map: MarkedMap, picked: number | null, answer: Named | null) => Promise<unknown>} */
 export function drawRegions(plot, version, map, picked, answer) {
   const { marks } = map;
@@ -45,27 +80,30 @@ export function drawRegions(plot, version, map, picked, answer) {
   const heights = map.y?.values ?? [0];
   /** @type {(index: number) => boolean} */
   const faded = (index) => picked !== null && index !== picked;
-  /** @type {<T>(value: (index: number, unfamiliar: boolean) => T) => T[][]} */
-  const cells = (value) => map.regions.map((row, y) => row.map((index, x) => value(index, map.unfamiliar[y][x])));
+  /** @type {<T>(value: (index: number, isHeld: boolean) => T) => T[][]} */
+  const cells = (value) => map.regions.map((row, y) => row.map((index, x) => value(index, holds(map, x, y))));
+  /** @type {(index: number, isHeld: boolean) => number} */
+  const fill = (index, isHeld) =>
+    !isHeld && map.borne_out ? FILLS.length - 1 : marks[index].shade + (isHeld && !faded(index) ? 0 : COLOURS.length);
+  const doubt = map.borne_out ? " (by the axes alone)" : " (unfamiliar)";
   const regions = {
     type: "heatmap",
     x: map.x.values,
     y: heights,
-    z: cells((index, unfamiliar) => marks[index].shade + (unfamiliar || faded(index) ? COLOURS.length : 0)),
-    text: cells((index, unfamiliar) => names[index] + (unfamiliar ? " (unfamiliar)" : "")),
+    z: cells(fill),
+    text: cells((index, isHeld) => names[index] + (isHeld ? "" : doubt)),
     hovertemplate: "Named %{text}<extra></extra>",
     zmin: 0,
     zmax: FILLS.length - 1,
-    colorscale: FILLS.map((fill, position) => [position / (FILLS.length - 1), fill]),
+    colorscale: FILLS.map((colour, position) => [position / (FILLS.length - 1), colour]),
     showscale: false,
   };
-  const classes = map.specimen_classes;
+  const [classes, places] = [map.specimen_classes, dotPlaces(map)];
   const specimens = {
     type: "scatter",
     mode: "markers",
-    x: map.specimens.map((row) => placeOf(map, map.x, row)),
-    // With one feature there is no height, so the golden ratio spreads the points evenly.
-    y: map.specimens.map((row, position) => (map.y ? placeOf(map, map.y, row) : ((position * 0.618) % 1) * 0.9 - 0.45)),
+    x: places.map(([x]) => x),
+    y: places.map(([, y]) => y),
     text: classes.map((index) => names[index]),
     hovertemplate: "A specimen of %{text}<extra></extra>",
     marker: {
@@ -81,7 +119,7 @@ export function drawRegions(plot, version, map, picked, answer) {
     feature === null ? direction : shortened(withUnit(version.features[feature]), 50);
   return draw(plot, [regions, specimens], {
     xaxis: scale(map.x, title(map.x, "Best separating direction")),
-    yaxis: map.y ? scale(map.y, title(map.y, "Second best")) : { visible: false, range: [-0.5, 0.5] },
+    yaxis: map.y ? scale(map.y, title(map.y, "Second best")) : { visible: false, range: rangeOf(null) },
     annotations: [...regionNames(plot, version.classes, map, picked), ...(answer ? askedMark(map, answer.values) : [])],
     hovermode: "closest",
     hoverdistance: 3,
@@ -105,21 +143,27 @@ function askedMark(map, values) {
   return [{ x, y, text: "✖", showarrow: false, font: { size: 20, color: "black", shadow: "0 0 3px white" } }];
 }
 
+/** @type {(along: Axis | null) => number[]} */
+const rangeOf = (along) =>
+  along ? [along.values[0], present(along.values.at(-1))].map((value) => onAxis(along, value)) : [-0.5, 0.5];
+
 /** @type {(along: Axis, title: string) => object} */
 function scale(along, title) {
-  const range = [along.values[0], present(along.values.at(-1))].map((value) => onAxis(along, value));
-  const decades = along.logarithmic ? range[1] - range[0] : 0;
+  const range = rangeOf(along);
   return axis(title, {
     type: along.logarithmic ? "log" : "linear",
     range,
-    ...(decades > 1 && decades < 3 ? { dtick: "D2" } : {}), // at 1, 2 and 5, where every digit would collide
+    ...(along.logarithmic ? logTicks(range[1] - range[0]) : {}),
+    showline: true,
+    linecolor: "#dde1e4",
+    mirror: true,
     showgrid: false,
     ticks: "outside",
   });
 }
 
 /**
- * Names the largest familiar regions in place, wherever a name has room.
+ * Names the largest regions in place, wherever a name has room.
  * @type {(plot: Plot, classes: string[], map: DecisionMap, picked: number | null) => object[]}
  */
 function regionNames(plot, classes, map, picked) {
@@ -127,7 +171,7 @@ function regionNames(plot, classes, map, picked) {
   /** @type {{ name: string, index: number, cells: { x: number, y: number }[] }[]} */
   const areas = shortNames(classes, 24).map((name, index) => ({ name, index, cells: [] }));
   for (const [y, row] of map.regions.entries()) {
-    for (const [x, index] of row.entries()) if (!map.unfamiliar[y][x]) areas[index].cells.push({ x, y });
+    for (const [x, index] of row.entries()) if (holds(map, x, y)) areas[index].cells.push({ x, y });
   }
   const columns = map.x.values.length;
   const columnsPerLetter = (LETTER_PIXELS * columns) / plot.clientWidth;

@@ -1,92 +1,18 @@
 // A file's first rows, and the role that each column has in a training.
 
-import { byId, cell, counted, element, paragraph, present, some } from "./dom.js";
+import { Refusal } from "./api.js";
+import { byId, cell, counted, element, listed, paragraph, present, some } from "./dom.js";
+import { likelyRange, objection, rolesFor } from "./likely-roles.js";
 import { ROLES, noteItems } from "./options.js";
 import { part, state, update } from "./state.js";
 
 const FOR_ONE_COLUMN = ["label", "id", "group", "genus"];
-const MOSTLY_EMPTY = 0.5;
-const FEWEST_IN_A_CLASS = 3; // on average
+const FEW_COLUMNS = 6;
+const NO_SOURCE = "none";
 
-/** @type {(name: string) => string} */
-const bare = (name) =>
-  name
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]/gu, "");
-
-/** @type {(columns: Column[], name: string) => number} */
-function find(columns, name) {
-  /** @type {(column: Column) => string} */
-  const withoutUnit = (column) => (column.unit ? column.name.replace(/[([][^([]*$/, "") : column.name);
-  const exact = columns.findIndex((column) => bare(column.name) === bare(name));
-  return exact >= 0 ? exact : columns.findIndex((column) => bare(withoutUnit(column)) === bare(name));
-}
-
-/**
- * Each of a version's columns, with its role and its position in the table, which is -1 if it is absent.
- * @type {(table: Table, version: Version) => { role: string, name: string, at: number }[]}
- */
-function placesOf({ columns }, version) {
-  const parts = find(columns, version.label) < 0 ? version.label.split(" + ") : [version.label];
-  const roles = [
-    { role: "group", name: version.group },
-    { role: "id", name: version.id },
-    ...parts.map((name, at) => ({ role: at < parts.length - 1 ? "genus" : "label", name })),
-    ...version.features.map(({ name }) => ({ role: "features", name })),
-    ...version.categories.map(({ name }) => ({ role: "categories", name })),
-  ];
-  return roles.flatMap(({ role, name }) => (name ? [{ role, name, at: find(columns, name) }] : []));
-}
-
-/** @type {(table: Table, version: Version) => string[]} */
-export const absentColumns = (table, version) =>
-  placesOf(table, version)
-    .filter(({ at }) => at < 0)
-    .map(({ name }) => name);
-
-/**
- * As in `version` if the table has all its columns. Else only what is plainly a label or a measurement.
- * @type {(table: Table, version: Version | null) => string[]}
- */
-export function likelyRoles(table, version) {
-  const { columns } = table;
-  if (version && !version.synthetic && !absentColumns(table, version).length) {
-    const places = placesOf(table, version);
-    return columns.map((_, position) => places.findLast(({ at }) => at === position)?.role ?? "");
-  }
-  const label = ["label", "species"].map((name) => find(columns, name)).find((at) => at >= 0);
-  const numeric = columns.filter(
-    (column, at) => at !== label && column.kind === "number" && !objection(column, "features", table.rows),
-  );
-  const withUnits = numeric.filter(({ unit }) => unit);
-  const plain = withUnits.length ? withUnits : numeric.length <= 2 ? numeric : [];
-  const ofTheFormat = columns.filter(({ name }) => table.features.includes(name));
-  const measured = ofTheFormat.length ? ofTheFormat : plain;
-  return columns.map((column, at) => (at === label ? "label" : measured.includes(column) ? "features" : ""));
-}
-
-/**
- * What speaks against this role for the column.
- * @type {(column: Column, role: string, rows: number) => string}
- */
-function objection(column, role, rows) {
-  const { kind, gaps, distinct } = column;
-  const values = `It has ${some(distinct, "different value")}`;
-  if (!role) return "";
-  if (kind === "empty") return "It is empty.";
-  if (role === "features" && kind === "text") return "It holds text. To let it count, make it a category.";
-  if (role === "features" && column.counts_rows)
-    return "It only numbers the rows. A model would learn their order, and seem better than it is.";
-  if (role === "label" || role === "categories") {
-    if (distinct < 2) return "It has only one value, so it tells nothing apart.";
-    const tooMany = column.looks_like_id || column.counts_rows || rows * (1 - gaps) < FEWEST_IN_A_CLASS * distinct;
-    if (tooMany)
-      return `${values} in ${some(rows, "row")}, so it looks like an id or a measurement. Little can be learned from it.`;
-  }
-  if (gaps <= MOSTLY_EMPTY || role === "id" || role === "group") return "";
-  return `It is mostly empty. ${role === "label" ? "Rows with no label are left out." : "The model would have to guess most of it."}`;
-}
+const ends = [byId("first-column"), byId("last-column")];
+/** @type {HTMLElement[]} */
+let cards = [];
 
 /** @type {(column: Column) => string} */
 function facts({ kind, distinct, gaps }) {
@@ -97,21 +23,55 @@ function facts({ kind, distinct, gaps }) {
   );
 }
 
-/** @type {(position: number, role: string) => void} */
-function assign(position, role) {
-  const roles = state.roles.map((other) => (other === role && FOR_ONE_COLUMN.includes(role) ? "" : other));
-  update({ roles: roles.with(position, role) });
+/** @type {(columns: Column[], role: string) => void} */
+function assign(columns, role) {
+  const chosenRoles = new Map(state.chosenRoles);
+  for (const { name } of columns) chosenRoles.set(name, role);
+  update({ chosenRoles, roles: rolesFor(present(state.table), state.template, chosenRoles) });
+}
+
+/** @type {(now: State, role: string) => string[]} */
+const having = ({ table, roles }, role) =>
+  (table?.columns ?? []).filter((_, at) => roles[at] === role).map(({ name }) => name);
+
+/**
+ * A role is never taken from another column, since arrow keys pass through every role on their way.
+ * @type {(now: State, role: string) => string}
+ */
+function clash(now, role) {
+  const names = FOR_ONE_COLUMN.includes(role) ? having(now, role) : [];
+  return names.length > 1 ? `Only one column can have the role “${ROLES[role]}”: ${names.join(" or ")}.` : "";
+}
+
+/** @type {(now: State) => string} */
+function sourceOf({ table, source, template }) {
+  const wanted = source ?? template?.source?.name ?? "";
+  return wanted === NO_SOURCE || table?.columns.some(({ name }) => name === wanted) ? wanted : "";
 }
 
 /**
- * The options that these roles stand for.
- * @type {(table: Table, roles: string[]) => Record<string, string[]>}
+ * The options that the roles stand for.
+ * @type {(now: State) => Options}
  */
-export function columnOptions(table, roles) {
-  /** @type {(role: string) => string[]} */
-  const having = (role) => table.columns.filter((_, at) => roles[at] === role).map(({ name }) => name);
-  const { genus, ...options } = Object.fromEntries(Object.keys(ROLES).map((role) => [role, having(role)]));
-  return { ...options, label: options.label.length ? [...genus, ...options.label] : [] };
+export function columnOptions(now) {
+  const { genus, ...options } = Object.fromEntries(Object.keys(ROLES).map((role) => [role, having(now, role)]));
+  const detail = [
+    !options.label.length && "Give the role “Label” to the column that names each specimen's kind.",
+    !options.features.length && "Give the role “Measurement” to at least one column.",
+    ...FOR_ONE_COLUMN.map((role) => clash(now, role)),
+  ].find(Boolean);
+  if (detail) throw new Refusal({ detail });
+  return { ...options, label: [...genus, ...options.label], source: sourceOf(now) || null };
+}
+
+/** @type {(column: Column) => HTMLElement} */
+function card(column) {
+  const choices = Object.entries({ "": "Unused", ...ROLES }).map(([role, title]) => new Option(title, role));
+  /** @type {HTMLSelectElement} */
+  const picker = element("select", { onchange: () => assign([column], picker.value) }, ...choices);
+  const remark = element("p", { className: "warning", role: "status" });
+  const label = element("label", {}, column.name, picker);
+  return element("div", { className: "role" }, label, paragraph("quiet", facts(column)), remark);
 }
 
 part(["table"], ({ table }) => {
@@ -125,28 +85,67 @@ part(["table"], ({ table }) => {
     ...rows.map(({ row, cells }) => element("tr", {}, ...[counted(row), ...cells].map((text) => cell(text)))),
   );
   byId("file-notes").replaceChildren(...noteItems(notes));
-  byId("roles").replaceChildren(
-    ...columns.map((column, at) => {
-      const choices = Object.entries({ "": "Unused", ...ROLES }).map(([role, title]) => new Option(title, role));
-      /** @type {HTMLSelectElement} */
-      const picker = element("select", { onchange: () => assign(at, picker.value) }, ...choices);
-      const remark = element("p", { className: "warning", role: "status" });
-      return element(
-        "div",
-        { className: "role" },
-        element("label", {}, column.name, picker),
-        paragraph("quiet", facts(column)),
-        remark,
-      );
-    }),
-  );
 });
 
-part(["table", "roles"], ({ table, roles }) => {
-  table?.columns.forEach((column, at) => {
-    const card = byId("roles").children[at];
-    card.setAttribute("data-role", roles[at]);
-    present(card.querySelector("select")).value = roles[at];
-    present(card.querySelector(".warning")).textContent = objection(column, roles[at], table.rows);
+part(["table"], ({ table }) => {
+  const { columns = [], features = [] } = table ?? {};
+  /** @type {(at: number) => boolean} */
+  const isOfTheFormat = (at) => features.includes(columns[at].name);
+  cards = columns.map(card);
+  byId("roles").replaceChildren(...cards.filter((_, at) => !isOfTheFormat(at)));
+  byId("coordinate-roles").replaceChildren(...cards.filter((_, at) => isOfTheFormat(at)));
+  byId("coordinate-roles").parentElement.hidden = !features.length;
+  byId("coordinate-summary").textContent = `The landmarks: ${listed(features, 4)}`;
+
+  /** @type {(wanted: Column[]) => HTMLElement[]} */
+  const choices = (wanted) => wanted.map(({ name }) => new Option(name, name));
+  const possibleSources = columns.filter((column, at) => column.distinct > 1 && !isOfTheFormat(at));
+  byId("source").replaceChildren(
+    new Option("Found by its name", ""),
+    new Option("None", NO_SOURCE),
+    ...choices(possibleSources),
+  );
+
+  const measurable = table ? likelyRange(table, state.roles) : [];
+  byId("many").hidden = columns.length - features.length <= FEW_COLUMNS;
+  byId("many-done").textContent = "";
+  ends.forEach((picker, end) => {
+    const before = columns.find(({ name }) => name === picker.value);
+    picker.replaceChildren(...choices(columns));
+    picker.value = (before ?? measurable.at(-end) ?? columns.at(-end))?.name ?? "";
   });
 });
+
+part(["table", "roles", "source", "template"], (now) => {
+  const { table, roles, template } = now;
+  table?.columns.forEach((column, at) => {
+    cards[at].setAttribute("data-role", roles[at]);
+    present(cards[at].querySelector("select")).value = roles[at];
+    const remark = [objection(column, roles[at], table.rows), clash(now, roles[at])].join(" ").trim();
+    present(cards[at].querySelector(".warning")).textContent = remark;
+  });
+  byId("source").value = sourceOf(now);
+  const unused = (table?.columns ?? [])
+    .filter(({ kind }, at) => kind === "number" && !roles[at])
+    .map(({ name }) => name);
+  byId("copied").textContent = template
+    ? `The roles and options began as those of ${template.model}, version ${template.version}.${unused.length ? ` These columns of numbers are unused: ${listed(unused)}.` : ""}`
+    : "";
+});
+
+byId("source").onchange = () => update({ source: byId("source").value });
+byId("give-roles").onclick = () => {
+  const [first, last] = ends.map(({ selectedIndex }) => selectedIndex).sort((a, b) => a - b);
+  const [{ columns }, role] = [present(state.table), byId("many-role").value];
+  const range = columns.slice(first, last + 1);
+  /** @type {(column: Column) => boolean} */
+  const isMeasured = ({ kind, counts_rows: countsRows }) => kind === "number" && !countsRows;
+  // A range may well have the label or a column of remarks in its midst.
+  const free = range.filter((_, at) => !FOR_ONE_COLUMN.includes(state.roles[first + at]));
+  const fitting = role === "features" ? free.filter(isMeasured) : free;
+  assign(fitting, role);
+  const passed = range.filter((column) => !fitting.includes(column)).map(({ name }) => name);
+  byId("many-done").textContent =
+    `${some(fitting.length, "column")} set.${passed.length ? ` Passed over: ${listed(passed)}.` : ""}`;
+  byId("many").dispatchEvent(new Event("input", { bubbles: true })); // as a change of any one role does
+};

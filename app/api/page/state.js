@@ -12,11 +12,16 @@ export const NO_VERSION = {
   map: null,
   picked: null, // a class's position
   search: "",
-  allClasses: false,
   typed: [], // the specimen to name: a text for each feature, then for each category
+  tapped: false, // whether it came from the plot
+  knownSource: false,
   answer: null,
   batch: null,
   batchResult: null,
+  wingAt: 0, // which of its wings is drawn
+  by: "", // the column that parts its count
+  count: null,
+  corrections: new Map(), // new labels, by the suspect's row among the specimens
   trial: null,
   rivals: [], // the versions to compare
   verdict: null,
@@ -27,9 +32,15 @@ export const NO_DRAFT = {
   draft: null, // the file to train on
   table: null, // its columns and first rows
   roles: [], // one for each column
+  chosenRoles: new Map(), // by the column's name
+  template: null, // the version whose roles the others follow
+  source: null,
   name: "",
   intent: null, // what to do if the name is taken
+  base: null, // the version to add to, if one was picked
   fitOptions: {},
+  review: null,
+  cancelled: false,
 };
 
 /** @type {State} */
@@ -70,9 +81,14 @@ export function update(changes) {
 /** @type {Map<Task, AbortController>} */
 const running = new Map();
 
+/** @type {{ name: Task, resolve: () => void }[]} */
+let waiting = [];
+
 /** @type {(name: Task, busy: boolean, failure: Failure | null) => void} */
 function report(name, busy, failure) {
   update({ busy: { ...state.busy, [name]: busy }, failures: { ...state.failures, [name]: failure } });
+  for (const each of waiting) if (!state.busy[each.name]) each.resolve();
+  waiting = waiting.filter((each) => state.busy[each.name]);
 }
 
 /**
@@ -94,6 +110,11 @@ export async function attempt(name, work) {
   if (controller.signal.aborted) return;
   update(changes);
   report(name, false, failure);
+}
+
+/** @type {(name: Task) => Promise<void>} */
+export function finished(name) {
+  return new Promise((resolve) => (state.busy[name] ? waiting.push({ name, resolve }) : resolve()));
 }
 
 /** @type {(...names: Task[]) => void} */

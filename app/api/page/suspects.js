@@ -1,44 +1,100 @@
-// The rows that may be misidentified, and the version's specimens to mend them in.
+// The rows that may be misidentified, and correcting or withdrawing them in a new version.
 
-import { call, versionPath } from "./api.js";
-import { byId, cell, element, numberCell, percent, present, save } from "./dom.js";
-import { attempt, part, state } from "./state.js";
+import { Refusal, train } from "./api.js";
+import { byId, confirmed, element, percent, present, some } from "./dom.js";
+import { restated } from "./options.js";
+import { listModels, load, openAndFocus } from "./place.js";
+import { abandon, attempt, part, state, update } from "./state.js";
+import { fillTable } from "./tables.js";
+
+const WITHDRAWN = ""; // as a label, it withdraws its specimen
+
+/** @type {(version: Version, suspect: Suspect) => HTMLElement} */
+function decision({ classes }, { specimen_row: row, label, likelier }) {
+  const others = classes.filter((name) => name !== label && name !== likelier);
+  const picker = element(
+    "select",
+    { ariaLabel: `What to do with row ${row}` },
+    new Option("Keep its label", label),
+    new Option(`Change to ${likelier}`, likelier),
+    new Option("Withdraw it", WITHDRAWN),
+    ...others.map((name) => new Option(`Change to ${name}`, name)),
+  );
+  picker.onchange = () => {
+    const corrections = new Map(state.corrections).set(present(row), picker.value);
+    if (picker.value === label) corrections.delete(present(row));
+    picker.classList.toggle("changed", picker.value !== label);
+    abandon("corrections");
+    update({ corrections });
+  };
+  return picker;
+}
+
+/** @type {(version: Version) => string} */
+function caption({ suspects, evaluation, data }) {
+  if (!evaluation) return "This version was not cross-validated, so none is known.";
+  if (!data.kept && !suspects.length) return "This version kept no specimens.";
+  if (!suspects.length) return "No specimen stands out as misidentified.";
+  const how = data.kept
+    ? "Your changes are saved together, as one new version."
+    : "Mend your file, and train on it again.";
+  return `The model would name these otherwise, the surest first. Look at each specimen before you change it. ${how}`;
+}
 
 part(["version"], ({ version }) => {
   if (!version) return;
   const { suspects, id, parent, data } = version;
-  /** @type {{ title: string, wanted: boolean, draw: (each: Suspect) => HTMLElement }[]} */
+  /** @type {(TableColumn<Suspect> & { wanted?: boolean })[]} */
   const possible = [
-    { title: "Row in your file", wanted: !parent, draw: (each) => numberCell(String(each.row)) },
-    { title: "Row in the download", wanted: data.kept, draw: (each) => numberCell(String(each.specimen_row ?? "–")) },
-    { title: id ?? "", wanted: Boolean(id), draw: (each) => cell(each.id ?? "") },
-    { title: "Labelled", wanted: true, draw: (each) => cell(each.label) },
-    { title: "Looks like", wanted: true, draw: (each) => cell(each.likelier) },
-    { title: "How likely", wanted: true, draw: (each) => numberCell(percent(each.probability)) },
+    { title: "Row in your file", kind: "number", wanted: !parent, of: (each) => String(each.row) },
+    { title: "Row in the download", kind: "number", wanted: data.kept, of: (each) => String(each.specimen_row ?? "–") },
+    { title: id ?? "", wanted: Boolean(id), of: (each) => each.id ?? "" },
+    { title: "Labelled", of: (each) => each.label },
+    { title: "Looks like", of: (each) => each.likelier },
+    { title: "How likely", kind: "number", of: (each) => percent(each.probability) },
+    { title: "", wanted: data.kept, of: (each) => (each.specimen_row ? decision(version, each) : "") },
   ];
-  const columns = possible.filter(({ wanted }) => wanted);
-  const headings = columns.map(({ title }) =>
-    element("th", { className: /^(Row in|How)/.test(title) ? "number" : "" }, title),
+  fillTable(
+    byId("suspects"),
+    possible.filter(({ wanted = true }) => wanted),
+    suspects,
   );
   byId("suspects").parentElement.hidden = !suspects.length;
-  present(byId("suspects").tHead).replaceChildren(element("tr", {}, ...headings));
-  byId("suspects").tBodies[0].replaceChildren(
-    ...suspects.map((each) => element("tr", {}, ...columns.map(({ draw }) => draw(each)))),
-  );
-  const mend = id
-    ? "Mend a label by adding the row again with the same id."
-    : "Mend the labels in the download, and train on that.";
-  byId("suspects-caption").textContent = suspects.length
-    ? `The model would name these otherwise, the surest first. Look at each specimen before you change it. ${mend}`
-    : version.evaluation
-      ? "No specimen stands out as misidentified."
-      : "This version was not cross-validated, so none is known.";
-  byId("download").hidden = !data.kept;
+  byId("suspects-caption").textContent = caption(version);
 });
 
-byId("download").onclick = () =>
-  attempt("suspects", async (signal) => {
-    const version = present(state.version);
-    const response = await call("GET", `${versionPath(version)}/specimens`, { signal });
-    save(await response.blob(), `${version.model}-${version.version}-specimens.csv`);
+part(["corrections", "busy"], ({ corrections, busy }) => {
+  const save = byId("save-corrections");
+  save.hidden = !corrections.size;
+  save.textContent = `Save ${some(corrections.size, "change")} as a new version`;
+  byId("suspect-controls").disabled = Boolean(busy.corrections);
+  byId("correcting").textContent = busy.corrections ? "Training the new version…" : "";
+});
+
+/** @type {(version: Version, corrections: Map<number, string>, signal: AbortSignal) => Promise<Version | null>} */
+async function corrected({ model, version, label, parent, held_back: heldBack }, corrections, signal) {
+  const rows = [...corrections].map(([row, name]) => ({ specimen_row: row, [label]: name }));
+  const file = new File([JSON.stringify(rows)], "corrections.json");
+  const live = (await listModels(signal)).find(({ name }) => name === model)?.live;
+  // A correction of an older version must not displace the live one, and with it the rows added since.
+  const mayGoLive = version === live || (Boolean(heldBack) && parent === live);
+  const options = { model, add_to: version, comment: `${some(rows.length, "suspect")} corrected or withdrawn` };
+  try {
+    return await train(file, { ...options, promote: mayGoLive ? null : false }, () => {}, signal);
+  } catch (error) {
+    if (!(error instanceof Refusal && error.review)) throw error;
+    const doubts = error.review.findings.map(({ detail }) => restated(detail)).join(" ");
+    const goesOn = await confirmed("Save these changes all the same?", doubts, "Go on anyway");
+    return goesOn ? train(file, { ...options, promote: true }, () => {}, signal) : null;
+  }
+}
+
+byId("save-corrections").onclick = () => {
+  const [version, { corrections }, before] = [present(state.version), state, location.hash];
+  attempt("corrections", async (signal) => {
+    const made = await corrected(version, corrections, signal);
+    if (!made) return;
+    if (location.hash === before) openAndFocus(made.model, made.version);
+    else load();
   });
+};

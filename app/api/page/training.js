@@ -1,179 +1,75 @@
-// Training a model on a file, or adding a file to one.
+// Running the form's training. A file that would change a live model is reviewed first.
 
-import { Refusal, call, fetchJson, train } from "./api.js";
-import { button, byId, listed, present, setValue } from "./dom.js";
-import { fileSlot } from "./files.js";
-import { optionField, showOptions } from "./options.js";
+import { Refusal, call, dryRun, train } from "./api.js";
+import { bringIntoView, button, byId, present } from "./dom.js";
+import { isAdding, reconsider, taken, trainingOptions } from "./draft.js";
 import { listModels, openAndFocus } from "./place.js";
-import { absentColumns, columnOptions, likelyRoles } from "./roles.js";
-import { NO_DRAFT, abandon, attempt, part, state, update } from "./state.js";
+import { reviewContent } from "./review.js";
+import { NO_DRAFT, abandon, attempt, finished, part, state, update } from "./state.js";
 
-const FURTHER = [
-  "comment",
-  "basis",
-  "regularization",
-  "tolerance",
-  "folds",
-  "class_weight",
-  "missing",
-  "keep_specimens",
-];
-
-const MEANT_BY_REPLACING = ["other_columns", "lacks_classes", "fewer_specimens"];
-
-/** The last training again, past its review. */
-let goOnAnyway = () => {};
-
-/** @type {(now: State) => ModelEntry | undefined} */
-const taken = ({ models, name }) => models?.find((model) => model.name === name);
 /** @type {(now: State) => boolean} */
-const isAdding = (now) => Boolean(taken(now)) && now.intent === "add";
+const needsReview = (now) => Boolean(taken(now)) && (now.intent === "add" || now.intent === "replace");
 
-/**
- * Empty where the file's name has no Latin letter or digit, so that the person has to give one.
- * @type {(file: File) => string}
- */
-function nameFrom(file) {
-  const stem = file.name
-    .replace(/(-\d+-specimens)?\.[^.]*$/, "")
-    .normalize("NFKD")
-    .toLowerCase();
-  return (
-    stem
-      .replace(/\p{M}/gu, "")
-      .match(/[a-z0-9]+(?:-[a-z0-9]+)*/g)
-      ?.join("_")
-      .slice(0, 64) ?? ""
-  );
-}
-
-/**
- * A table that takes the roles of the version on show, as its download does, takes these choices too.
- * @type {(table: Table) => Options}
- */
-function keptOptions(table) {
-  const { version } = state;
-  if (!version || version.synthetic || absentColumns(table, version).length) return {};
-  const { class_weight: weight, missing } = version.options;
-  return { class_weight: weight === "balanced" ? weight : null, missing: missing === "skip" ? missing : null };
-}
-
-fileSlot("draft", {
-  prompt: "Drop labelled specimens here: CSV, Excel, Parquet, JSON or TPS",
-  inSight: ["header_row"],
-  forget(isNewFile, file) {
-    abandon("training");
-    if (!isNewFile) return {};
-    if (isAdding(state)) return {};
-    const wasTyped = state.name && state.name !== (state.draft && nameFrom(state.draft.file));
-    return { name: wasTyped ? state.name : nameFrom(file), intent: null };
-  },
-  async use(draft, signal) {
-    const table = await fetchJson("POST", "columns", { file: draft.file, options: draft.options, signal });
-    /** @type {(each: Table | null) => string} */
-    const names = (each) => String(each?.columns.map(({ name }) => name));
-    const isSame = names(table) === names(state.table);
-    const roles = isSame ? state.roles : likelyRoles(table, state.version);
-    const fitOptions = isSame || isAdding(state) ? state.fitOptions : { ...keptOptions(table), ...state.fitOptions };
-    return { table, roles, fitOptions, draft: { ...draft, sheets: table.sheets } };
-  },
-});
-
-/** @type {(describe: (signal: AbortSignal) => Promise<[File, Options]>) => void} */
-function start(describe) {
+/** @type {(work: (signal: AbortSignal) => Promise<Changes | void>) => void} */
+function start(work) {
   if (state.busy.training) return;
-  attempt("training", async (signal) => {
+  attempt("training", (signal) => {
     // With no model the form is in sight unopened, and would vanish if one appeared meanwhile.
-    update({ trainingOpen: true, progress: { stage: "sending", fraction: 0 } });
-    const [file, options] = await describe(signal);
+    update({ trainingOpen: true, review: null, cancelled: false, progress: { stage: "sending", fraction: 0 } });
+    return work(signal);
+  });
+}
+
+/** @type {(file: File, options: Options, signal: AbortSignal) => Promise<Changes | void>} */
+async function fit(file, options, signal) {
+  try {
     const version = await train(file, options, (progress) => update({ progress }), signal);
     update({ trainingOpen: false, ...NO_DRAFT });
     openAndFocus(version.model, version.version);
-  });
-}
-
-/**
- * Replacing is meant to change the columns and the size, but no slip in the rows is meant.
- * @type {(file: File, options: Options, signal: AbortSignal) => Promise<void>}
- */
-async function refuseSlips(file, options, signal) {
-  const response = await call("POST", "train", { file, options: { ...options, dry_run: true }, signal });
-  /** @type {{ review: Review }} */
-  const { review } = await response.json();
-  const slip = review.findings.find(({ kind, stops }) => stops && !MEANT_BY_REPLACING.includes(kind));
-  if (slip) throw new Refusal({ detail: slip.detail, status: 409, review });
-}
-
-function trainDraft(addTo = "live", anyway = false) {
-  start(async (signal) => {
-    await listModels(signal); // the name may have been taken since the page was drawn
-    const { table, roles, name, intent, fitOptions } = state;
-    const draft = present(state.draft);
-    /** @type {(detail: string) => Promise<never>} */
-    const refuse = (detail) => Promise.reject(new Refusal({ detail }));
-    const options = { model: name, ...draft.options, ...fitOptions };
-    if (taken(state) && !intent) return refuse(`There is a model ${name} already. Choose what to do with it.`);
-    if (isAdding(state)) return [draft.file, { ...options, add_to: addTo, promote: anyway || null }];
-    const columns = columnOptions(present(table), roles);
-    if (!columns.label.length) return refuse("Give the role “Label” to the column that names each specimen's kind.");
-    if (!columns.features.length) return refuse("Give the role “Measurement” to at least one column.");
-    const promote = taken(state) ? intent === "replace" : null;
-    if (promote && !anyway) await refuseSlips(draft.file, { ...options, ...columns, promote }, signal);
-    return [draft.file, { ...options, ...columns, promote }];
-  });
-  goOnAnyway = () => trainDraft(addTo, true);
-}
-
-/**
- * A refusal, and the ways out that it offers, were about the choice before.
- * @type {(changes: Changes) => void}
- */
-function choose(changes) {
-  update(changes);
-  abandon("training");
-}
-
-/** @type {(changes: Changes) => void} */
-function openTraining(changes) {
-  if (!state.busy.training) {
-    abandon("draft", "training");
-    update({ trainingOpen: true, ...NO_DRAFT, ...changes });
+  } catch (error) {
+    // The model has changed since the file was reviewed.
+    if (error instanceof Refusal && error.review) return { review: { found: error.review, file, options } };
+    throw error;
   }
-  byId("training-title").focus();
 }
 
-part(["models", "trainingOpen", "name", "intent", "table", "version", "busy", "failures"], (now) => {
-  const { models, name, intent, table, busy, failures } = now;
-  const existing = taken(now);
-  byId("training").hidden = !now.trainingOpen && models?.length !== 0;
-  byId("open-training").hidden = byId("close-training").hidden = !models?.length;
-  byId("training-title").textContent = isAdding(now) ? `Add specimens to ${name}` : "Train from a file";
-  byId("training-form").hidden = !table || Boolean(failures.draft);
-  byId("columns").hidden = isAdding(now);
-  const absent = isAdding(now) && table && now.version?.model === name ? absentColumns(table, now.version) : [];
-  byId("absent").textContent = absent.length
-    ? `This file seems to lack columns that ${name} needs: ${listed(absent)}.`
-    : "";
-  setValue(byId("model-name"), name);
-  byId("intent").hidden = byId("intent").disabled = !existing;
-  byId("taken").textContent = `There is a model ${name} already. What should this file do?`;
-  for (const radio of byId("intent").querySelectorAll("input")) radio.checked = radio.value === intent;
-  byId("train").textContent = isAdding(now) ? "Add and train" : "Train";
-  byId("train").disabled = Boolean(busy.draft);
-  byId("training-controls").disabled =
-    byId("use-demo").disabled =
-    byId("close-training").disabled =
-      Boolean(busy.training);
-  const parents = (failures.training?.error.remedies ?? []).filter(
-    ({ option, value }) => option === "add_to" && value !== "live",
-  );
-  byId("parents").replaceChildren(
-    ...parents.map(({ value }) => button(`Add to version ${value}`, () => trainDraft(present(value)))),
-    failures.training?.error.review ? button("Go on anyway", goOnAnyway) : "",
-  );
+function submit() {
+  start(async (signal) => {
+    await finished("draft"); // the file may be being read again, with an option that was just typed
+    if (state.failures.draft) return;
+    await listModels(signal); // the name may have been taken since the page was drawn
+    const [{ file }, options] = [present(state.draft), trainingOptions(state)];
+    if (!needsReview(state)) return fit(file, { ...options, promote: taken(state) ? false : null }, signal);
+    update({ progress: { stage: "reviewing", fraction: 0 } });
+    return { review: { found: await dryRun(file, options, signal), file, options } };
+  });
+}
+
+/** @type {(promote: boolean | null) => void} */
+function goOn(promote) {
+  const { file, options } = present(state.review);
+  start((signal) => fit(file, { ...options, promote }, signal));
+}
+
+part(["models", "name", "intent", "review", "busy", "cancelled"], (now) => {
+  byId("train").textContent = needsReview(now) ? "Review the file" : "Train";
+  byId("train").hidden = Boolean(now.review);
+  for (const id of /** @type {const} */ (["training-controls", "use-demo", "close-training", "clear-training"]))
+    byId(id).disabled = Boolean(now.busy.training);
+  byId("cancelled").textContent = now.cancelled ? "The training was cancelled. The form is as you left it." : "";
 });
 
-part(["fitOptions"], ({ fitOptions }) => showOptions(byId("further"), fitOptions));
+part(["failures"], ({ failures }) => {
+  const remedies = failures.training?.error.remedies ?? [];
+  const bases = remedies.flatMap(({ option, value }) => (option === "add_to" && Number(value)) || []);
+  /** @type {(base: number) => HTMLElement} */
+  const offer = (base) =>
+    button(`Add to version ${base}`, () => {
+      update({ base });
+      submit();
+    });
+  byId("parents").replaceChildren(...bases.sort((a, b) => a - b).map(offer));
+});
 
 part(["progress", "busy"], ({ progress, busy }) => {
   const box = byId("progress");
@@ -186,23 +82,40 @@ part(["progress", "busy"], ({ progress, busy }) => {
   byId("fraction").value = progress.fraction;
 });
 
-/** @type {(name: string) => (value: Options[string]) => void} */
-const setOption = (name) => (value) => update({ fitOptions: { ...state.fitOptions, [name]: value } });
-byId("further").append(...FURTHER.map((name) => optionField(name, setOption(name))));
-byId("open-training").onclick = () => openTraining({});
-byId("add-specimens").onclick = () => openTraining({ name: present(state.model).name, intent: "add" });
-byId("close-training").onclick = () => {
-  update({ trainingOpen: false });
-  byId("open-training").focus();
-};
-byId("model-name").oninput = () => choose({ name: byId("model-name").value, intent: null });
-for (const radio of byId("intent").querySelectorAll("input")) radio.onchange = () => choose({ intent: radio.value });
+part(["review"], (now) => {
+  byId("review").hidden = !now.review;
+  if (!now.review) return;
+  const { found } = now.review;
+  const stops = found.findings.some((finding) => finding.stops);
+  byId("review-content").replaceChildren(...reviewContent(found));
+  byId("review-outcome").textContent = [
+    found.findings.length ? "Nothing is stored yet." : "Nothing in it looks doubtful.",
+    stops && "If you go on anyway, the new version goes live whatever its accuracy.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+  byId("go-on").textContent = stops ? "Go on anyway" : isAdding(now) ? "Add and train" : "Replace and train";
+  byId("go-on").className = stops ? "" : "primary";
+  byId("go-on").onclick = () => goOn(stops || !isAdding(now) || null);
+  byId("go-beside").hidden = !stops;
+  byId("review").focus({ preventScroll: true });
+  requestAnimationFrame(() => bringIntoView(byId("review"))); // once the progress bar above it has gone
+});
+
 byId("training-form").onsubmit = (event) => {
   event.preventDefault();
-  trainDraft();
+  submit();
 };
-// The second click of a double click may land here, once the page has scrolled.
-byId("cancel").onclick = ({ detail: clicks }) => clicks < 2 && abandon("training");
+byId("go-beside").onclick = () => goOn(false);
+byId("go-back").onclick = () => {
+  reconsider();
+  byId("train").focus();
+};
+byId("cancel").onclick = ({ detail: clicks }) => {
+  if (clicks > 1) return; // the second of a double click, which lands here once the page has scrolled
+  abandon("training");
+  update({ cancelled: true });
+};
 byId("use-demo").onclick = () =>
-  start(async () => [new File([await (await call("GET", "static/demo.csv")).blob()], "demo.csv"), {}]);
-addEventListener("beforeunload", (event) => state.busy.training && event.preventDefault());
+  start(async (signal) => fit(new File([await (await call("GET", "static/demo.csv")).blob()], "demo.csv"), {}, signal));
+addEventListener("beforeunload", (event) => (state.busy.training || state.busy.corrections) && event.preventDefault());

@@ -1,22 +1,10 @@
 // The table of a model's versions: showing, promoting and deleting them.
 
 import { call, fetchJson, versionPath } from "./api.js";
-import {
-  badge,
-  button,
-  byId,
-  cell,
-  confirmed,
-  counted,
-  element,
-  listed,
-  numberCell,
-  percent,
-  present,
-  withUnit,
-} from "./dom.js";
-import { listVersions, openAfter, openAndFocus } from "./place.js";
+import { badge, button, byId, confirmed, counted, listed, percent, present, withUnit } from "./dom.js";
+import { entriesOf, entryOf, listVersions, openAfter, openAndFocus } from "./place.js";
 import { attempt, part, state } from "./state.js";
+import { fillTable } from "./tables.js";
 
 /** @type {(entry: VersionEntry) => string[]} */
 const inputsOf = (entry) => [...entry.features.map(withUnit), ...entry.categories];
@@ -30,12 +18,9 @@ export function promote({ model, version }, task) {
     // Asked anew, since another may have gone live since the page was drawn.
     const { models } = await fetchJson("GET", "models", { signal });
     const live = models.find(({ name }) => name === model)?.live;
-    /** @type {(number: number) => Promise<VersionEntry | undefined>} */
-    const entry = async (number) => {
-      const options = { limit: 1, before: number + 1 };
-      return (await fetchJson("GET", `models/${model}/versions`, { options, signal })).versions[0];
-    };
-    const [now, next] = live ? await Promise.all([entry(live), entry(version)]) : [];
+    const [[now], [next]] = live
+      ? await Promise.all([live, version].map((each) => entryOf(model, each, signal)))
+      : [[], []];
     const breaks = now && next && String([now.label, ...inputsOf(now)]) !== String([next.label, ...inputsOf(next)]);
     /** @type {(each: VersionEntry) => string} */
     const role = (each) => `names “${each.label ?? "a class"}” from ${listed(inputsOf(each))}`;
@@ -47,14 +32,26 @@ export function promote({ model, version }, task) {
   });
 }
 
-/** @type {(model: string, version: number) => Promise<void>} */
-async function deleteVersion(model, version) {
-  const consequence = "Its specimens are deleted with it. This cannot be undone.";
-  if (!(await confirmed(`Delete version ${version} of ${model}?`, consequence, "Delete the version"))) return;
-  attempt("versions", () => {
+/** @type {(model: string, version: number, task: Task) => void} */
+function remove(model, version, task) {
+  attempt(task, () => {
     const shown = state.version?.model === model ? state.version.version : null;
     return openAfter(call("DELETE", versionPath({ model, version })), model, shown === version ? null : shown);
   });
+}
+
+/** @type {(model: string, version: number) => Promise<void>} */
+async function deleteVersion(model, version) {
+  const consequence = "Its specimens are deleted with it. This cannot be undone.";
+  if (await confirmed(`Delete version ${version} of ${model}?`, consequence, "Delete the version"))
+    remove(model, version, "versions");
+}
+
+/** @type {(heldBack: Version) => Promise<void>} */
+export async function discard({ model, version }) {
+  const consequence = "It is deleted, with the rows that came with it. The live version stays as it is.";
+  if (await confirmed(`Discard version ${version} of ${model}?`, consequence, "Discard the version"))
+    remove(model, version, "promotion");
 }
 
 async function deleteModel() {
@@ -65,29 +62,44 @@ async function deleteModel() {
   attempt("versions", () => openAfter(call("DELETE", `models/${name}`)));
 }
 
-/** @type {(entry: VersionEntry, model: Model, shown?: number) => HTMLElement} */
-function row(entry, { name, live }, shown) {
-  const number = entry.version;
-  const makeLive = button(
-    live !== null && number < live && !entry.held_back ? `Roll back to ${number}` : `Promote ${number}`,
-    () => promote({ model: name, version: number }, "versions"),
-  );
-  const remarks = [
-    entry.held_back && !entry.live && "Held back",
-    entry.parent && `Added to ${entry.parent}`,
-    entry.comment,
+/** @type {(model: Model) => TableColumn<VersionEntry>[]} */
+function columnsFor({ name, live }) {
+  /** @type {(entry: VersionEntry) => HTMLElement} */
+  const makeLive = ({ version, held_back: heldBack }) =>
+    button(live !== null && version < live && !heldBack ? `Roll back to ${version}` : `Promote ${version}`, () =>
+      promote({ model: name, version }, "versions"),
+    );
+  /** @type {(entry: VersionEntry) => string} */
+  const remarks = (entry) =>
+    [entry.held_back && !entry.live && "Held back", entry.parent && `Added to ${entry.parent}`, entry.comment]
+      .filter(Boolean)
+      .join(" · ");
+  /** @type {(entry: VersionEntry) => string} */
+  const trained = (entry) => new Date(entry.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  return [
+    {
+      title: "Version",
+      kind: "act",
+      of: ({ version }) => button(`Show ${version}`, () => openAndFocus(name, version)),
+    },
+    {
+      title: "Live",
+      kind: "act",
+      of: (entry) => (entry.damaged ? "Damaged" : entry.live ? badge("live") : makeLive(entry)),
+    },
+    { title: "Held-out accuracy", kind: "number", of: (entry) => percent(entry.accuracy) },
+    { title: "Rows", kind: "number", of: (entry) => counted(entry.rows) },
+    { title: "Classes", kind: "number", of: (entry) => counted(entry.class_count) },
+    { title: "Takes", kind: "wide", of: (entry) => listed(inputsOf(entry), 4) },
+    { title: "Remarks", kind: "wide", of: remarks },
+    { title: "Trained", of: trained },
+    {
+      title: "",
+      kind: "act",
+      of: ({ version, live: isLive }) =>
+        isLive ? "" : button(`Delete ${version}`, () => deleteVersion(name, version)),
+    },
   ];
-  return element(
-    "tr",
-    { ariaCurrent: String(number === shown) },
-    cell(button(`Show ${number}`, () => openAndFocus(name, number))),
-    cell(entry.damaged ? "Damaged" : entry.live ? badge("live") : makeLive),
-    ...[percent(entry.accuracy), counted(entry.rows), counted(entry.class_count)].map(numberCell),
-    element("td", { className: "wide" }, listed(inputsOf(entry), 4)),
-    element("td", { className: "wide" }, remarks.filter(Boolean).join(" · ")),
-    cell(new Date(entry.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })),
-    cell(entry.live ? "" : button(`Delete ${number}`, () => deleteVersion(name, number))),
-  );
 }
 
 // Not while the version loads, which would push the buttons away from under the pointer.
@@ -97,8 +109,10 @@ part(["model", "busy"], ({ model, busy }) => {
 
 part(["model", "version"], ({ model, version }) => {
   byId("older").hidden = !model?.hasOlder;
-  const rows = model?.versions.map((entry) => row(entry, model, version?.version));
-  byId("versions").replaceChildren(...(rows ?? []));
+  const entries = model ? entriesOf(model) : [];
+  fillTable(byId("versions"), model ? columnsFor(model) : [], entries).forEach((row, at) => {
+    row.ariaCurrent = String(entries[at].version === version?.version);
+  });
 });
 
 byId("older").onclick = () =>

@@ -1,0 +1,31 @@
+// Tables of results. On a phone each row wraps, and each cell then bears its column's title.
+
+import { element } from "./dom.js";
+
+/**
+ * A name such as Lucilia_eximia may break at its underscore, as it would at a space.
+ * @type {(text: string) => Content[]}
+ */
+const breakable = (text) =>
+  text.split(/(?<=_)/).flatMap((piece, at) => (at ? [element("wbr", {}), piece] : piece || []));
+
+/** @type {<T>(table: HTMLTableElement, columns: TableColumn<T>[], items: T[]) => HTMLElement[]} */
+export function fillTable(table, columns, items) {
+  const headings = columns.map(({ title, kind = "" }) => element("th", { className: kind }, title));
+  const rows = items.map((item) => {
+    const cells = columns.map(({ title, kind = "", of }) => {
+      const content = of(item);
+      const cell = element(
+        "td",
+        { className: kind },
+        ...(typeof content === "string" ? breakable(content) : [content]),
+      );
+      cell.dataset.title = title;
+      return cell;
+    });
+    return element("tr", {}, ...cells);
+  });
+  table.classList.add("wrapping");
+  table.replaceChildren(element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows));
+  return rows;
+}
