@@ -35,7 +35,8 @@ from wingspan.schemas.options import (
 from wingspan.schemas.review import DryRun, Review
 from wingspan.schemas.version import StoredVersion, Version, timestamp
 from wingspan.svm import Asked
-from wingspan.tables import Queries, open_upload, read_queries, to_queries
+from wingspan.tables import Queries, open_upload, read_queries
+from wingspan.tables.queries import frame_queries
 from wingspan.tables.readers.frame import read_frame
 from wingspan.tables.table import check_rows
 
@@ -88,7 +89,7 @@ class Model:
         """Test the model on labelled specimens. Those that it was trained on are left out, if it has them."""
         parsed = _local_options(EvaluateOptions, options, "model", "version")
         named = parsed.model_copy(update={"model": self._stored.model})
-        found = evaluate(*to_payload(data, labels), named, [(self._stored, self._specimens)], self._limits)
+        found = evaluate(*to_payload(data, labels), named, [(self._predictor, self._specimens)], self._limits)
         warn_of(found.shift)
         return found
 
@@ -101,7 +102,7 @@ class Model:
         if is_frame(data) and labels is None and not (options.sheet or options.header_row):
             table = read_frame(data)  # with no detour through Parquet
             check_rows(len(table.row_numbers), self._limits)
-            return to_queries(table, spec, options, options.id, options.known_source)
+            return frame_queries(table, spec, options)
         return read_queries(
             open_upload(*to_payload(data, labels), options),
             spec,

@@ -94,14 +94,13 @@ class Service:
     async def evaluate(
         self, body: Body, content_type: str, options: EvaluateOptions, slot: Slot
     ) -> Assessment:
-        def contender(number: int | None) -> Contender:
-            # Its own confusion matrix is not needed, and can be most of what the worker would be sent.
-            version = self.registry.read(options.model, number).model_copy(update={"evaluation": None})
-            return version, self.store.specimens(options.model, version.version)
+        async def contender(number: int | None) -> Contender:
+            predictor = await self.registry.predictor(options.model, number)
+            return predictor, await asyncio.to_thread(self.store.specimens, options.model, predictor.version)
 
         numbers: Iterable[int | None] = dict.fromkeys(options.version) or [None]
         with spooled(body) as file:
-            contenders = [await asyncio.to_thread(contender, number) for number in numbers]
+            contenders = [await contender(number) for number in numbers]
             size = max(size_of(body), sum(len(rows or b"") for _, rows in contenders))
             job = partial(jobs.evaluate, content_type, options, contenders)
             return await self._by_work(

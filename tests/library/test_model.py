@@ -238,3 +238,18 @@ def test_options_of_a_store_are_refused_in_process():
 def test_every_option_is_a_typed_argument(kind, typed, method):
     named = inspect.signature(method).parameters.keys() & kind.model_fields.keys()
     assert typed.__annotations__.keys() - {"idempotency_key", "progress"} | named == kind.model_fields.keys()
+
+
+@pytest.mark.parametrize("cell", [5.0, 5, -1.0, 999.0, np.nan, np.inf, 1e300, "5"])
+@pytest.mark.parametrize("name", ["wing_span [cm]", "Wing span (mm)"])
+def test_the_quick_way_for_frames_gives_what_a_file_gets(cell, name, tmp_path):
+    def outcome(data):
+        try:
+            return trained.predict(data).to_pandas().drop(columns="row")
+        except wingspan.InvalidInput as error:
+            return pd.DataFrame([error.code])
+
+    trained = wingspan.train(wingspan.DEMO_CSV, basis="log", regularization=0.01)
+    frame = pd.DataFrame({name: [cell, *[4.5] * 7], "weight": 0.4, "remark": "x"})
+    frame.to_csv(tmp_path / "frame.csv", index=False)
+    pd.testing.assert_frame_equal(outcome(frame), outcome(tmp_path / "frame.csv"))

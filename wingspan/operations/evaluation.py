@@ -16,7 +16,6 @@ from wingspan.schemas.assessment import Assessment, Comparison, VersionFigures
 from wingspan.schemas.catch import Shift
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import EvaluateOptions
-from wingspan.schemas.version import StoredVersion
 from wingspan.svm.grouping.groups import groups_of, joined
 from wingspan.tables import (
     Collection,
@@ -33,13 +32,13 @@ from wingspan.tables.queries import Queries, from_new_source
 from wingspan.tables.readers import read_table
 from wingspan.tables.table import Table
 
-Contender = tuple[StoredVersion, bytes | None]  # with its specimens, if it kept them
+Contender = tuple[Predictor, bytes | None]  # with its specimens, if it kept them
 
 
 class _Reading(NamedTuple):
     """The table as one version takes it."""
 
-    version: StoredVersion
+    version: Predictor
     rows: Collection
     seen: Ints  # row numbers
 
@@ -86,9 +85,8 @@ def evaluate(
     )
 
 
-def _spec(version: StoredVersion, options: EvaluateOptions) -> ColumnSpec:
-    own = ColumnSpec.from_version(version, labelled=True)
-    return replace(own, label=LABEL_JOINER.join(options.label) or own.label)
+def _spec(version: Predictor, options: EvaluateOptions) -> ColumnSpec:
+    return replace(version.spec, labelled=True, label=LABEL_JOINER.join(options.label) or version.spec.label)
 
 
 def _read(
@@ -103,11 +101,13 @@ def _read(
     def if_there(name: str | None) -> str | None:
         return None if find_optional(table.header, name) is None else name
 
-    spec = replace(_spec(version, options), id=if_there(version.id), group=if_there(version.group))
+    spec = replace(_spec(version, options), id=if_there(version.spec.id), group=if_there(version.spec.group))
     rows = read_rows(table, spec, upload._replace(options=options), limits, trains=False).usable()
     if not kept:
         return _Reading(version, rows, rows.row_numbers[:0])
-    matches = recognise(rows.spelt_as(version.classes, version.categories), from_parquet(kept, version))
+    matches = recognise(
+        rows.spelt_as(spec.classes, spec.categories), from_parquet(kept, version.spec, version.given)
+    )
     return _Reading(version, rows, rows.row_numbers[matches.is_known])
 
 
@@ -119,7 +119,7 @@ class _Test:
         self._rows = reading.rows.row_numbers.searchsorted(fresh)
         check_scores(len(fresh), len(version.classes), "Send fewer rows.", limits)
         self._dataset = to_test_dataset(reading.rows, self._rows, version.classes, limits)
-        self._predictor = Predictor(version)
+        self._predictor = version
 
     def groups(self) -> Ints:
         return groups_of(self._dataset, self._predictor.classifier.pipeline)

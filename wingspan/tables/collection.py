@@ -86,7 +86,8 @@ class Collection:
 
 
 def _on_respelt(typed: Sequence[str], spelt: Sequence[str]) -> Iterator[str]:
-    pairs = [pair for pair in zip(map(tidy, typed), map(tidy, spelt), strict=True) if pair[0] != pair[1]]
+    changed = ((tidy(old), tidy(new)) for old, new in zip(typed, spelt, strict=True) if old != new)
+    pairs = [pair for pair in changed if pair[0] != pair[1]]
     if pairs:
         shown = listing((" as ".join(map(quote, pair)) for pair in pairs), len(pairs), 5)
         yield f"The model keeps its own spellings, and read {shown}."

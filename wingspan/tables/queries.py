@@ -9,13 +9,14 @@ import numpy as np
 from wingspan.arrays import Bools, Floats, Ints
 from wingspan.media import JSON
 from wingspan.schemas.limits import Limits
-from wingspan.schemas.options import FileOptions
+from wingspan.schemas.options import FileOptions, PredictOptions
 from wingspan.tables.cleaning.categories import on_unknown_values, value_numbers
 from wingspan.tables.cleaning.coordinates import gaps_that_count, with_scale
 from wingspan.tables.cleaning.labels import Labels, read_spellings, spelling_key
 from wingspan.tables.cleaning.measurements import Measurements
 from wingspan.tables.cleaning.names import find_named, find_optional, find_source
 from wingspan.tables.columns import ListColumn
+from wingspan.tables.plain import plain_columns
 from wingspan.tables.readers import read_table, samples
 from wingspan.tables.spec import ColumnSpec
 from wingspan.tables.table import Table, check_area
@@ -77,6 +78,16 @@ def read_queries(
     queries = to_queries(table, spec, options, id_column, known_source)
     queries.table = table if keep_cells else None
     return queries
+
+
+def frame_queries(table: Table, spec: ColumnSpec, options: PredictOptions) -> Queries:
+    if (
+        not (spec.categories or options.na or options.id)
+        and (plain := plain_columns(table, spec)) is not None
+    ):
+        new_source = from_new_source(None, len(plain), spec, options.known_source)
+        return Queries(plain, {}, table.row_numbers, from_file=True, new_source=new_source)
+    return to_queries(table, spec, options, options.id, options.known_source)
 
 
 def to_queries(

@@ -1,12 +1,12 @@
 """A version's own rows: stored as Parquet, and handed back as CSV."""
 
 import io
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
-from wingspan.schemas.version import StoredVersion
 from wingspan.tables.cleaning.ids import blank_placeholders
 from wingspan.tables.cleaning.labels import Labels
 from wingspan.tables.collection import FIRST_ROW, Collection
@@ -27,20 +27,21 @@ def to_parquet(collection: Collection) -> bytes:
     return file.getvalue()
 
 
-def from_parquet(stored: bytes, version: StoredVersion) -> Collection:
-    frame, spec = pl.read_parquet(stored), ColumnSpec.from_version(version, labelled=True)
+def from_parquet(stored: bytes, spec: ColumnSpec, given: Mapping[str, Any]) -> Collection:
+    """`spec` and `given` are the version's."""
+    frame = pl.read_parquet(stored)
     width, texts = len(spec.features), {}
     values = np.empty((len(frame), width + len(spec.categories)), order="F")
     values[:, :width] = frame[:, :width].to_numpy()
     for column in frame.get_columns()[width:]:
         spellings, codes = SeriesColumn(column).distinct()
         empty = [code for code, text in enumerate(spellings) if not text]
-        literal = bool(version.given.get("literal_labels"))
+        literal = bool(given.get("literal_labels"))
         texts[column.name] = Labels(column.name, spellings, codes, empty, literal=literal)
     if spec.id:
-        blank_placeholders(texts[spec.id], texts[version.label])
+        blank_placeholders(texts[spec.id], texts[str(spec.label)])
     collection = Collection(spec, values, texts, np.arange(len(frame)) + FIRST_ROW)
-    return collection.spelt_as(version.classes, version.categories)
+    return collection.spelt_as(spec.classes, spec.categories)
 
 
 def as_csv(stored: bytes) -> bytes:

@@ -14,7 +14,7 @@ from wingspan.errors import Code, Conflict
 from wingspan.operations.review import agreement, contract, identity
 from wingspan.schemas.review import Finding, Review
 from wingspan.schemas.version import StoredVersion
-from wingspan.tables import Collection, header_key
+from wingspan.tables import Collection, ColumnSpec, header_key
 from wingspan.tables.cleaning.labels import Labels, tidy
 from wingspan.tables.merging import Changes, as_replacement
 
@@ -44,7 +44,11 @@ def of_replacement(collection: Collection, live: StoredVersion, specimens: bytes
         classes = _new(collection.labels, live.classes)
         return _all_added(len(collection), live.data.rows, classes, {}, findings)
     rows = _in_terms_of(live, collection)
-    earlier = from_parquet(specimens, live) if specimens else rows.take(np.arange(0))
+    earlier = (
+        from_parquet(specimens, ColumnSpec.from_version(live, labelled=True), live.given)
+        if specimens
+        else rows.take(np.arange(0))
+    )
     changes = as_replacement(rows, earlier)
     withdrawn = int(changes.withdrawn.sum()) if specimens else live.data.rows
     findings = [

@@ -8,6 +8,7 @@ import numpy as np
 from wingspan.arrays import Floats, Ints
 from wingspan.svm.rows import Rows
 
+FEW_POINTS = 50  # which are quickest sorted whole
 PATCH_ROWS = 300  # of each class: enough to tell how its rows lie
 
 
@@ -43,6 +44,10 @@ def nearest(points: Floats, count: int) -> Neighbours:
             within = np.arange(len(block))
             distances = squares - 2 * points[block] @ points.T + squares[block, None]
             distances[within, block] = -1  # so that a row comes before its copies
+            if len(points) <= FEW_POINTS:
+                found = distances.argsort(axis=1, kind="stable")[:, :count]
+                yield found, np.maximum(distances[within[:, None], found], 0)
+                continue
             found = np.empty((len(block), min(count, len(points))), np.intp)
             least = np.empty(found.shape)
             for rank in range(found.shape[1]):  # quicker than a partition, for so few

@@ -73,10 +73,12 @@ def _by_taxon(groups: dict[str, dict[int, int]], texts: Sequence[str]) -> dict[s
 def spelt_like(values: Sequence[str], texts: Sequence[str]) -> list[int | None]:
     """Which of a version's classes, or of a category's values, each text is, by its spelling alone."""
     exact = {value: number for number, value in enumerate(values)}
+    if exact.keys() >= set(texts):
+        return list(map(exact.get, texts))
     keys = list(map(spelling_key, values))
     # Where training kept spellings apart, only the very one will do.
     alike = {key: number for number, key in enumerate(keys)} if len(set(keys)) == len(keys) else {}
-    return [exact.get(text, alike.get(spelling_key(text))) for text in texts]
+    return [exact[text] if text in exact else alike.get(spelling_key(text)) for text in texts]
 
 
 def positions_among(classes: Sequence[str], texts: Sequence[str]) -> list[int | None]:

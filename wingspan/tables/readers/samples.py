@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain, repeat
 from operator import itemgetter
 from typing import Any
@@ -13,11 +13,10 @@ import numpy as np
 from wingspan.arrays import Floats
 from wingspan.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
 from wingspan.schemas.limits import Limits
-from wingspan.tables.cleaning.long_tables import may_be_long
-from wingspan.tables.cleaning.names import header_key, label_parts, match_columns, split_unit
+from wingspan.tables.cleaning.names import header_key, label_parts, split_unit
 from wingspan.tables.cleaning.placeholders import PLACEHOLDERS
-from wingspan.tables.cleaning.units import without_rounding_error
 from wingspan.tables.columns import ListColumn
+from wingspan.tables.plain import plan_for
 from wingspan.tables.readers.json_columns import SPLIT, from_columns
 from wingspan.tables.readers.json_text import as_numbers, check_depth, load_json
 from wingspan.tables.spec import ColumnSpec
@@ -28,7 +27,6 @@ Sample = dict[str, Any]
 _SHAPE = 'Send {"samples": [{"wing_span": 5.1, …}, …]}: one object for each specimen, with named values.'
 _OPTIONS = "Options go in the query string, as in ?model=insects."
 _DEPTH_OF_A_SAMPLE = 3
-_MAX_CACHED_CHARACTERS = 10_000
 _KEY_ENDS = re.compile(rb'"\s*:')
 _AS_DIGITS = bytes.maketrans(b"123456789:,[-\t\r\n", b"000000000       ")
 
@@ -80,38 +78,17 @@ def plain_values(samples: list[Sample], spec: ColumnSpec) -> Floats | None:
     keys = tuple(samples[0])
     if len(samples) > 1 and len(set().union(*samples)) > len(keys):
         return None
-    if len("".join(keys)) > _MAX_CACHED_CHARACTERS:
+    if not (plan := plan_for(keys, spec)):
         return None
-    if not (plan := _plan(keys, spec)):
-        return None
-    getters, factors = plan
     cells: list[Any] = []
     try:
-        for getter in getters:
-            cells += map(getter, samples)
+        for index in plan.indices:
+            cells += map(itemgetter(keys[index]), samples)
     except KeyError:
         return None
     if (values := as_numbers(cells)) is None or not PLACEHOLDERS.isdisjoint(cells):
         return None
-    values = values.reshape(len(getters), -1).T
-    if factors is None:
-        return values
-    with np.errstate(over="ignore"):
-        values = np.where(factors == 1, values, without_rounding_error(values * factors))
-    return values if np.isfinite(values).all() else None
-
-
-@lru_cache(maxsize=256)
-def _plan(keys: tuple[str, ...], spec: ColumnSpec) -> tuple[list[Any], Floats | None] | None:
-    """None if the samples may hold an id, a source, a kind or a unit as well, or lack a scale."""
-    if (
-        spec.scale is not None
-        or not spec.optional_keys.isdisjoint(map(header_key, keys))
-        or may_be_long(keys)
-    ):
-        return None
-    indices, factors = zip(*match_columns(keys, spec.features), strict=True)
-    return [itemgetter(keys[i]) for i in indices], None if set(factors) == {1} else np.array(factors)
+    return plan.converted(values.reshape(len(plan.indices), -1).T)
 
 
 def to_table(samples: list[Sample], spec: ColumnSpec) -> Table:
