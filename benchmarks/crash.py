@@ -36,7 +36,7 @@ class Ledger:
         self.ended = set()  # models that were deleted
 
     def keep_busy(self, url, seed):
-        """Train, add, promote and delete until the server dies."""
+        """Train, add, promote and delete until the server dies. With `promote`, no review stops a table."""
         chance = random.Random(seed)
         with httpx.Client(base_url=url, timeout=120, trust_env=False) as http, suppress(httpx.TransportError):
             for _ in range(MAX_TURNS):
@@ -47,7 +47,7 @@ class Ledger:
                 self._delete(http, max(1, max(list(self.thetas)) - chance.randrange(8)))
 
     def _train(self, http, chance):
-        reply = http.post("/train?folds=0", json=samples(10, seed=chance.randrange(2**32)))
+        reply = http.post("/train?folds=0&promote=true", json=samples(10, seed=chance.randrange(2**32)))
         assert reply.status_code == 201, reply.text
         version = reply.json()
         assert version["version"] not in self.thetas, f"number {version['version']} was used twice"
@@ -55,7 +55,7 @@ class Ledger:
 
     def _add(self, http, chance):
         rows = tagged(samples(1, seed=chance.randrange(2**32)), f"{chance.random()}-")
-        reply = http.post("/train?model=season&add_to=live", json=rows)
+        reply = http.post("/train?model=season&add_to=live&promote=true", json=rows)
         assert reply.status_code == 201, reply.text
         self.added |= {row["tag"] for row in rows}
 

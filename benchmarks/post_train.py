@@ -20,7 +20,8 @@ from tests.samples import as_csv, samples
 from tests.server import Server
 
 PEER_REPEATED_ROWS = 1_000_000  # past this the peer is timed once
-SETTINGS = {"folds=0": {"folds": 0}, "defaults": {}, "none kept": {"keep_specimens": False}}
+# The second is reviewed too, against the specimens that the first stored.
+SETTINGS = ("a new model", "replacing it")
 
 
 def clusters(rows):
@@ -53,23 +54,23 @@ def measure(rows, rounds):
     standardised, table = scale(values), clusters_csv(rows)
     with tempfile.TemporaryDirectory() as store, Server(store) as server:
 
-        def train(**options):
-            version = server.train(table, **options)
+        def train(model):
+            version = server.train(table, model=model)
             assert version["converged"] and version["data"]["rows"] == rows
 
         first = seconds_of(server.train, as_csv(samples()))
         timings = {name: [] for name in ("LinearSVC", *SETTINGS)}
-        for _ in range(rounds):
+        for at in range(rounds):
             if rows <= PEER_REPEATED_ROWS or not timings["LinearSVC"]:
                 timings["LinearSVC"].append(seconds_of(LinearSVC().fit, standardised, labels))
-            for name, options in SETTINGS.items():
-                timings[name].append(seconds_of(train, **options))
+            for name in SETTINGS:
+                timings[name].append(seconds_of(train, f"model-{at}"))
         memory = peak_gigabytes(server)
     medians = {name: median(measured) for name, measured in timings.items()}
     print(f"\n{rows:,} rows, {len(table) / 1e6:.0f} MB; peak memory {memory:.2f} GB")
     print(f"  a server's first training (90 rows), which starts the worker: {first:.2f} s")
     for name, seconds in medians.items():
-        print(f"  {name:10} {seconds:7.3f} s {medians['LinearSVC'] / seconds:6.2f} ×")
+        print(f"  {name:12} {seconds:7.3f} s {medians['LinearSVC'] / seconds:6.2f} ×")
     return medians
 
 

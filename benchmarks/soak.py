@@ -1,4 +1,4 @@
-"""Predictions among changes, large files and clients that dawdle: python -m benchmarks.soak
+"""Predictions among changes, counts, large files and clients that dawdle: python -m benchmarks.soak
 
 Fails on any failed request, on scores that are not those of the version named, on growing memory, or on
 temporary files that pile up. Then it times small requests beside the largest prediction that is allowed.
@@ -37,7 +37,7 @@ class Soak:
         self.stop = threading.Event()
 
     def train(self, seed):
-        version = self.server.train(as_csv(samples(100, seed)), basis="linear")
+        version = self.server.train(as_csv(samples(100, seed)), basis="linear", promote=True)
         self.thetas[version["version"]] = np.array(version["theta"])
         return version["version"]
 
@@ -82,10 +82,25 @@ class Soak:
                 rows = self.server.train(samples(), model=name, folds=0)["data"]["rows"]
             done["additions"] += 1
             rows += 3
-            assert (
-                self.server.train(samples(1, done["additions"]), model=name, add_to="live")["data"]["rows"]
-                == rows
-            )
+            week = samples(1, done["additions"])
+            assert self.server.train(week, model=name, add_to="live", promote=True)["data"]["rows"] == rows
+        return done
+
+    def judge_catches(self):
+        def post(path, rows, **options):
+            return self.server.post(path, as_csv(rows), **options).raise_for_status().json()
+
+        done = Counter()
+        while not self.stop.wait(0.5):
+            rows = samples(60, seed=1_000_000 + done["counts"])
+            slipped = [row | {"weight": 1000 * row["weight"]} for row in rows]
+            count = post("/count", rows)
+            total = count["unfamiliar"] + sum(each["count"] for each in count["classes"])
+            assert abs(total - len(rows)) < 0.5
+            assert post("/evaluate", rows)["rows"] == len(rows)
+            review = post("/train", slipped, dry_run=True)["review"]
+            assert any(finding["stops"] for finding in review["findings"])
+            done.update(["counts", "evaluations", "reviews"])
         return done
 
     def send_large_files(self):
@@ -123,9 +138,9 @@ def soak_for(seconds):
     with tempfile.TemporaryDirectory() as store, Server(store, workers=2) as server:
         soak, memory, temporary = Soak(server), [], 0
         soak.train(seed=0)
-        with ThreadPoolExecutor(6 + 2 * DAWDLERS) as threads:
+        with ThreadPoolExecutor(7 + 2 * DAWDLERS) as threads:
             loops = [threads.submit(soak.change), *(threads.submit(soak.predict, seed) for seed in range(3))]
-            loops += [threads.submit(soak.add), threads.submit(soak.send_large_files)]
+            loops += map(threads.submit, (soak.add, soak.judge_catches, soak.send_large_files))
             loops += [threads.submit(soak.dawdle, sends_all) for sends_all in (False, True) * DAWDLERS]
             try:
                 while len(memory) < seconds and not any(loop.done() for loop in loops):
