@@ -68,7 +68,7 @@ class Model:
     ) -> Answers:
         """Name each specimen of a file, a frame or a list of samples, or one sample."""
         data = gathered(data)
-        parsed = _local_options(PredictOptions, options, "model", "version")
+        parsed = _local_options(PredictOptions, options)
         queries, asked = self._read(data, labels, parsed), Asked(coverage=parsed.coverage)
         answers = concatenate(self._predictor.answer(queries, self._limits, asked, parsed.top))
         answers.index = index_of(data)
@@ -78,7 +78,7 @@ class Model:
 
     def count(self, data: Data, *, labels: Data | None = None, **options: Unpack[CountArguments]) -> Count:
         """Estimate how many of each class a catch holds."""
-        parsed = _local_options(CountOptions, options, "model", "version")
+        parsed = _local_options(CountOptions, options)
         found = count(open_upload(*to_payload(data, labels), parsed), parsed, self._predictor, self._limits)
         warn_of(found.shift)
         return found
@@ -87,7 +87,7 @@ class Model:
         self, data: Data, *, labels: Data | None = None, **options: Unpack[EvaluateArguments]
     ) -> Assessment:
         """Test the model on labelled specimens. Those that it was trained on are left out, if it has them."""
-        parsed = _local_options(EvaluateOptions, options, "model", "version")
+        parsed = _local_options(EvaluateOptions, options)
         named = parsed.model_copy(update={"model": self._stored.model})
         found = evaluate(*to_payload(data, labels), named, [(self._predictor, self._specimens)], self._limits)
         warn_of(found.shift)
@@ -169,8 +169,8 @@ def load(path: FilePath) -> Model:
     return Model(model_file.read_version(Path(path).expanduser(), limits), None, limits)
 
 
-def _local_options(kind: type[Parsed], given: Mapping[str, Any], *of_a_server: str) -> Parsed:
-    for name in of_a_server:
+def _local_options(kind: type[Parsed], given: Mapping[str, Any]) -> Parsed:
+    for name in ("model", "version"):
         if given.get(name) is not None:
             raise InvalidInput(
                 f"The option {name}= is for a server's store. Use wingspan.Client.", code="bad_option"

@@ -96,8 +96,11 @@ async def train_with_progress(
         while event := await events.get():
             yield event
         result = working.result()
-        reply = result.model_dump_json(include=set(Version.model_fields))
-        yield ServerSentEvent(event="review" if isinstance(result, DryRun) else "version", raw_data=reply)
+        if isinstance(result, DryRun):
+            yield ServerSentEvent(event="review", raw_data=result.model_dump_json())
+        else:
+            reply = result.model_dump_json(include=set(Version.model_fields))
+            yield ServerSentEvent(event="version", raw_data=reply)
     except Exception as error:
         yield ServerSentEvent(event="error", data=problem(error, "/train"))
     finally:

@@ -9,6 +9,7 @@ import pytest
 import wingspan
 from tests.bees import FEATURES, SPECIES, bees, coarse_bees, exchanged, scaled
 from tests.measurements import FOLDER, need_tasks
+from tests.tps import outlines, tps_file
 from wingspan.tables.specimens import as_csv
 
 QUICK = {"basis": "log", "regularization": 0.001}
@@ -284,3 +285,24 @@ def test_labels_that_moved_are_stopped_for_a_model_with_no_probabilities():
         stopped(WEEK.assign(species=np.roll(WEEK["species"], 1)), train(FIRST, folds=0)).kind
         == "labels_moved"
     )
+
+
+def test_an_open_determination_beside_one_new_value_is_not_taken_for_an_empty_cell(parent):
+    row = FIRST[:1].assign(**{"wing [mm]": 28.01, "mass [g]": None, "tongue [mm]": None})
+    assert stopped(row.assign(species="indet."), parent).kind == "unclear_correction"
+    assert counts(wingspan.train(row.assign(species=None), add_to=parent)) == {"replaced": 1}
+
+
+def test_a_wing_that_is_digitised_again_takes_nothing_from_its_old_photograph(tmp_path):
+    wings, names = outlines()
+    fields = [{"ID": f"w{at}", "COMMENT": name, "SCALE": 0.01} for at, name in enumerate(names)]
+    model = wingspan.train(tps_file(tmp_path / "all.tps", wings, fields), label="COMMENT", id="ID")
+    again = 2 * wings[:1] + 40
+    again[0, 3] = -1
+    added = wingspan.train(
+        tps_file(tmp_path / "one.tps", again, [{"ID": "w0", "COMMENT": names[0]}]), add_to=model
+    )
+    stored = download(added).iloc[0]
+    assert stored[stored.isna()].index.tolist() == ["x4", "y4", "SCALE"]
+    assert "no SCALE for 1 of" in model.predict(tmp_path / "one.tps").notes[0]
+    assert not model.predict(tmp_path / "all.tps").notes

@@ -68,3 +68,15 @@ def test_an_interval_allows_for_copies_and_groups_as_a_training_does():
     alone = fresh.drop(columns="site")
     assert worth(fresh) < 120 and worth(alone) > 300
     assert worth(pd.concat([alone] * 4)) == pytest.approx(worth(alone), rel=0.1)
+
+
+def test_a_specimen_that_the_training_found_by_its_column_is_seen_when_measured_again():
+    table, random = bees(100).assign(specimen=[f"s{at}" for at in range(100)]), np.random.default_rng(1)
+
+    def measured():
+        return table.assign(**(table[FEATURES] * random.normal(1, 0.004, (100, 3))).round(4))
+
+    model = train(pd.concat([measured(), measured()]))
+    fresh = bees(30, seed=2).assign(specimen=[f"t{at}" for at in range(30)])
+    found = model.evaluate(pd.concat([measured(), fresh]))
+    assert (model.version.found_id, found.seen, found.rows) == ("specimen", 100, 30)

@@ -46,7 +46,7 @@ def served(client):
 def test_accuracy_confidence_and_shortlists_hold_for_known_sources_and_for_new_ones(trained, sites, is_new):
     evaluation, fresh = trained.version.evaluation, survey(sites, seed=1)
     figures = evaluation.elsewhere if is_new else evaluation
-    answers = trained.predict(fresh)
+    answers = trained.predict(fresh, check=not is_new)  # other sites do have another build
     accuracy = np.mean(answers.label == fresh["label"])
     assert evaluation.accuracy > evaluation.elsewhere.accuracy + 0.15
     assert figures.interval[0] - 0.02 <= accuracy <= figures.interval[1] + 0.02
@@ -55,7 +55,7 @@ def test_accuracy_confidence_and_shortlists_hold_for_known_sources_and_for_new_o
     assert (
         np.mean([own in names for own, names in zip(fresh["label"], answers.shortlist, strict=True)]) > 0.85
     )
-    assert trained.evaluate(fresh).versions[0].mean_confidence == pytest.approx(
+    assert trained.evaluate(fresh, check=False).versions[0].mean_confidence == pytest.approx(
         answers.probabilities.max(axis=1).mean()
     )
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wingspan.dataset import Dataset
-from wingspan.operations.training import to_version
+from wingspan.operations.version import to_version
 from wingspan.progress import ignore_progress
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FitOptions, TrainOptions

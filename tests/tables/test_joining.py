@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import wingspan
+from tests.bees import FEATURES, bees
 from tests.server import WINGSPAN, clean_environment
 from tests.tps import outlines, record, tps_file
 from wingspan.data import to_payload
@@ -188,3 +189,22 @@ def test_a_field_of_labels_that_was_left_empty_is_no_table(server):
     assert server.http.post("/columns", files=file, data={"labels": ""}).json()["rows"] == 1
     reply = server.http.post("/columns", files=file | {"labels": ("labels.csv", b"")})
     assert "In the labels: The table is empty" in reply.json()["detail"]
+
+
+def test_the_year_of_an_id_is_no_folder():
+    table = bees(40).assign(id=[f"2024/{at:03}" for at in range(40)])
+    labels = table[["id", "species"]].replace({"id": {f"2024/{at:03}": f"2023/{at:03}" for at in range(10)}})
+    version = wingspan.train(table.drop(columns="species"), labels=labels, features=FEATURES, folds=0).version
+    assert (version.data.rows, version.data.skipped) == (30, 10)
+    assert any("'2024/000'" in note for note in version.notes)
+
+
+def test_other_labels_are_other_data():
+    table = bees(40, first_id=1001)
+    versions = [
+        wingspan.train(
+            table[[*FEATURES, "id"]], labels=table[["id", name]], label=name, features=FEATURES
+        ).version
+        for name in ("species", "sex")
+    ]
+    assert versions[0].data.sha256 != versions[1].data.sha256

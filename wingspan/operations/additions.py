@@ -54,7 +54,7 @@ def read_addition(upload: Upload, parent: Parent, limits: Limits) -> tuple[Chang
     earlier = from_parquet(parent.specimens, ColumnSpec.from_version(version, labelled=True), version.given)
     try:
         table, spec, absent = _with_every_column(upload, earlier.spec, limits)
-        rows, left_out = read_rows(table, spec, upload, limits)
+        rows, left_out, _ = read_rows(table, spec, upload, limits)
     except NoSuchColumn as error:  # whose advice is to name other columns
         raise _lacking(error.cause, version) from None
     if not left_out.specimens.any():

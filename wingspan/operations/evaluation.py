@@ -105,10 +105,10 @@ def _read(
     rows = read_rows(table, spec, upload._replace(options=options), limits, trains=False).usable()
     if not kept:
         return _Reading(version, rows, rows.row_numbers[:0])
-    matches = recognise(
-        rows.spelt_as(spec.classes, spec.categories), from_parquet(kept, version.spec, version.given)
-    )
-    return _Reading(version, rows, rows.row_numbers[matches.is_known])
+    both = [rows.spelt_as(spec.classes, spec.categories), from_parquet(kept, version.spec, version.given)]
+    if spec.found_id in rows.texts:  # the training kept such rows together, as it does those of one id
+        both = [replace(each, spec=replace(each.spec, id=spec.found_id)) for each in both]
+    return _Reading(version, rows, rows.row_numbers[recognise(*both).is_known])
 
 
 class _Test:

@@ -170,7 +170,7 @@ class Iterate(Schema):
 
 
 class Region(Schema):
-    """The ellipsoids in which the classes lie. `svm.inspection.novelty` says what each part means."""
+    """The ellipsoids in which the classes lie. `svm.inspection.ellipsoids` says what each part means."""
 
     logged: list[list[bool]]
     origin: Matrix

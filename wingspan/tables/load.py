@@ -40,10 +40,11 @@ class Reading(NamedTuple):
 
     rows: Collection
     left_out: LeftOut
+    on_lost_classes: list[str]  # the note that matters most
 
     def usable(self) -> Collection:
         self.left_out.require_some()
-        notes = [*self.left_out.notes(), *self.rows.notes]
+        notes = [*self.on_lost_classes, *self.left_out.notes(), *self.rows.notes]
         return replace(self.rows, notes=notes).only(self.left_out.kept)
 
 
@@ -93,8 +94,8 @@ def read_rows(
     measured.leave_out_gaps(values, names, spec.fills)
     kept = left_out.kept
 
-    notes = [*_on_lost_classes(labels, labelled, values[:, :width], kept)] if not spec.is_trained else []
-    notes += [*measured.notes, *table.notes]
+    lost = [] if spec.is_trained else [*_on_lost_classes(labels, labelled, values[:, :width], kept)]
+    notes = [*measured.notes, *table.notes]
     if spec.id:
         if trains:
             refuse_rounded(texts[spec.id], table.row_numbers, left_out.specimens)
@@ -105,7 +106,7 @@ def read_rows(
     notes += _on_marked_rows(table, kept, [*measured.indices, *columns.values()])
     collection = Collection(spec, values, texts, table.row_numbers, notes=notes)
     _add_provenance(collection, OptionalColumns(table, kept, options, limits), measured.indices, columns)
-    return Reading(collection, left_out)
+    return Reading(collection, left_out, lost)
 
 
 def _find_columns(table: Table, spec: ColumnSpec, upload: Upload) -> tuple[Table, ColumnSpec, dict[str, int]]:

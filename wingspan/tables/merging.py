@@ -6,7 +6,7 @@ import numpy as np
 
 from wingspan.arrays import Bools, Ints
 from wingspan.dataset import NO_VALUE
-from wingspan.tables.cleaning.coordinates import gaps_that_count
+from wingspan.tables.cleaning.coordinates import coordinate_positions, gaps_that_count
 from wingspan.tables.cleaning.labels import Labels
 from wingspan.tables.cleaning.names import header_key
 from wingspan.tables.collection import FIRST_ROW, Collection
@@ -176,6 +176,9 @@ def _compared(rows: Collection, earlier: Collection, partners: Ints) -> tuple[Bo
     own, before = rows.measurements[paired], earlier.measurements[partners[paired]]
     repeats = np.isclose(own, before, SAME_NUMBER, 0)
     is_sparse[paired] = ~repeats.any(axis=1) & (np.isnan(own) & ~np.isnan(before)).any(axis=1)
+    # A wing that is digitised again lies elsewhere, so the earlier landmarks cannot fill its gaps.
+    if coordinates := coordinate_positions(earlier.spec.features):
+        is_sparse &= np.isnan(rows.measurements[:, coordinates]).mean(axis=1) > 0.5
     is_remeasured[paired] = (~np.isnan(own) & ~repeats).any(axis=1)
     return is_sparse, is_remeasured
 
@@ -210,7 +213,8 @@ def _completed(
     texts = {name: completed(name, is_sparse) for name in earlier.texts}
     # With no label and nothing else to say, a row withdraws its specimen.
     says_more = _differences(replace(rows, spec=spec, values=values, texts=texts), earlier, partners)[1]
-    texts[str(spec.label)] = completed(str(spec.label), is_sparse & says_more)
+    is_undetermined = rows.labels.rows_with(rows.labels.undetermined)
+    texts[str(spec.label)] = completed(str(spec.label), is_sparse & says_more & ~is_undetermined)
     return replace(rows, spec=spec, values=values, texts=texts)
 
 

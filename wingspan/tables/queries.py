@@ -1,6 +1,6 @@
 """A body to the rows that a model is asked about."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
@@ -62,8 +62,8 @@ def read_queries(
 ) -> Queries:
     """With `keep_cells`, they have the `table`, so that the caller's own rows can be handed back."""
     options = upload.options
-    is_plain = not (
-        keep_cells or upload.labels or spec.categories or options.sheet or options.header_row or options.na
+    is_plain = _may_be_plain(spec, options) and not (
+        keep_cells or upload.labels or options.sheet or options.header_row
     )
     if is_plain and upload.body and media_type(upload.content_type) == JSON:
         rows = samples.parse(upload.body, spec, limits)
@@ -81,13 +81,14 @@ def read_queries(
 
 
 def frame_queries(table: Table, spec: ColumnSpec, options: PredictOptions) -> Queries:
-    if (
-        not (spec.categories or options.na or options.id)
-        and (plain := plain_columns(table, spec)) is not None
-    ):
+    if _may_be_plain(spec, options) and not options.id and (plain := plain_columns(table, spec)) is not None:
         new_source = from_new_source(None, len(plain), spec, options.known_source)
         return Queries(plain, {}, table.row_numbers, from_file=True, new_source=new_source)
     return to_queries(table, spec, options, options.id, options.known_source)
+
+
+def _may_be_plain(spec: ColumnSpec, options: FileOptions) -> bool:
+    return not (spec.categories or spec.na or options.na)
 
 
 def to_queries(
@@ -110,7 +111,7 @@ def to_queries(
         row_numbers=table.row_numbers,
         filled=_filled(values, spec),
         from_file=table.from_file,
-        notes=[*measured.notes, *table.notes],
+        notes=[*_on_missing_scale(values, spec), *measured.notes, *table.notes],
         decimal_mark=measured.decimal_mark,
         ids=None if id_at is None else _ids(table, id_at),
         new_source=from_new_source(read_sources(table, spec, options), len(values), spec, known_source),
@@ -121,6 +122,8 @@ def read_values(
     table: Table, spec: ColumnSpec, options: FileOptions, *, by_row: bool = False
 ) -> tuple[Floats, Measurements]:
     """Every row as a version takes it, with NaN for a gap. The rows that it cannot answer are `left_out`."""
+    if spec.na and not options.na:
+        options = options.model_copy(update={"na": list(spec.na)})
     table = table if spec.scale is None else with_scale(table)
     measured = Measurements(table, spec.features, options)
     indices = find_named(table.header, spec.category_names)
@@ -160,6 +163,17 @@ def _ids(table: Table, index: int) -> list[object]:
         return texts
     cells = zip(column.cells, texts, strict=True)
     return [cell if type(cell) in (int, float) and abs(cell) < 2**63 else text for cell, text in cells]
+
+
+def _on_missing_scale(values: Floats, spec: ColumnSpec) -> Iterator[str]:
+    """Only where the training's wings had one."""
+    if spec.scale is None or not spec.ranges or not np.isfinite(spec.ranges[spec.scale]).all():
+        return
+    if count := np.count_nonzero(np.isnan(values[:, spec.scale])):
+        yield (
+            f"There is no SCALE for {count:,} of these wings. Their size is unknown, so they may be named "
+            "less well than the training's were."
+        )
 
 
 def _filled(values: Floats, spec: ColumnSpec) -> dict[int, list[str]]:

@@ -37,6 +37,7 @@ class ColumnSpec:
     known_sources: Sequence[str] | None = None  # None where a row's source changes nothing in its answer
     finds_source: bool = False  # by its name
     fills: bool = False  # whether a row with gaps is used
+    na: Sequence[str] = ()  # what a version's training was told means missing
     ranges: Sequence[Range] | None = None  # each feature's least and greatest value, in a version's training
 
     @classmethod
@@ -85,6 +86,7 @@ class ColumnSpec:
             found_id=version.found_id,
             known_sources=source.values if source and version.new_source_temperature else None,
             fills=version.options.missing == "fill",
+            na=version.given.get("na", ()),
             ranges=version.known_ranges(),
         )
 

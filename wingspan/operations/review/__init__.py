@@ -18,11 +18,7 @@ from wingspan.tables import Collection, ColumnSpec, header_key
 from wingspan.tables.cleaning.labels import Labels, tidy
 from wingspan.tables.merging import Changes, as_replacement
 
-OWN_CODES: dict[str, Code] = {
-    "other_columns": "other_columns",
-    "lacks_classes": "lacks_classes",
-    "nothing_new": "nothing_new",
-}
+OWN_CODES: tuple[Code, ...] = ("other_columns", "lacks_classes", "nothing_new")
 
 
 def of_addition(changes: Changes, parent: StoredVersion, sha256: str) -> Review:
@@ -68,7 +64,7 @@ def of_first_table(dataset: Dataset) -> Review:
 
 def refusal(findings: Iterable[Finding], review: Review | None = None) -> Conflict:
     stopping = [finding for finding in findings if finding.stops]
-    code = OWN_CODES.get(stopping[0].kind, "doubtful_table")
+    code = stopping[0].kind if stopping[0].kind in OWN_CODES else "doubtful_table"
     detail = " ".join(finding.detail for finding in stopping[:2])
     way_on = "" if "promote=true" in detail else " If the table is right as it is, give promote=true."
     error = Conflict(f"{detail} Nothing was stored.{way_on}", code=code)

@@ -68,10 +68,11 @@ def leave_out_undetermined(labels: Labels, known: Sequence[str], left_out: LeftO
     classes = positions_among(known, [texts[at] for at in found]) if found else []
     if found := [at for at, position in zip(found, classes, strict=True) if position is None]:
         shown = sorted({quote(tidy(texts[at]), 40) for at in found})
-        labels.missing += [codes[at] for at in found]
+        labels.undetermined = [codes[at] for at in found]
+        labels.missing += labels.undetermined
         left_out.add(
             f"its label is no firm determination: {listing(shown, len(shown), 6)} ({AS_TYPED})",
-            labels.rows_with([codes[at] for at in found]),
+            labels.rows_with(labels.undetermined),
         )
 
 

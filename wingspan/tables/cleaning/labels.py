@@ -37,6 +37,7 @@ class Labels:
     missing: list[int] = field(default_factory=list)  # The spellings that stand for no value.
     notes: list[str] = field(default_factory=list)
     literal: bool = False  # whether it was read with literal_labels
+    undetermined: list[int] = field(default_factory=list)  # of the missing: those such as `indet.`
 
     def rows_with(self, codes: Sequence[int]) -> Bools:
         chosen = np.zeros(len(self.spellings), np.bool_)

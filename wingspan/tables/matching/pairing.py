@@ -132,6 +132,8 @@ class Pairing:
 
     def _pair_but_for_one_column(self, among: Bools, earlier_among: Bools, fewest: int) -> None:
         """Wherever they stand, if far more of the rows that are left agree so than chance would have it."""
+        if min(map(len, self.free(among, earlier_among))) < fewest:
+            return
         # A sum, so that a column is left out by one subtraction.
         salted = [_salted(each, at) for at, each in enumerate(self._features)]
         summed = [*salted, together([*self.categories, self.labels])]

@@ -107,8 +107,13 @@ def _key_columns(table: Table, labels: Table, spec: ColumnSpec) -> list[int]:
     return [own[key] for key in dict.fromkeys(names) if key in own][:_MOST_KEYS]
 
 
+def _without_folder(text: str) -> str:
+    """Only a file has one. In an id such as `2024/001`, the first part counts."""
+    return file_name(text) if _ENDING.search(text) else text
+
+
 def _stem(text: str) -> str:
-    stem = _ENDING.sub("", file_name(text)).strip().casefold()
+    stem = _ENDING.sub("", _without_folder(text)).strip().casefold()
     return stem.lstrip("0") or stem[:1] if stem.isdecimal() else stem
 
 
@@ -214,7 +219,7 @@ def _notes(table: Table, join: _Join, unmatched: Ints) -> Iterator[str]:
     if len(unmatched):
         texts = texts_at(table.column(join.own.index), unmatched[:10])
         shown = (
-            f"row {table.row_numbers[row]} ({quote(file_name(text), 40)})"
+            f"row {table.row_numbers[row]} ({quote(_without_folder(text), 40)})"
             for row, text in zip(unmatched, texts, strict=False)
         )
         yield f"These have no row among the labels: {listing(shown, len(unmatched))}."

@@ -1,0 +1,21 @@
+"""What a version's training was told holds for the tables that it answers."""
+
+from tests.samples import as_csv, samples
+
+
+def test_what_meant_missing_in_training_does_so_through_every_way_in(server, model):
+    server.train(samples(), model=model, na="7")
+    gap, marked = [{"wing_span": -1.0, "weight": None}], [{"wing_span": -1.0, "weight": 7}]
+    (expected,) = server.predict(gap, model=model)["predictions"]
+    for body in (marked, as_csv(marked)):
+        (answer,) = server.predict(body, model=model)["predictions"]
+        assert (answer["scores"], answer["filled"]) == (expected["scores"], ["weight"])
+    tensor = {"name": "input", "datatype": "FP64", "shape": [1, 2], "data": [-1.0, 7]}
+    reply = server.post(f"/v2/models/{model}/infer", {"inputs": [tensor], "outputs": [{"name": "scores"}]})
+    assert reply.json()["outputs"][0]["data"] == list(expected["scores"].values())
+
+
+def test_a_promoted_replacement_says_which_classes_it_spells_anew(server, model):
+    server.train(samples(), model=model)
+    upper = [row | {"label": row["label"].upper()} for row in samples()]
+    assert "'Beetle' as 'BEETLE'" in server.train(upper, model=model, promote=True)["notes"][0]
