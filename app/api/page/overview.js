@@ -61,7 +61,8 @@ function differences(before, after) {
       is.interval[0] > was.interval[1] ||
       is.interval[1] < was.interval[0]);
   return [
-    `Specimens: from ${counted(before.data.rows)} to ${counted(after.data.rows)}.`,
+    before.data.rows !== after.data.rows &&
+      `Specimens: from ${counted(before.data.rows)} to ${counted(after.data.rows)}.`,
     lost.length && `Classes that are gone: ${listed(lost)}.`,
     was &&
       is &&
