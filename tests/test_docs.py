@@ -95,6 +95,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         "README.md",
         "api.md",
         "cli.md",
+        "files.md",
         "seasons.md",
         "catches.md",
         "model-files.md",
