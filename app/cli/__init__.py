@@ -67,7 +67,7 @@ def main() -> None:
         commands(prog_name="wingspan")
     except WingspanError as error:
         if isinstance(error, Conflict) and error.review:
-            print(error.review.summary(), file=sys.stderr)
+            print(f"The review stopped this change. {error.review.summary()}", file=sys.stderr)
         _fail(f"{as_flags(str(error))} {ADVICE.get(error.code, '')}")
     except OSError as error:
         _fail(str(error))

@@ -49,7 +49,7 @@ def training(version: Reply) -> Iterator[str]:
     )
     if evaluation:
         yield from _accuracy(evaluation, version["source"])
-        imperfect = [entry for entry in evaluation["classes"] if (entry["recall"] or 0) < 1]
+        imperfect = [entry for entry in evaluation["classes"] if round(entry["recall"] or 0, 2) < 1]
         imperfect.sort(key=lambda entry: (entry["recall"] or 0, -entry["count"]))
         if imperfect:
             yield "Weakest classes:"

@@ -253,3 +253,11 @@ def test_the_quick_way_for_frames_gives_what_a_file_gets(cell, name, tmp_path):
     frame = pd.DataFrame({name: [cell, *[4.5] * 7], "weight": 0.4, "remark": "x"})
     frame.to_csv(tmp_path / "frame.csv", index=False)
     pd.testing.assert_frame_equal(outcome(frame), outcome(tmp_path / "frame.csv"))
+
+
+def test_a_toss_up_gets_both_names_however_accurate_the_model():
+    model = wingspan.train(wingspan.DEMO_CSV)
+    answers = model.predict([{"wing_span": 5.5, "weight": 0.75}, {"wing_span": 5.1, "weight": 0.42}])
+    assert model.version.evaluation.accuracy > 0.99
+    assert answers.shortlist.tolist()[1] == ["Butterfly"]
+    assert sorted(answers.shortlist[0]) == ["Butterfly", "Grasshopper"]

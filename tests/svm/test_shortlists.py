@@ -26,9 +26,11 @@ def test_shortlists_hold_the_truth_as_often_as_asked(training, coverage):
     assert prediction.shortlist.min() == 1
 
 
-def test_a_model_that_is_right_more_often_than_that_gives_one_name(training):
+def test_a_model_that_is_right_more_often_than_that_gives_one_name_but_for_a_toss_up(training):
     assert training.evaluation.accuracy > 0.55
-    assert (training.model.predict(VALUES, asked=Asked(coverage=0.5)).shortlist == 1).all()
+    prediction = training.model.predict(VALUES, asked=Asked(coverage=0.5))
+    is_toss_up = np.sort(prediction.probabilities)[:, -2] >= 0.4
+    assert is_toss_up.any() and np.array_equal(prediction.shortlist, 1 + is_toss_up)
 
 
 def test_too_few_rows_to_promise_so_much_list_every_class():

@@ -8,6 +8,7 @@ from wingspan.arrays import Bools, Floats
 
 GRID = 2.0**48
 COVERAGES = np.arange(50, 100) / 100
+TOSS_UP = 0.4  # a class so likely is listed, even where the best alone would give the coverage
 
 
 class Calibration(NamedTuple):
@@ -30,7 +31,7 @@ class Calibration(NamedTuple):
     def threshold(self, coverage: float) -> float:
         """A coverage between two of COVERAGES gets the higher."""
         assert self.thresholds is not None
-        return float(self.thresholds[COVERAGES.searchsorted(coverage - 1e-9)])
+        return min(float(self.thresholds[COVERAGES.searchsorted(coverage - 1e-9)]), TOSS_UP)
 
 
 def softmax(scores: Floats, temperature: float | Floats) -> Floats:
