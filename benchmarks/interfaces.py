@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from collections import defaultdict
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -28,7 +29,8 @@ from wingspan.media import MEDIA_TYPES
 
 JOBS = ["predict", "evaluate", "train", "add"]
 WAYS = ["json", "jsonl", "csv", "parquet", "xlsx", "v2", "cli"]
-ROWS = [1, 100, 10_000, 100_000, 1_000_000]
+ROWS = [100, 10_000, 100_000]
+MOST_FITTED = 100_000  # rows × classes, past which the baseline's one fit takes minutes
 PIECE_BYTES = 2**20
 STORED, SENT = 1, 2  # seeds
 SECONDS_PER_CELL, SLOW_SECONDS = 1, 4
@@ -138,14 +140,21 @@ class Bench:
         return self._fitting[job, rows]
 
 
+def is_timed(workload, job, way, rows):
+    """A fit is the same through every way in, and evaluations already time the reading."""
+    if job in ("train", "add"):
+        return way == "csv" and max(rows, workload.stored_rows) * workload.classes <= MOST_FITTED
+    return way != "v2" or job == "predict"
+
+
 def compare(bench, name, jobs, ways, sizes):
     bench.prepare_baseline()
     for suffix in (".csv", ".parquet"):  # starting the workers is no part of a cell
         for rows in (2, 100_000):
             bench.post("/evaluate", written(bench.workload, rows, SENT, suffix), suffix)
-    ours = {}
+    ours, ratios = {}, defaultdict(list)
     for rows, way, job in product(sizes, ways, jobs):
-        if way == "v2" and job != "predict":
+        if not is_timed(bench.workload, job, way, rows):
             continue
         print(f"{name:12} {job:9} {way:8} {rows:9,}", end=" ", flush=True)
         try:
@@ -156,6 +165,9 @@ def compare(bench, name, jobs, ways, sizes):
         seconds, tenth = ours[way, job, rows], ours.get((way, job, rows / 10))
         growth = f"  grew {seconds / tenth:.1f}-fold" if tenth else ""
         print(f"{1000 * seconds:10.1f} ms {1000 * baseline:10.1f} ms {baseline / seconds:6.1f} ×{growth}")
+        ratios[job, "the command" if way == "cli" else "over HTTP", rows].append(baseline / seconds)
+    for (job, way, rows), each in sorted(ratios.items()):
+        print(f"{name}, {job} {rows:,} rows, {way}: {min(each):.1f} to {max(each):.1f} ×")
 
 
 def small_jobs(bench):
@@ -198,7 +210,8 @@ def main():
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--rows", nargs="+", type=int, default=ROWS)
     arguments = parser.parse_args()
-    compileall.compile_dir(ROOT / "app", quiet=1)  # as installing it does
+    for package in ("app", "wingspan"):
+        compileall.compile_dir(ROOT / package, quiet=1)  # as installing it does
     os.sched_setaffinity(0, {0})
     warnings.simplefilter("ignore")  # scikit-learn's, about small samples
     if arguments.only != "cells":

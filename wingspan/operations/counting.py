@@ -73,7 +73,7 @@ def _groups(table: Table, options: CountOptions, answered: Ints, classes: int) -
         names = listing((quote(name, 40) for name in table.header), len(table.header))
         raise NoSuchColumn(f"There is no column {quote(options.by)} to group by. Give by= one of {names}.")
     column = read_spellings(table, index, options, np.ones(len(table.row_numbers), np.bool_))
-    numbers = np.where(column.gaps, -1, column.numbered(tidy if options.literal_labels else spelling_key))
+    numbers = column.numbered_but_gaps(tidy if options.literal_labels else spelling_key)
     _, first, which = np.unique(numbers[answered], return_index=True, return_inverse=True)
     if len(first) > (most := min(MOST_GROUPS, MOST_GROUP_COUNTS // classes)):
         raise InvalidInput(

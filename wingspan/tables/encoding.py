@@ -1,11 +1,11 @@
 """A `Collection` to a `Dataset`: spellings become classes, and texts become numbers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from wingspan.arrays import Floats, Ints
-from wingspan.dataset import NO_VALUE, Dataset
+from wingspan.dataset import Dataset
 from wingspan.errors import InvalidInput, listing, quote
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FileOptions
@@ -14,7 +14,7 @@ from wingspan.tables.cleaning.categories import learn_category, value_numbers
 from wingspan.tables.cleaning.classes import positions_among, spelt_like, to_classes
 from wingspan.tables.cleaning.coordinates import scale_position
 from wingspan.tables.cleaning.ids import on_several_labels
-from wingspan.tables.cleaning.labels import Labels, check_class_count, spelling_key, tidy
+from wingspan.tables.cleaning.labels import check_class_count, spelling_key, tidy
 from wingspan.tables.collection import Collection
 from wingspan.tables.table import check_scores
 
@@ -42,9 +42,12 @@ def to_dataset(collection: Collection, options: FileOptions, limits: Limits) -> 
         row_numbers=collection.row_numbers,
         groups=_groups(collection),
         possible_sources={
-            name: _numbered(collection.texts[name], spelling_key) for name in collection.possible_sources
+            name: collection.texts[name].numbered_but_gaps(spelling_key)
+            for name in collection.possible_sources
         },
-        possible_ids={name: _numbered(collection.texts[name], tidy) for name in collection.possible_ids},
+        possible_ids={
+            name: collection.texts[name].numbered_but_gaps(tidy) for name in collection.possible_ids
+        },
         label_column=labels.column,
         skipped=collection.skipped,
         notes=notes,
@@ -74,7 +77,7 @@ def to_test_dataset(collection: Collection, rows: Ints, known: Sequence[str], li
         categories=list(spec.categories),
         row_numbers=collection.row_numbers[rows],
         groups=[numbers[rows] for numbers in _groups(collection)],
-        possible_ids={name: _numbered(found, tidy)[rows] for name, found in found_ids.items()},
+        possible_ids={name: found.numbered_but_gaps(tidy)[rows] for name, found in found_ids.items()},
     )
 
 
@@ -82,10 +85,6 @@ def _groups(collection: Collection) -> list[Ints]:
     """A numbering by id and one by group. Ids that differ in letter case are not the same."""
     keys = (collection.spec.id, tidy), (collection.spec.group, spelling_key)
     return [collection.texts[name].numbered(key) for name, key in keys if name]
-
-
-def _numbered(column: Labels, key: Callable[[str], str]) -> Ints:
-    return np.where(column.gaps, NO_VALUE, column.numbered(key))
 
 
 def _check_size(column: str, classes: list[str], rows: int, notes: list[str], limits: Limits) -> None:

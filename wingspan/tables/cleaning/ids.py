@@ -53,7 +53,7 @@ def common_numbers(ids: Labels, earlier: Labels) -> tuple[Ints, Ints]:
     """A number for each row of both, shared by those of one id. A gap is NO_VALUE."""
     keys, earlier_keys = (list(map(tidy, each.spellings)) for each in (ids, earlier))
     if any(key[:1] == "0" for key in (*keys, *earlier_keys)):
-        bare = [list(map(_without_zeros, each)) for each in (keys, earlier_keys)]
+        bare = [list(map(without_zeros, each)) for each in (keys, earlier_keys)]
         # A spreadsheet drops leading zeros. They count only where a table tells two ids apart by them.
         if [len(set(each)) for each in bare] == [len(set(keys)), len(set(earlier_keys))]:
             keys, earlier_keys = bare
@@ -81,5 +81,5 @@ def on_several_labels(ids: Labels, classes: Ints, row_numbers: Ints) -> Iterator
         yield SEVERAL_LABELS.format(rows=naming_rows(row_numbers[rows]))
 
 
-def _without_zeros(key: str) -> str:
+def without_zeros(key: str) -> str:
     return key.lstrip("0") or "0" if key.isdecimal() else key

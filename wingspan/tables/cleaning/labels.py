@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from wingspan.arrays import Bools, Ints
+from wingspan.dataset import NO_VALUE
 from wingspan.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FileOptions
@@ -73,6 +74,10 @@ class Labels:
         numbers = {text: number for number, text in enumerate(sorted(set(keys)))}
         by_code = np.array([numbers[text] for text in keys], np.intp)
         return np.where(self.gaps, len(keys) + np.arange(len(self.codes)), by_code[self.codes])
+
+    def numbered_but_gaps(self, key: Callable[[str], str]) -> Ints:
+        """As `numbered`, with NO_VALUE for every gap."""
+        return np.where(self.gaps, NO_VALUE, self.numbered(key))
 
 
 def tidy(text: str) -> str:

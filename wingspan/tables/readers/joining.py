@@ -11,6 +11,7 @@ import numpy as np
 from wingspan.arrays import Bools, Ints
 from wingspan.errors import InvalidInput, listing, quote
 from wingspan.schemas.options import FileOptions
+from wingspan.tables.cleaning.ids import without_zeros
 from wingspan.tables.cleaning.labels import Labels, read_spellings, spelling_key, tidy
 from wingspan.tables.cleaning.names import header_key, name_key
 from wingspan.tables.columns import Column, ListColumn, texts_at
@@ -113,8 +114,7 @@ def _without_folder(text: str) -> str:
 
 
 def _stem(text: str) -> str:
-    stem = _ENDING.sub("", _without_folder(text)).strip().casefold()
-    return stem.lstrip("0") or stem[:1] if stem.isdecimal() else stem
+    return without_zeros(_ENDING.sub("", _without_folder(text)).strip().casefold())
 
 
 def _match(own: _Names, other: _Names) -> _Join | None:
@@ -157,7 +157,7 @@ def _is_no_accident(join: _Join, labels: Table) -> bool:
 
 def _require_agreement(best: _Join, joins: Sequence[_Join], column: Labels, labels: Table) -> None:
     """No specimen may get two values of a column that counts."""
-    values = np.where(column.gaps, _NO_ROW, column.numbered(spelling_key))
+    values = column.numbered_but_gaps(spelling_key)
 
     def both(one: int, other: int) -> str:
         texts = " and ".join(quote(column.text_at(row) or "") for row in (one, other))
