@@ -46,7 +46,7 @@ def pooled(frame, task, splits):
     parts, found = [], set()
     for inside, held in splits:
         model = wingspan.train(frame.iloc[inside], label=task["label"], features=task["features"])
-        answers, truth = model.predict(frame.iloc[held]), frame[task["label"]].to_numpy()[held]
+        answers, truth = model.predict(frame.iloc[held], check=False), frame[task["label"]].to_numpy()[held]
         found.add(model.version.source.name)
         columns = {
             "right": answers.label == truth,

@@ -29,7 +29,7 @@ from wingspan.media import MEDIA_TYPES
 
 JOBS = ["predict", "evaluate", "train", "add"]
 WAYS = ["json", "jsonl", "csv", "parquet", "xlsx", "v2", "cli"]
-ROWS = [100, 10_000, 100_000]
+ROWS = [100, 10_000]
 MOST_FITTED = 100_000  # rows × classes, past which the baseline's one fit takes minutes
 PIECE_BYTES = 2**20
 STORED, SENT = 1, 2  # seeds

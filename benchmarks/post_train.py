@@ -20,7 +20,7 @@ from tests.samples import as_csv, samples
 from tests.server import Server
 
 PEER_REPEATED_ROWS = 1_000_000  # past this the peer is timed once
-# The second is reviewed too, against the specimens that the first stored.
+# The second is reviewed too, by the version that the first stored.
 SETTINGS = ("a new model", "replacing it")
 
 

@@ -45,7 +45,7 @@ def plain_columns(table: Table, spec: ColumnSpec) -> Floats | None:
     if len(arrays) < len(plan.indices):
         return None
     typed = np.array(arrays, float).T
-    return plan.converted(typed) if are_plain(typed) else None
+    return plan.converted(typed) if are_plain(typed, spec.placeholders) else None
 
 
 @lru_cache(maxsize=256)

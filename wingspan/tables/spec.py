@@ -13,7 +13,7 @@ from wingspan.schemas.version import Category, Feature, StoredVersion
 from wingspan.tables.cleaning.coordinates import SCALE, coordinate_positions, scale_position
 from wingspan.tables.cleaning.labels import spelling_key
 from wingspan.tables.cleaning.names import LABEL_JOINER, header_key, label_parts, split_unit
-from wingspan.tables.cleaning.placeholders import Range
+from wingspan.tables.cleaning.placeholders import Range, possible_placeholders
 
 DEFAULT_LABELS = ("label", "species")
 
@@ -99,6 +99,10 @@ class ColumnSpec:
     def scale(self) -> int | None:
         """The position of a version's `SCALE`, which a table may lack."""
         return scale_position(self.features) if self.is_trained else None
+
+    @cached_property
+    def placeholders(self) -> frozenset[float]:
+        return possible_placeholders(self.ranges or ())
 
     @cached_property
     def needed_features(self) -> list[Feature]:

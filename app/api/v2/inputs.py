@@ -57,7 +57,11 @@ def read_tensors(tensors: list[Input], spec: ColumnSpec, known_source: bool, lim
     measured = [tensor for at, tensor in enumerate(tensors) if at not in found]
     names, values = _measurements(measured, spec.features, limits)
     rows = len(values)
-    if not (found or spec.na) and names == list(map(str, spec.features)) and are_plain(values):
+    if (
+        not (found or spec.na)
+        and names == list(map(str, spec.features))
+        and are_plain(values, spec.placeholders)
+    ):
         return Queries(
             values, {}, range(1, rows + 1), new_source=from_new_source(None, rows, spec, known_source)
         )

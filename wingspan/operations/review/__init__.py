@@ -32,7 +32,7 @@ def of_addition(changes: Changes, parent: StoredVersion, sha256: str) -> Review:
 
 
 def of_replacement(collection: Collection, live: StoredVersion, specimens: bytes | None) -> Review:
-    """Where the live version kept no `specimens`, all rows count as new."""
+    """Without the live version's `specimens`, all rows count as new."""
     from wingspan.tables.specimens import from_parquet
 
     spec, names = collection.spec, [category.name for category in live.categories]
@@ -49,7 +49,7 @@ def of_replacement(collection: Collection, live: StoredVersion, specimens: bytes
     withdrawn = int(changes.withdrawn.sum()) if specimens else live.data.rows
     findings = [
         *contract.on_classes(live.classes, rows.labels.values(literal=True)),
-        *contract.on_size(live.data.rows, len(rows), withdrawn),
+        *contract.on_size(live.data.rows, len(rows), withdrawn if specimens else withdrawn - len(rows)),
         *agreement.on_agreement(changes, live),
         *identity.on_shared_ids(changes),
     ]

@@ -10,7 +10,6 @@ from wingspan.arrays import Bools, Floats, Ints
 _NINES = frozenset(
     float(f"{sign}{'9' * whole}.{'9' * part}") for sign in "+-" for whole in range(2, 11) for part in range(4)
 )
-PLACEHOLDERS = _NINES | {-1.0}
 _LEAST_NINES = 99
 _SORTED = np.array(sorted(_NINES))
 _FAR = 3  # times the largest real value
@@ -18,12 +17,17 @@ _FAR = 3  # times the largest real value
 Range = tuple[float, float]
 
 
-def are_plain(typed: Floats) -> bool:
-    """Whether no rule for missing values can apply: all are finite, and none is a placeholder."""
+def possible_placeholders(ranges: Iterable[Range]) -> frozenset[float]:
+    """In the rows that a version answers. -1 is an ordinary number where every column may be negative."""
+    return _NINES | {-1.0} if any(low > 0 for low, _ in ranges) else _NINES
+
+
+def are_plain(typed: Floats, possible: frozenset[float]) -> bool:
+    """Whether no rule for missing values can apply: all are finite, and none is a `possible` placeholder."""
     least, largest = typed.min(), typed.max()
-    if least > -1 and largest < _LEAST_NINES:
+    if least > (-1 if -1 in possible else -_LEAST_NINES) and largest < _LEAST_NINES:
         return True
-    if not (math.isfinite(least) and math.isfinite(largest)) or (least <= -1 and (typed == -1).any()):
+    if not (math.isfinite(least) and math.isfinite(largest)) or (-1 in possible and (typed == -1).any()):
         return False
     return not np.isin(typed[np.abs(typed) >= _LEAST_NINES], _SORTED).any()
 

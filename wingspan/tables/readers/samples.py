@@ -14,7 +14,6 @@ from wingspan.arrays import Floats
 from wingspan.errors import MAX_LISTED_CELLS, BadCell, InvalidInput, quote
 from wingspan.schemas.limits import Limits
 from wingspan.tables.cleaning.names import header_key, label_parts, split_unit
-from wingspan.tables.cleaning.placeholders import PLACEHOLDERS
 from wingspan.tables.columns import ListColumn
 from wingspan.tables.plain import plan_for
 from wingspan.tables.readers.json_columns import SPLIT, from_columns
@@ -86,7 +85,7 @@ def plain_values(samples: list[Sample], spec: ColumnSpec) -> Floats | None:
             cells += map(itemgetter(keys[index]), samples)
     except KeyError:
         return None
-    if (values := as_numbers(cells)) is None or not PLACEHOLDERS.isdisjoint(cells):
+    if (values := as_numbers(cells)) is None or not spec.placeholders.isdisjoint(cells):
         return None
     return plan.converted(values.reshape(len(plan.indices), -1).T)
 

@@ -1,4 +1,4 @@
-"""What a version's training was told holds for the tables that it answers."""
+"""What a version asks of the tables that come after it."""
 
 from tests.samples import as_csv, samples
 
@@ -19,3 +19,13 @@ def test_a_promoted_replacement_says_which_classes_it_spells_anew(server, model)
     server.train(samples(), model=model)
     upper = [row | {"label": row["label"].upper()} for row in samples()]
     assert "'Beetle' as 'BEETLE'" in server.train(upper, model=model, promote=True)["notes"][0]
+
+
+def test_a_very_long_collection_is_replaced_unmatched_but_a_slip_is_still_stopped(server, model):
+    rows = samples(84_000)
+    server.train(as_csv(rows), model=model, folds=0)
+    review = server.post("/train", as_csv(rows), model=model, dry_run=True).json()["review"]
+    assert review["added"] == review["withdrawn"] == len(rows)
+    assert not any(each["stops"] or each["kind"] == "fewer_specimens" for each in review["findings"])
+    slipped = as_csv([row | {"weight": 10 * row["weight"]} for row in rows])
+    assert server.post("/train", slipped, model=model).json()["code"] == "doubtful_table"
