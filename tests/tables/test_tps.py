@@ -170,7 +170,7 @@ def test_a_damaged_file_is_read_or_refused_and_never_fails(read):
     assert answered > 750
 
 
-def test_a_missing_scale_costs_no_row_and_is_not_reported(tmp_path):
+def test_a_missing_scale_costs_no_row_and_gets_one_note(tmp_path):
     wings, names = outlines()
     fields = [{"COMMENT": name} | ({"SCALE": 0.01} if row % 4 else {}) for row, name in enumerate(names)]
     file = tps_file(tmp_path / "wings.tps", wings, fields)
@@ -190,12 +190,8 @@ def test_a_missing_scale_costs_no_row_and_is_not_reported(tmp_path):
         tmp_path / "plain.csv",
     ):
         answers = model.predict(unscaled)
-        assert (answers.label.tolist(), answers.filled, answers.error, answers.notes) == (
-            names,
-            None,
-            None,
-            [],
-        )
+        assert (answers.label.tolist(), answers.filled, answers.error) == (names, None, None)
+        assert len(answers.notes) == 1 and "no SCALE for 30" in answers.notes[0]
     fresh = (frame + 0.5).assign(COMMENT=names)
     assert model.evaluate(fresh).versions[0].accuracy == 1
     assert wingspan.train(fresh, add_to=model).version.data.rows == 2 * len(wings)

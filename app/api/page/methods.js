@@ -22,7 +22,7 @@ function inputs({ features, categories, transform: { shape } }) {
   const ofTheShape = shape ? [...shape.x, ...shape.y, shape.scale] : [];
   const others = features.filter((_, at) => !ofTheShape.includes(at)).map(withUnit);
   const parts = [
-    shape && `${some(shape.x.length, "landmark")}, aligned by generalised Procrustes analysis`,
+    shape && `${some(shape.x.length, "landmark")} (aligned by generalised Procrustes analysis)`,
     shape && (shape.in_lengths || shape.scale !== null) && "centroid size",
     ...(others.length > MOST_NAMED ? [some(others.length, "measurement")] : others),
     ...categories.map(({ name }) => name),
