@@ -17,7 +17,7 @@ from wingspan.files import FilePath, write_model_file
 from wingspan.operations import model_file
 from wingspan.operations.additions import Parent
 from wingspan.operations.counting import count
-from wingspan.operations.evaluation import evaluate
+from wingspan.operations.evaluation import Contender, evaluate
 from wingspan.operations.prediction import Predictor
 from wingspan.operations.training import TrainingJob, check_options
 from wingspan.progress import ignore_progress
@@ -89,7 +89,9 @@ class Model:
         """Test the model on labelled specimens. Those that it was trained on are left out, if it has them."""
         parsed = _local_options(EvaluateOptions, options)
         named = parsed.model_copy(update={"model": self._stored.model})
-        found = evaluate(*to_payload(data, labels), named, [(self._predictor, self._specimens)], self._limits)
+        found = evaluate(
+            *to_payload(data, labels), named, [Contender(self._predictor, self._specimens)], self._limits
+        )
         warn_of(found.shift)
         return found
 

@@ -12,13 +12,14 @@ from app.api.bodies import read_body
 from app.api.openapi import table_body
 from app.api.problems import PROBLEMS
 from app.api.replies import from_file
-from app.api.requests import LargeSlot, TableType, TheService, as_given, prefers, unless_client_leaves
+from app.api.requests import LargeSlot, TableType, TheService, prefers, table_type, unless_client_leaves
 from app.service.prediction.batching import INLINE_BYTES
 from app.service.prediction.codec import Codec
 from app.service.prediction.table_codec import TableCodec, csv_headers
 from app.service.service import Service
 from app.service.workers.pool import Slot
 from wingspan.answers import FIELDS
+from wingspan.media import JSON
 from wingspan.schemas.assessment import Assessment
 from wingspan.schemas.base import Schema, omitted_if_none
 from wingspan.schemas.catch import SHIFT, Count, Shift
@@ -87,19 +88,15 @@ async def count(
     return Response(await asyncio.to_thread(counts_as_csv, found), headers=headers)
 
 
-@router.post("/evaluate", openapi_extra=table_body(LABELLED))
-async def evaluate(
-    request: Request,
-    options: Annotated[EvaluateOptions, Query()],
-    content_type: TableType,
-    service: TheService,
-    slot: LargeSlot,
-) -> Assessment:
+@router.post("/evaluate", openapi_extra=table_body(LABELLED), response_model=Assessment)
+async def evaluate(request: Request, options: Annotated[EvaluateOptions, Query()]) -> Response:
     """Test versions on labelled specimens that they were not trained on. Nothing is stored."""
-    body = await read_body(request, service.limits, slot)
-    return await unless_client_leaves(
-        request, service.evaluate(body, content_type, as_given(options, request), slot)
-    )
+    service: Service = request.scope["state"]["service"]
+    content_type = await table_type(request)
+    with Slot(service.large_work) as slot:
+        body = await read_body(request, service.limits, slot)
+        reply = await unless_client_leaves(request, service.evaluate(body, content_type, options, slot))
+    return from_file(reply, {"content-type": JSON})
 
 
 @router.post("/columns", openapi_extra=TABLE)

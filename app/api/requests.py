@@ -30,7 +30,7 @@ async def _service(request: Request) -> Service:
     return service
 
 
-async def _content_type(request: Request) -> str:
+async def table_type(request: Request) -> str:
     given = request.headers.get("content-type", "")
     media_type(given)  # refuses one that cannot be read, before the body comes
     return given
@@ -63,7 +63,7 @@ def as_given(options: Given, request: Request) -> Given:
 
 TheService = Annotated[Service, Depends(_service)]
 LargeSlot = Annotated[Slot, Depends(_large_slot)]
-TableType = Annotated[str, Depends(_content_type)]
+TableType = Annotated[str, Depends(table_type)]
 ModelName = Annotated[str, Path(pattern=MODEL_NAME, examples=[DEFAULT_MODEL])]
 VersionInPath = Annotated[int, Path(ge=1, examples=[1])]
 NO_OPTIONS = Depends(_no_options)

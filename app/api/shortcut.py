@@ -1,4 +1,4 @@
-"""Middleware that calls the predicting routes itself, since the router costs more than a prediction does.
+"""Middleware that calls the quickest routes itself, since the router costs more than a prediction does.
 
 It takes only requests whose path and options are plainly valid. The router answers or refuses the rest.
 """
@@ -16,12 +16,16 @@ from app.api import predicting
 from app.api.access import Access
 from app.api.v2 import routes as v2
 from wingspan.errors import InvalidInput
-from wingspan.schemas.options import PredictOptions, VersionOptions
+from wingspan.schemas.options import EvaluateOptions, Options, PredictOptions, VersionOptions
 
+OPTIONS_OF: dict[object, type[Options]] = {
+    predicting.predict: PredictOptions,
+    predicting.evaluate: EvaluateOptions,
+}
 ROUTES = [
     route
     for route in (*predicting.router.routes, *v2.router.routes)
-    if isinstance(route, APIRoute) and route.endpoint in (predicting.predict, v2.infer, v2.version_infer)
+    if isinstance(route, APIRoute) and route.endpoint in (*OPTIONS_OF, v2.infer, v2.version_infer)
 ]
 
 
@@ -49,8 +53,8 @@ def _call_for(path: str, query: bytes) -> tuple[APIRoute, dict[str, Any]] | None
         if not (found := route.path_regex.match(path)):
             continue
         try:
-            if route.endpoint is predicting.predict and len(dict(pairs)) == len(pairs):
-                return route, {"options": PredictOptions.model_validate(dict(pairs))}
+            if route.endpoint in OPTIONS_OF and len(dict(pairs)) == len(pairs):
+                return route, {"options": OPTIONS_OF[route.endpoint].model_validate(dict(pairs))}
             if not pairs:
                 named = VersionOptions(model=found["name"], version=found.groupdict().get("version"))
                 return route, {"name": named.model} | ({"version": named.version} if named.version else {})

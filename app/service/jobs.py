@@ -1,4 +1,7 @@
-"""What a worker process does with a request's body. Training has its own, `TrainingJob`."""
+"""What a worker process does with a request's body. Training has its own, `TrainingJob`.
+
+A `version` is a pickled `Predictor`.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import IO
@@ -7,12 +10,11 @@ import numpy as np
 
 from app.service.prediction.codec import Codec
 from app.service.prediction.totals import Totals
+from app.service.workers import versions
 from app.service.workers.spool import rewrite
 from wingspan import tables
 from wingspan.answers import Answers
 from wingspan.operations import counting, evaluation, model_file
-from wingspan.operations.prediction import Predictor
-from wingspan.schemas.assessment import Assessment
 from wingspan.schemas.catch import Count
 from wingspan.schemas.columns import Columns
 from wingspan.schemas.limits import Limits
@@ -20,10 +22,9 @@ from wingspan.schemas.options import CountOptions, EvaluateOptions, FileOptions
 from wingspan.schemas.version import StoredVersion
 
 
-def predict(
-    codec: Codec, predictor: Predictor, file: IO[bytes], limits: Limits
-) -> tuple[dict[str, str], Totals]:
+def predict(codec: Codec, version: bytes, file: IO[bytes], limits: Limits) -> tuple[dict[str, str], Totals]:
     """Replaces the request in `file` with the reply."""
+    predictor = versions.unpickled(version)
     request, totals = codec.decode(file.read(), predictor, limits), Totals()
 
     def blocks() -> Iterator[Answers]:
@@ -40,17 +41,19 @@ def predict(
 def evaluate(
     content_type: str,
     options: EvaluateOptions,
-    contenders: Sequence[evaluation.Contender],
+    with_specimens: Sequence[tuple[bytes, bytes | None]],
     file: IO[bytes],
     limits: Limits,
-) -> Assessment:
-    return evaluation.evaluate(file.read(), content_type, options, contenders, limits)
+) -> None:
+    """Replaces the request with the JSON reply, which for many classes would hold up the event loop."""
+    contenders = [versions.contender(*each) for each in with_specimens]
+    found = evaluation.evaluate(file.read(), content_type, options, contenders, limits)
+    rewrite(file, [found.model_dump_json().encode()])
 
 
-def count(
-    content_type: str, options: CountOptions, predictor: Predictor, file: IO[bytes], limits: Limits
-) -> Count:
-    return counting.count(tables.open_upload(file.read(), content_type, options), options, predictor, limits)
+def count(content_type: str, options: CountOptions, version: bytes, file: IO[bytes], limits: Limits) -> Count:
+    upload = tables.open_upload(file.read(), content_type, options)
+    return counting.count(upload, options, versions.unpickled(version), limits)
 
 
 def describe(content_type: str, options: FileOptions, file: IO[bytes], limits: Limits) -> Columns:

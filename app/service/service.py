@@ -15,15 +15,14 @@ from app.service.registry import Registry
 from app.service.training.trainer import Trainer
 from app.service.workers.pool import Pool, Slot
 from app.service.workers.spool import IN_MEMORY_BYTES, Body, closed_on_failure, require_room, size_of, spooled
+from app.service.workers.versions import pickled
 from app.service.workers.worker import Job, T
 from app.settings import Settings
 from app.store import open_store
 from wingspan.errors import InvalidInput, NotFound, TooLarge, Unavailable
-from wingspan.operations.evaluation import Contender
 from wingspan.operations.prediction import Predictor
 from wingspan.operations.training import check_options
 from wingspan.progress import Progress, ignore_progress
-from wingspan.schemas.assessment import Assessment
 from wingspan.schemas.catch import Count
 from wingspan.schemas.columns import Columns
 from wingspan.schemas.limits import MIB, Limits
@@ -74,7 +73,7 @@ class Service:
         return slot
 
     async def predict_in_worker(self, predictor: Predictor, codec: Codec, body: Body, slot: Slot) -> Outcome:
-        job = partial(jobs.predict, codec, predictor)
+        job = partial(jobs.predict, codec, pickled(predictor))
         with closed_on_failure(spooled(body)) as file:
             headers, totals = await self._by_work(job, file, slot, size_of(body), len(predictor.classes))
         self._record(predictor, totals)
@@ -88,24 +87,25 @@ class Service:
     async def count(self, body: Body, content_type: str, options: CountOptions, slot: Slot) -> Count:
         with spooled(body) as file:
             predictor = await self.registry.predictor(options.model, options.version)
-            job = partial(jobs.count, content_type, options, predictor)
+            job = partial(jobs.count, content_type, options, pickled(predictor))
             return await self._by_work(job, file, slot, size_of(body), len(predictor.classes))
 
     async def evaluate(
         self, body: Body, content_type: str, options: EvaluateOptions, slot: Slot
-    ) -> Assessment:
-        async def contender(number: int | None) -> Contender:
-            predictor = await self.registry.predictor(options.model, number)
-            return predictor, await asyncio.to_thread(self.store.specimens, options.model, predictor.version)
+    ) -> IO[bytes]:
+        """An `Assessment` as JSON, in a temporary file that the caller closes."""
 
         numbers: Iterable[int | None] = dict.fromkeys(options.version) or [None]
-        with spooled(body) as file:
-            contenders = [await contender(number) for number in numbers]
-            size = max(size_of(body), sum(len(rows or b"") for _, rows in contenders))
+        with closed_on_failure(spooled(body)) as file:
+            predictors = [await self.registry.predictor(options.model, number) for number in numbers]
+            specimens = [
+                await asyncio.to_thread(self.store.specimens, each.name, each.version) for each in predictors
+            ]
+            contenders = list(zip(map(pickled, predictors), specimens, strict=True))
+            size = max(size_of(body), sum(len(each or b"") for each in specimens))
             job = partial(jobs.evaluate, content_type, options, contenders)
-            return await self._by_work(
-                job, file, slot, size, max(len(each.classes) for each, _ in contenders)
-            )
+            await self._by_work(job, file, slot, size, max(len(each.classes) for each in predictors))
+        return file
 
     async def import_version(self, name: str, body: Body, options: StoreOptions, slot: Slot) -> StoredVersion:
         with spooled(body) as file:

@@ -56,3 +56,13 @@ def test_a_version_that_kept_no_rows_says_that_it_cannot_tell(server, model):
     server.train(samples(), model=model, keep_specimens=False, folds=0)
     found = evaluate(server, samples(), model=model)
     assert "kept no rows" in found["notes"][0] and found["versions"][0]["mean_confidence"] is None
+
+
+def test_a_worker_never_takes_one_version_s_specimens_for_another_s(server, model):
+    first, second = samples(seed=3), samples(seed=4)
+    rows = first[:5] + second[:8] + samples(seed=5)
+    server.train(first, model=model)
+    assert [evaluate(server, rows, model=model)["seen"] for _ in range(2)] == [5, 5]
+    server.http.delete(f"/models/{model}").raise_for_status()
+    server.train(second, model=model)
+    assert [evaluate(server, rows, model=model)["seen"] for _ in range(2)] == [8, 8]

@@ -15,6 +15,21 @@ def test_what_meant_missing_in_training_does_so_through_every_way_in(server, mod
     assert reply.json()["outputs"][0]["data"] == list(expected["scores"].values())
 
 
+def test_it_holds_for_a_count_s_groups_too(server, model):
+    server.train(samples(), model=model, na="lost")
+    catch = [row | {"trap": "lost" if at % 2 else "north"} for at, row in enumerate(samples(seed=1))]
+    groups = server.post("/count", catch, model=model, by="trap").json()["groups"]
+    assert [group["value"] for group in groups] == ["north", None]
+
+
+def test_a_value_that_training_took_literally_is_no_gap_later(server, model):
+    rows = [row | {"region": "NA" if row["label"] == "Beetle" else "EU"} for row in samples()]
+    server.train(rows, model=model, categories="region", literal_labels=True)
+    beetle = next(row for row in rows if row["region"] == "NA")
+    (answer,) = server.predict(as_csv([beetle]), model=model)["predictions"]
+    assert "filled" not in answer
+
+
 def test_a_promoted_replacement_says_which_classes_it_spells_anew(server, model):
     server.train(samples(), model=model)
     upper = [row | {"label": row["label"].upper()} for row in samples()]

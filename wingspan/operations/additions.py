@@ -51,7 +51,7 @@ def read_addition(upload: Upload, parent: Parent, limits: Limits) -> tuple[Chang
     from wingspan.tables.specimens import from_parquet
 
     version = parent.version
-    earlier = from_parquet(parent.specimens, ColumnSpec.from_version(version, labelled=True), version.given)
+    earlier = from_parquet(parent.specimens, ColumnSpec.from_version(version, labelled=True))
     try:
         table, spec, absent = _with_every_column(upload, earlier.spec, limits)
         rows, left_out, _ = read_rows(table, spec, upload, limits)

@@ -48,7 +48,8 @@ def count(upload: Upload, options: CountOptions, predictor: Predictor, limits: L
             "the rows that counting needs. Train it again.",
             code="no_specimens",
         )
-    table = read_table(upload, predictor.spec, limits)
+    options = predictor.spec.inherit(options)
+    table = read_table(upload._replace(options=options), predictor.spec, limits)
     queries = to_queries(table, predictor.spec, options, known_source=options.known_source)
     check_scores(len(queries.values), len(predictor.classes), "Count the rows in several parts.", limits)
     answered = np.delete(np.arange(len(queries.values)), list(queries.errors))

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +32,17 @@ from wingspan.tables.queries import Queries, from_new_source
 from wingspan.tables.readers import read_table
 from wingspan.tables.table import Table
 
-Contender = tuple[Predictor, bytes | None]  # with its specimens, if it kept them
+
+@dataclass(frozen=True)
+class Contender:
+    predictor: Predictor
+    parquet: bytes | None  # None if the version kept no specimens
+
+    @cached_property
+    def specimens(self) -> Collection | None:
+        from wingspan.tables.specimens import from_parquet
+
+        return from_parquet(self.parquet, self.predictor.spec) if self.parquet else None
 
 
 class _Reading(NamedTuple):
@@ -50,7 +60,7 @@ def evaluate(
     contenders: Sequence[Contender],
     limits: Limits,
 ) -> Assessment:
-    needed = replace(_spec(contenders[0][0], options), id=None, group=None)
+    needed = replace(_spec(contenders[0].predictor, options), id=None, group=None)
     upload = open_upload(body, content_type, options)
     table = read_table(upload, needed, limits)
     readings = [_read(table, upload, options, each, limits) for each in contenders]
@@ -69,9 +79,10 @@ def evaluate(
     shifts = (test.shift() for test in tests if options.check)
     notes = [note for each in readings for note in each.rows.notes]
     notes += [
-        f"Version {version.version} kept no rows, so those that it was trained on could not be left out."
-        for version, specimens in contenders
-        if specimens is None
+        f"Version {each.predictor.version} kept no rows, so those that it was trained on could not be "
+        "left out."
+        for each in contenders
+        if each.parquet is None
     ]
     return Assessment(
         model=options.model,
@@ -92,20 +103,17 @@ def _spec(version: Predictor, options: EvaluateOptions) -> ColumnSpec:
 def _read(
     table: Table, upload: Upload, options: EvaluateOptions, contender: Contender, limits: Limits
 ) -> _Reading:
-    from wingspan.tables.specimens import from_parquet
-
-    version, kept = contender
-    inherited = {name: value for name, value in version.given.items() if name in EvaluateOptions.model_fields}
-    options = EvaluateOptions(**inherited | options.model_dump(exclude_unset=True))
+    version = contender.predictor
+    options = version.spec.inherit(options)
 
     def if_there(name: str | None) -> str | None:
         return None if find_optional(table.header, name) is None else name
 
     spec = replace(_spec(version, options), id=if_there(version.spec.id), group=if_there(version.spec.group))
     rows = read_rows(table, spec, upload._replace(options=options), limits, trains=False).usable()
-    if not kept:
+    if contender.specimens is None:
         return _Reading(version, rows, rows.row_numbers[:0])
-    both = [rows.spelt_as(spec.classes, spec.categories), from_parquet(kept, version.spec, version.given)]
+    both = [rows.spelt_as(spec.classes, spec.categories), contender.specimens]
     if spec.found_id in rows.texts:  # the training kept such rows together, as it does those of one id
         both = [replace(each, spec=replace(each.spec, id=spec.found_id)) for each in both]
     return _Reading(version, rows, rows.row_numbers[recognise(*both).is_known])

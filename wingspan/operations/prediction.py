@@ -25,7 +25,7 @@ Computed = dict[str, Any]
 class Predictor:
     def __init__(self, stored: StoredVersion) -> None:
         self.name, self.version, self.synthetic = stored.model, stored.version, stored.synthetic
-        self.classes, self.given = stored.classes, stored.given
+        self.classes = stored.classes
         self.elsewhere = stored.evaluation and stored.evaluation.elsewhere
         self.spec = ColumnSpec.from_version(stored, labelled=False)
         self.classifier = svm.Classifier.load(stored)

@@ -12,7 +12,7 @@ from wingspan.schemas.catch import Cause, Shift, ShiftedColumn
 from wingspan.schemas.version import Feature
 from wingspan.svm.inspection import shift
 from wingspan.svm.preprocessing.procrustes import Procrustes
-from wingspan.tables.cleaning.units import units_like
+from wingspan.units import units_like
 
 FEWEST_ROWS = 20  # for a reply to have a shift
 BIAS = 1.5  # a factor up to this is a bias, and no other unit

@@ -30,6 +30,7 @@ from wingspan.tables import (
 )
 
 READING_SHARE = 0.1  # of the progress
+MOST_MATCHED_ROWS = 250_000
 
 
 class Trained(NamedTuple):
@@ -54,6 +55,12 @@ class Live(NamedTuple):
 
     version: StoredVersion
     specimens: bytes | None
+
+    @staticmethod
+    def is_matched(version: StoredVersion) -> bool:
+        """Whether the review wants its specimens. Matching very many costs as much as the fit, and a slip in
+        so few rows that only matching would show it cannot move such a model."""
+        return version.data.rows <= MOST_MATCHED_ROWS
 
 
 class _Reviewed(NamedTuple):

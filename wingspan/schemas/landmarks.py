@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeInt
 from wingspan.schemas.base import Schema
 
 FEWEST_LANDMARKS = 3  # any two points have the same shape
+SCALE = "SCALE"  # the length of one unit of the coordinates, as a TPS file gives it
 
 
 class Landmarks(Schema):
@@ -27,3 +28,7 @@ def coordinate_pairs(names: Sequence[str], other_axis: str = "y") -> dict[int, i
         if key in free and (partner := next(filter(free.__contains__, partners), None)):
             pairs[free.pop(key)] = free.pop(partner)
     return pairs
+
+
+def find_scale(names: Sequence[str]) -> int | None:
+    return next((at for at, name in enumerate(names) if name.upper() == SCALE), None)

@@ -218,8 +218,10 @@ class TrainOptions(StoreOptions, FitOptions, FileOptions, ColumnOptions, ModelOp
     keep_specimens: bool = Field(True, description="`false` stores no rows, so nothing can be added later.")
 
 
+# What a training was told about its cells holds for every table that its version reads.
+CELL_OPTIONS = ("na", "literal_labels", "literal_numbers")
 # What an addition takes over from its parent, unless it is given anew.
-INHERITED = {*FitOptions.model_fields, "landmark_count", "na", "literal_labels", "literal_numbers"}
+INHERITED = {*FitOptions.model_fields, "landmark_count", *CELL_OPTIONS}
 
 
 class EvaluateOptions(CatchOptions, FileOptions, ModelOptions):

@@ -6,10 +6,9 @@ import numpy as np
 
 from wingspan.arrays import Floats, Ints
 from wingspan.errors import InvalidInput, listing, quote
-from wingspan.schemas.landmarks import FEWEST_LANDMARKS, Landmarks, coordinate_pairs
+from wingspan.schemas.landmarks import FEWEST_LANDMARKS, Landmarks, coordinate_pairs, find_scale
 from wingspan.schemas.version import Feature
-
-LENGTHS = {"nm", "µm", "mm", "cm", "dm", "m", "km", "in", "ft"}
+from wingspan.units import is_length
 
 
 def find_landmarks(features: Sequence[Feature], shape: bool | None) -> Landmarks | None:
@@ -38,8 +37,8 @@ def find_landmarks(features: Sequence[Feature], shape: bool | None) -> Landmarks
             "the same unit for each in features=, or give shape=false if they are no landmarks.",
             code="bad_unit",
         )
-    in_lengths = first.unit in LENGTHS
-    scale = next((at for at, name in enumerate(names) if name.upper() == "SCALE" and not in_lengths), None)
+    in_lengths = is_length(first.unit)
+    scale = None if in_lengths else find_scale(names)
     return Landmarks(x=list(pairs), y=list(pairs.values()), scale=scale, in_lengths=in_lengths)
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from wingspan.errors import InvalidInput, NoSuchColumn, listing, quote
+from wingspan.schemas.landmarks import SCALE
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.version import Feature
-from wingspan.tables.cleaning.coordinates import SCALE
 from wingspan.tables.cleaning.names import (
     column_features,
     find_optional,

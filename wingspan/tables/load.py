@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wingspan.arrays import Bools, Floats
+from wingspan.arrays import Bools
 from wingspan.errors import InvalidInput, NoSuchColumn, listing, quote
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.version import Feature
@@ -94,7 +94,6 @@ def read_rows(
     measured.leave_out_gaps(values, names, spec.fills)
     kept = left_out.kept
 
-    lost = [] if spec.is_trained else [*_on_lost_classes(labels, labelled, values[:, :width], kept)]
     notes = [*measured.notes, *table.notes]
     if spec.id:
         if trains:
@@ -106,6 +105,7 @@ def read_rows(
     notes += _on_marked_rows(table, kept, [*measured.indices, *columns.values()])
     collection = Collection(spec, values, texts, table.row_numbers, notes=notes)
     _add_provenance(collection, OptionalColumns(table, kept, options, limits), measured.indices, columns)
+    lost = [] if spec.is_trained else [*_on_lost_classes(collection, labelled, kept)]
     return Reading(collection, left_out, lost)
 
 
@@ -180,10 +180,10 @@ def _add_provenance(
         collection.possible_ids = added(optional.possible_ids(used, collection.labels))
 
 
-def _on_lost_classes(labels: Labels, before: Bools, values: Floats, kept: Bools) -> Iterator[str]:
+def _on_lost_classes(collection: Collection, before: Bools, kept: Bools) -> Iterator[str]:
     if np.array_equal(before, kept):
         return
-    measured = before & ~np.logical_and.reduce(np.isnan(values).T)
+    labels, measured = collection.labels, before & collection.is_measured
     rows, with_numbers, usable = (
         np.bincount(labels.codes[chosen], minlength=len(labels.spellings))
         for chosen in (before, measured, kept)

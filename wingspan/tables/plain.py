@@ -12,10 +12,10 @@ from wingspan.arrays import Floats
 from wingspan.tables.cleaning.long_tables import may_be_long
 from wingspan.tables.cleaning.names import header_key, match_columns
 from wingspan.tables.cleaning.placeholders import are_plain
-from wingspan.tables.cleaning.units import without_rounding_error
 from wingspan.tables.columns import ArrayColumn
 from wingspan.tables.spec import ColumnSpec
 from wingspan.tables.table import Table
+from wingspan.units import without_rounding_error
 
 MAX_CACHED_CHARACTERS = 10_000
 

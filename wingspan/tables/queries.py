@@ -12,7 +12,7 @@ from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import FileOptions, PredictOptions
 from wingspan.tables.cleaning.categories import on_unknown_values, value_numbers
 from wingspan.tables.cleaning.coordinates import gaps_that_count, with_scale
-from wingspan.tables.cleaning.labels import Labels, read_spellings, spelling_key
+from wingspan.tables.cleaning.labels import Labels, read_spellings
 from wingspan.tables.cleaning.measurements import Measurements
 from wingspan.tables.cleaning.names import find_named, find_optional, find_source
 from wingspan.tables.columns import ListColumn
@@ -61,8 +61,8 @@ def read_queries(
     known_source: bool = False,
 ) -> Queries:
     """With `keep_cells`, they have the `table`, so that the caller's own rows can be handed back."""
-    options = upload.options
-    is_plain = _may_be_plain(spec, options) and not (
+    options = spec.inherit(upload.options)
+    is_plain = may_be_plain(spec, options) and not (
         keep_cells or upload.labels or options.sheet or options.header_row
     )
     if is_plain and upload.body and media_type(upload.content_type) == JSON:
@@ -72,7 +72,7 @@ def read_queries(
             return Queries(plain, {}, range(1, len(rows) + 1), new_source=new_source)
         table = samples.to_table(samples.with_long_numbers(rows, upload.body, spec), spec)
     else:
-        table = read_table(upload, spec, limits)
+        table = read_table(upload._replace(options=options), spec, limits)
     if keep_cells:
         check_area(int(table.row_numbers.max(initial=0)), len(table.header), limits)
     queries = to_queries(table, spec, options, id_column, known_source)
@@ -81,14 +81,15 @@ def read_queries(
 
 
 def frame_queries(table: Table, spec: ColumnSpec, options: PredictOptions) -> Queries:
-    if _may_be_plain(spec, options) and not options.id and (plain := plain_columns(table, spec)) is not None:
+    options = spec.inherit(options)
+    if may_be_plain(spec, options) and not options.id and (plain := plain_columns(table, spec)) is not None:
         new_source = from_new_source(None, len(plain), spec, options.known_source)
         return Queries(plain, {}, table.row_numbers, from_file=True, new_source=new_source)
     return to_queries(table, spec, options, options.id, options.known_source)
 
 
-def _may_be_plain(spec: ColumnSpec, options: FileOptions) -> bool:
-    return not (spec.categories or spec.na or options.na)
+def may_be_plain(spec: ColumnSpec, options: FileOptions) -> bool:
+    return not (spec.categories or options.na)
 
 
 def to_queries(
@@ -122,8 +123,6 @@ def read_values(
     table: Table, spec: ColumnSpec, options: FileOptions, *, by_row: bool = False
 ) -> tuple[Floats, Measurements]:
     """Every row as a version takes it, with NaN for a gap. The rows that it cannot answer are `left_out`."""
-    if spec.na and not options.na:
-        options = options.model_copy(update={"na": list(spec.na)})
     table = table if spec.scale is None else with_scale(table)
     measured = Measurements(table, spec.features, options)
     indices = find_named(table.header, spec.category_names)
@@ -150,9 +149,8 @@ def from_new_source(sources: Labels | None, rows: int, spec: ColumnSpec, known_s
         return None
     if sources is None:
         return np.zeros(rows, np.bool_) if known_source else np.ones(rows, np.bool_)
-    is_new = np.array([spelling_key(text) not in spec.source_keys for text in sources.spellings], np.bool_)
-    is_new[sources.missing] = not known_source
-    return is_new[sources.codes]
+    is_new = sources.outside(spec.source_keys)
+    return is_new if known_source else is_new | sources.gaps
 
 
 def _ids(table: Table, index: int) -> list[object]:

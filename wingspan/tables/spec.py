@@ -1,21 +1,24 @@
 """The columns that a call needs from a table."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from wingspan.errors import InvalidInput, quote
+from wingspan.schemas.landmarks import SCALE
 from wingspan.schemas.limits import Limits
-from wingspan.schemas.options import NO_SOURCE, TrainOptions
+from wingspan.schemas.options import CELL_OPTIONS, NO_SOURCE, FileOptions, TrainOptions
 from wingspan.schemas.version import Category, Feature, StoredVersion
-from wingspan.tables.cleaning.coordinates import SCALE, coordinate_positions, scale_position
+from wingspan.tables.cleaning.coordinates import coordinate_positions, scale_position
 from wingspan.tables.cleaning.labels import spelling_key
 from wingspan.tables.cleaning.names import LABEL_JOINER, header_key, label_parts, split_unit
 from wingspan.tables.cleaning.placeholders import Range, possible_placeholders
 
 DEFAULT_LABELS = ("label", "species")
+
+Given = TypeVar("Given", bound=FileOptions)
 
 
 @dataclass(frozen=True, eq=False)  # as a key it is told by identity, which is quick
@@ -37,7 +40,7 @@ class ColumnSpec:
     known_sources: Sequence[str] | None = None  # None where a row's source changes nothing in its answer
     finds_source: bool = False  # by its name
     fills: bool = False  # whether a row with gaps is used
-    na: Sequence[str] = ()  # what a version's training was told means missing
+    cell_options: Mapping[str, Any] = field(default_factory=dict)  # those that a version's training was given
     ranges: Sequence[Range] | None = None  # each feature's least and greatest value, in a version's training
 
     @classmethod
@@ -86,9 +89,14 @@ class ColumnSpec:
             found_id=version.found_id,
             known_sources=source.values if source and version.new_source_temperature else None,
             fills=version.options.missing == "fill",
-            na=version.given.get("na", ()),
+            cell_options={name: version.given[name] for name in CELL_OPTIONS if version.given.get(name)},
             ranges=version.known_ranges(),
         )
+
+    def inherit(self, options: Given) -> Given:
+        """With the version's `cell_options`, where a call has none of its own."""
+        taken = {name: value for name, value in self.cell_options.items() if not getattr(options, name)}
+        return options.model_copy(update=taken) if taken else options
 
     @property
     def is_trained(self) -> bool:

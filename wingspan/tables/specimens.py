@@ -1,8 +1,7 @@
 """A version's own rows: stored as Parquet, and handed back as CSV."""
 
 import io
-from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -27,8 +26,8 @@ def to_parquet(collection: Collection) -> bytes:
     return file.getvalue()
 
 
-def from_parquet(stored: bytes, spec: ColumnSpec, given: Mapping[str, Any]) -> Collection:
-    """`spec` and `given` are the version's."""
+def from_parquet(stored: bytes, spec: ColumnSpec) -> Collection:
+    """`spec` is the version's."""
     frame = pl.read_parquet(stored)
     width, texts = len(spec.features), {}
     values = np.empty((len(frame), width + len(spec.categories)), order="F")
@@ -36,7 +35,7 @@ def from_parquet(stored: bytes, spec: ColumnSpec, given: Mapping[str, Any]) -> C
     for column in frame.get_columns()[width:]:
         spellings, codes = SeriesColumn(column).distinct()
         empty = [code for code, text in enumerate(spellings) if not text]
-        literal = bool(given.get("literal_labels"))
+        literal = "literal_labels" in spec.cell_options
         texts[column.name] = Labels(column.name, spellings, codes, empty, literal=literal)
     if spec.id:
         blank_placeholders(texts[spec.id], texts[str(spec.label)])

@@ -19,11 +19,12 @@ from wingspan.tables import ColumnSpec, Queries, header_key
 from wingspan.tables.cleaning.names import find_columns, find_named, find_source
 from wingspan.tables.cleaning.placeholders import are_plain
 from wingspan.tables.columns import NUMBER_TYPES, ArrayColumn, Column, ListColumn
-from wingspan.tables.queries import from_new_source, read_sources, read_values
+from wingspan.tables.queries import from_new_source, may_be_plain, read_sources, read_values
 from wingspan.tables.readers.json_text import as_numbers
 from wingspan.tables.table import Table
 
 NUMPY_KINDS = {"FP": "f", "INT": "i", "UINT": "u", "BF": "u"}
+NO_OPTIONS = FileOptions()
 
 
 def with_binary_data(inputs: list[Input], body: bytes, end: int) -> list[Input]:
@@ -56,12 +57,9 @@ def read_tensors(tensors: list[Input], spec: ColumnSpec, known_source: bool, lim
     found = _text_tensors([tensor.name for tensor in tensors], spec)
     measured = [tensor for at, tensor in enumerate(tensors) if at not in found]
     names, values = _measurements(measured, spec.features, limits)
-    rows = len(values)
-    if (
-        not (found or spec.na)
-        and names == list(map(str, spec.features))
-        and are_plain(values, spec.placeholders)
-    ):
+    rows, options = len(values), spec.inherit(NO_OPTIONS)
+    is_as_stored = not found and names == list(map(str, spec.features))
+    if is_as_stored and may_be_plain(spec, options) and are_plain(values, spec.placeholders):
         return Queries(
             values, {}, range(1, rows + 1), new_source=from_new_source(None, rows, spec, known_source)
         )
@@ -71,9 +69,9 @@ def read_tensors(tensors: list[Input], spec: ColumnSpec, known_source: bool, lim
     columns += [ListColumn(_cells(tensors[at], rows, limits)) for at in found]
     header = [*names, *(tensors[at].name for at in found)]
     table = Table(header, columns.__getitem__, np.arange(1, rows + 1), from_file=False)
-    values, reading = read_values(table, spec, FileOptions())
+    values, reading = read_values(table, spec, options)
     _refuse_any(np.isnan(values) & ~reading.left_out.kept[:, None], spec)
-    new_source = from_new_source(read_sources(table, spec, FileOptions()), rows, spec, known_source)
+    new_source = from_new_source(read_sources(table, spec, options), rows, spec, known_source)
     return Queries(values, {}, range(1, rows + 1), new_source=new_source)
 
 

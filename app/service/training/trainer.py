@@ -26,9 +26,6 @@ from wingspan.schemas.version import StoredVersion
 
 ATTEMPTS = 20  # of an addition, each of which lost to another replica's version
 OUTAGE_SECONDS = 30  # that a training waits for the bucket, sooner than lose its work
-# Of a version that is replaced. Matching more takes as much time and memory as the fit, and a slip in so few
-# rows that only matching would show it cannot move such a model.
-MOST_MATCHED_ROWS = 250_000
 
 
 class Trainer:
@@ -123,7 +120,7 @@ class Trainer:
         live, specimens = promotion.live_version(self._registry, options.model), None
         if not live or live.is_demo or not live.stored:
             return TrainingJob(content_type, options, self._limits)
-        if live.stored.data.rows <= MOST_MATCHED_ROWS:
+        if Live.is_matched(live.stored):
             with suppress(Damaged, NotFound):  # training anew is how such a model is mended
                 specimens = self._registry.store.specimens(options.model, live.number)
         return TrainingJob(content_type, options, self._limits, live=Live(live.stored, specimens))

@@ -41,7 +41,7 @@ def of_replacement(collection: Collection, live: StoredVersion, specimens: bytes
         return _all_added(len(collection), live.data.rows, classes, {}, findings)
     rows = _in_terms_of(live, collection)
     earlier = (
-        from_parquet(specimens, ColumnSpec.from_version(live, labelled=True), live.given)
+        from_parquet(specimens, ColumnSpec.from_version(live, labelled=True))
         if specimens
         else rows.take(np.arange(0))
     )

@@ -71,11 +71,7 @@ def _judge(rows: Collection, chosen: Bools, version: StoredVersion, model: svm.C
 
     is_new = np.zeros(len(rows), np.bool_)
     if version.source and (sources := rows.texts.get(version.source.name)):
-        known = set(map(spelling_key, version.source.values))
-        is_new = (
-            ~sources.gaps
-            & np.array([spelling_key(text) not in known for text in sources.spellings])[sources.codes]
-        )
+        is_new = sources.outside(set(map(spelling_key, version.source.values)))
     numbers = {label: at for at, label in enumerate(version.classes)}
     labels = np.array([numbers.get(text, NOT_KNOWN) for text in rows.labels.spellings])[rows.labels.codes]
     # A row that the version cannot answer is judged as far as it can be: it comes out unfamiliar.

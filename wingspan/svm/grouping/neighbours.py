@@ -25,7 +25,7 @@ def standardised(rows: Rows, features: int) -> list[Floats]:
     known, values = ~np.isnan(measured), np.nan_to_num(measured)
     means = np.add.reduceat(values, rows.starts, axis=1) / np.add.reduceat(known, rows.starts, axis=1)
     centred = np.nan_to_num(measured - means[:, rows.labels])
-    usual = np.quantile(np.abs(centred), 0.8, axis=1, keepdims=True)  # which mistyped rows do not set
+    usual = np.sort(np.abs(centred))[:, [int(0.8 * (len(rows) - 1))]]  # which mistyped rows do not set
     scaled = np.nan_to_num(centred / np.where(usual > 0, usual, centred.std(axis=1, keepdims=True)))
     return np.split(scaled.T, rows.starts[1:])
 

@@ -22,6 +22,7 @@ MOST_CELLS = 12_000  # rows × components, where that leaves FEWEST_SAMPLED
 MOST_GAP_CELLS = 2_000_000
 # The shares of sound catches that each explanation may flag. Few slips are of no simple kind.
 ALARMS_OF_ONE_COLUMN, ALARMS_OF_ALL_ALIKE, ALARMS_OF_ANY = 0.004, 0.004, 0.0003
+HOPEFUL = 0.5  # a simple offset is fitted if the free one foretells this share of its threshold for it
 OTHER_CLASS = -6.0  # the log odds of a labelled row's being of another class
 CLEAR = 9  # the gain that a further column must bring
 LEAST_LOG_RATIO = 0.02  # less than this is within what any two people measure
@@ -84,16 +85,24 @@ def sample(mixture: Mixture, rows: int) -> Ints:
 
 def _is_shifted(catch: Catch) -> bool:
     one, alike, general = _thresholds(len(catch.measured))
-    if (gain := catch.gain(catch.free)) < min(one, alike) * 2 / 3:  # so little that no simpler fit can pass
+    free = catch.free
+    if (gain := catch.gain(free)) > general:
+        return True
+    if gain < HOPEFUL * min(one, alike):
         return False
-    simple = zip(_simple_fits(catch, catch.free), (alike, alike, one), strict=True)
-    return gain > general or any(catch.gain(fit) > threshold for fit, threshold in simple)
+    for direction, threshold in zip(_simple_directions(catch, free), (alike, alike, one), strict=True):
+        may_pass = gain * _share_along(direction, free) > HOPEFUL * threshold
+        if may_pass and catch.gain(_fit_along(catch, direction, free)) > threshold:
+            return True
+    return False
 
 
 def _plainest(catch: Catch) -> Fit:
     fits: list[tuple[float, Fit]] = []
     for free in (catch.free, catch.fit_columns(catch.measured, _sparsest_start(catch))):
-        fits += [(catch.gain(fit) - CLEAR, fit) for fit in _simple_fits(catch, free)]
+        for direction in _simple_directions(catch, free):
+            fit = _fit_along(catch, direction, free)
+            fits.append((catch.gain(fit) - CLEAR, fit))
         columns = _clear_columns(catch, free)
         fit = catch.fit_columns(columns, free.offset)
         fits.append((catch.gain(fit) - CLEAR * len(columns), fit))
@@ -148,18 +157,29 @@ def _thresholds(features: int) -> tuple[float, float, float]:
     return normal(ALARMS_OF_ONE_COLUMN / features / 2) ** 2, normal(ALARMS_OF_ALL_ALIKE / 2) ** 2, general
 
 
-def _simple_fits(catch: Catch, free: Fit) -> Iterator[Fit]:
-    """With all columns moved by one factor, as size moves them, and with the likeliest single one moved."""
-    frame, offset = catch.mixture.components, free.offset
+def _simple_directions(catch: Catch, free: Fit) -> Iterator[Floats]:
+    """All columns moved by one factor, all as size moves them, and the likeliest single one."""
+    frame = catch.mixture.components
     # A factor is no one offset of columns with and without a log, so where there are both only sizes move.
     moves = frame.logged if frame.logged.any() else frame.origin
     for axis in (moves[:, 0], catch.mixture.size_axis):
-        direction = np.zeros(len(offset))
+        direction = np.zeros(len(free.offset))
         direction[catch.measured] = axis[catch.measured]
-        yield catch.fit(direction[:, None], np.array([direction @ offset / (direction @ direction or 1)]))
+        yield direction
 
-    gains = (np.square(free.information @ offset) / free.information.diagonal())[catch.measured]
-    yield catch.fit_columns(catch.measured[[gains.argmax()]], offset)
+    gains = (np.square(free.information @ free.offset) / free.information.diagonal())[catch.measured]
+    yield np.eye(len(free.offset))[catch.measured[gains.argmax()]]
+
+
+def _share_along(direction: Floats, free: Fit) -> float:
+    """Of the free fit's gain, what an offset in this direction would keep if the likelihood were normal."""
+    pull = free.information @ free.offset
+    return float((direction @ pull) ** 2 / (direction @ free.information @ direction) / (free.offset @ pull))
+
+
+def _fit_along(catch: Catch, direction: Floats, free: Fit) -> Fit:
+    start = direction @ free.offset / (direction @ direction or 1)
+    return catch.fit(direction[:, None], np.array([start]))
 
 
 def _clear_columns(catch: Catch, free: Fit) -> Ints:

@@ -17,7 +17,7 @@ def evaluate(truth: Ints, predicted: Ints, classes: Sequence[str], groups: Ints)
     accuracy = float(right.sum() / len(truth))
     by_class = zip(classes, right.tolist(), named.tolist(), counts.tolist(), strict=True)
     independent = independent_rows(predicted == truth, groups)
-    return Figures(
+    figures = Figures(
         accuracy=accuracy,
         interval=wilson_interval(accuracy, independent),
         baseline=counts.max() / len(truth),
@@ -33,8 +33,9 @@ def evaluate(truth: Ints, predicted: Ints, classes: Sequence[str], groups: Ints)
             )
             for label, hits, calls, count in by_class
         ],
-        confusion=confusion.tolist(),
+        confusion=[],
     )
+    return figures.model_copy(update={"confusion": confusion.tolist()})  # too many cells to validate
 
 
 def independent_rows(outcomes: Bools | Floats, groups: Ints) -> float:

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from wingspan.arrays import Bools, Floats, Ints
-from wingspan.schemas.landmarks import FEWEST_LANDMARKS, coordinate_pairs
+from wingspan.schemas.landmarks import FEWEST_LANDMARKS, SCALE, coordinate_pairs, find_scale
 from wingspan.schemas.version import Feature
 from wingspan.tables.cleaning.names import header_key
 from wingspan.tables.cleaning.placeholders import stand_out
 from wingspan.tables.columns import ArrayColumn
 from wingspan.tables.table import Table
-
-SCALE = "SCALE"
 
 
 def coordinate_positions(features: Sequence[Feature]) -> list[int]:
@@ -25,7 +23,7 @@ def coordinate_positions(features: Sequence[Feature]) -> list[int]:
 
 def scale_position(features: Sequence[Feature]) -> int | None:
     """Of a shape's `SCALE`. Many records have none, so its absence is no gap to tell of or to refuse."""
-    at = next((at for at, feature in enumerate(features) if feature.name.upper() == SCALE), None)
+    at = find_scale([feature.name for feature in features])
     return at if at is not None and coordinate_positions(features) else None
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -48,6 +48,12 @@ class Labels:
     @property
     def gaps(self) -> Bools:
         return self.rows_with(self.missing)
+
+    def outside(self, keys: Container[str]) -> Bools:
+        """The rows that have a value, but not one of these `spelling_key`s."""
+        is_other = np.array([spelling_key(text) not in keys for text in self.spellings], np.bool_)
+        is_other[self.missing] = False
+        return is_other[self.codes]
 
     def text_at(self, row: int) -> str | None:
         return None if self.codes[row] in self.missing else tidy(self.spellings[self.codes[row]])

@@ -10,8 +10,8 @@ from wingspan.errors import InvalidInput, listing, quote
 from wingspan.tables.cleaning.labels import spelling_key
 from wingspan.tables.cleaning.names import name_words, split_unit
 from wingspan.tables.cleaning.numbers import Numbers, is_missing
-from wingspan.tables.cleaning.units import unit_symbol
 from wingspan.tables.table import Table
+from wingspan.units import unit_symbol
 
 # As `name_words`, after Darwin Core, the trait databases, pandas' `melt` and tidyr's `pivot_longer`.
 _TRAIT = r"(measure(ment)?|trait|character|variable|parameter|attribute|metric)"

@@ -15,9 +15,9 @@ from wingspan.tables.cleaning.names import factor_to, find_columns
 from wingspan.tables.cleaning.numbers import Numbers, is_quantity, read_numbers
 from wingspan.tables.cleaning.placeholders import Range, has_minus_one_twice, placeholders
 from wingspan.tables.cleaning.summaries import BARE_CAPTION
-from wingspan.tables.cleaning.units import without_rounding_error
 from wingspan.tables.columns import texts_at
 from wingspan.tables.table import Table, bad_cells
+from wingspan.units import without_rounding_error
 
 _REMARK = rf"^\s*#[^!?]*$|{BARE_CAPTION}"  # but `#REF!` and `#NAME?` are errors to be mended
 _MAX_NOTES = 5

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from wingspan.errors import InvalidInput, NoSuchColumn, listing, quote
 from wingspan.schemas.version import Feature
-from wingspan.tables.cleaning.units import conversion, unit_symbol
+from wingspan.units import conversion, unit_symbol
 
 LABEL_JOINER = " + "  # between the names of a label's columns, which a version keeps as one text
 

@@ -11,8 +11,8 @@ import numpy as np
 from wingspan.arrays import Floats, Ints
 from wingspan.errors import quote
 from wingspan.schemas.options import FileOptions
-from wingspan.tables.cleaning.units import unit_symbol
 from wingspan.tables.columns import Column, literally, texts_at
+from wingspan.units import unit_symbol
 
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", r"\n", "-", "–", "—", "?", "."}
 _JUDGED_ROWS = 2000  # Enough to tell numbers from text, which is slow to read as numbers.
@@ -126,9 +126,10 @@ def _blank_missing_numbers(values: Floats, also_missing: set[str], mark: str) ->
 def _plainly(column: Column, stated: str | None) -> Numbers:
     """The plain numbers. A unit that follows all of them, or repeats the header's, is the column's."""
     values = column.floats()
-    unread = np.flatnonzero(np.isnan(values))
+    if not len(unread := np.flatnonzero(np.isnan(values))):
+        return Numbers(column, values, stated, {}, unread, has_text=False)
     rest = column if len(unread) == len(values) else column.take(unread)
-    has_text = len(unread) > 0 and not rest.blank().all()
+    has_text = not rest.blank().all()
     if has_text and rest.matching(_BEYOND_DIGITS).any():
         with_digits, bare = rest.matching(_STARTS_AS_NUMBER), rest.matching(ANY_NUMBER)
         suffixes = {

@@ -90,10 +90,11 @@ def names_a_sex_or_caste(text: str) -> bool:
 
 def undetermined(texts: Sequence[str], known: Sequence[str], named_as_taxa: bool) -> list[int]:
     """The positions of the labels that could stand for another of them, or for one of the `known` classes."""
-    names = [_plain(text[:_LONGEST_NAME]) for text in (*texts, *known)]
-    candidates = [at for at in range(len(texts)) if _is_open(names[at])]
+    names = [_plain(text[:_LONGEST_NAME]) for text in texts]
+    candidates = [at for at, name in enumerate(names) if _is_open(name)]
     if not candidates:
         return []
+    names += [_plain(text[:_LONGEST_NAME]) for text in known]
     firm = [name for name in names if not _is_open(name)]
     genera = {_genus(name) for name in firm if _SPECIES.match(name)}
     keys = {taxon_of(name).key for name in firm}

@@ -88,6 +88,14 @@ def pair(keys: Keys, earlier: Keys) -> Ints:
     return partners
 
 
+def count_shared(keys: Keys, earlier: Keys) -> int:
+    """How many of `keys` are among the earlier ones. This bounds what `pair` finds, and is far quicker."""
+    ordered, earlier_ordered = np.sort(keys), np.sort(earlier)
+    return int(
+        np.count_nonzero(earlier_ordered.take(earlier_ordered.searchsorted(ordered), mode="clip") == ordered)
+    )
+
+
 def _in_order(order: Ints, ordered: Keys) -> NDArray[np.intp]:
     """With the rows of each key in their own order."""
     runs = np.cumsum(np.r_[True, ordered[1:] != ordered[:-1]][: len(order)])

@@ -13,6 +13,7 @@ from wingspan.tables.matching.keys import (
     Keys,
     at_common_precision,
     combined,
+    count_shared,
     of_numbers,
     of_texts,
     pair,
@@ -69,7 +70,8 @@ class Pairing:
     def pair_by_measurements(self, among: Bools, earlier_among: Bools) -> None:
         if not (among.any() and earlier_among.any()):
             return
-        self._pair_the_same(among, earlier_among, is_sure=self._pair_in_order(among, earlier_among))
+        if count_shared(self.cells.own, self.cells.earlier):
+            self._pair_the_same(among, earlier_among, is_sure=self._pair_in_order(among, earlier_among))
         is_sent_again = np.mean(self.partners[among] != NONE) >= MOSTLY * min(
             1, earlier_among.sum() / among.sum()
         )
@@ -142,12 +144,12 @@ class Pairing:
         for at, column in enumerate(salted if len(salted) > 1 else ()):
             has_another = among & (values > self._has_value[at])
             rows, earlier = self.free(has_another, earlier_among)
-            if min(len(rows), len(earlier)) < fewest:
+            key = Both(whole.own - column.own, whole.earlier - column.earlier)
+            needed = max(fewest, MENDED_SHARE * min(len(rows), len(earlier)))
+            if not len(earlier) or count_shared(key.own[rows], key.earlier[earlier]) < needed:
                 continue
-            found = self.pair(
-                Both(whole.own - column.own, whole.earlier - column.earlier), has_another, earlier_among
-            )
-            is_mended = len(found) >= max(fewest, MENDED_SHARE * min(len(rows), len(earlier)))
+            found = self.pair(key, has_another, earlier_among)
+            is_mended = len(found) >= needed
             if is_mended:
                 rates = self._rates([other for other in range(len(salted)) if other != at])[rows]
                 # Few of the earlier rows may be left to coincide with, and each column is another try.

@@ -55,10 +55,11 @@ def match(rows: Collection, earlier: Collection) -> Matches:
     """Both have one version's features and categories, and are `spelt_as` it."""
     pairing = Pairing(rows, earlier)
     ids, earlier_ids = np.full(len(rows), NO_VALUE), np.full(len(earlier), NO_VALUE)
+    has_known_id, is_named = np.zeros(len(rows), np.bool_), np.zeros(len(earlier), np.bool_)
     if rows.spec.id and earlier.spec.id:
         ids, earlier_ids = common_numbers(rows.texts[rows.spec.id], earlier.texts[earlier.spec.id])
-    has_known_id = (ids != NO_VALUE) & np.isin(ids, earlier_ids)
-    is_named = (earlier_ids != NO_VALUE) & np.isin(earlier_ids, ids)
+        has_known_id = (ids != NO_VALUE) & np.isin(ids, earlier_ids)
+        is_named = (earlier_ids != NO_VALUE) & np.isin(earlier_ids, ids)
 
     by_id = Both(ids.astype(np.uint64), earlier_ids.astype(np.uint64))
     by_categories = together([by_id, *pairing.categories])

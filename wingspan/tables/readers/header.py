@@ -10,10 +10,10 @@ from wingspan.arrays import Bools, Ints
 from wingspan.errors import InvalidInput, quote
 from wingspan.tables.cleaning.names import find_columns, header_key, numbered_names, split_unit
 from wingspan.tables.cleaning.numbers import is_missing, is_quantity
-from wingspan.tables.cleaning.units import unit_symbol
 from wingspan.tables.columns import Column, texts_at
 from wingspan.tables.spec import ColumnSpec
 from wingspan.tables.table import Table
+from wingspan.units import unit_symbol
 
 TOP_ROWS = 200  # How far down the header is looked for.
 _LOOK_AHEAD = 3

@@ -16,8 +16,8 @@ import numpy as np
 
 from wingspan.arrays import Floats
 from wingspan.errors import InvalidInput, listing, quote
+from wingspan.schemas.landmarks import SCALE
 from wingspan.schemas.limits import Limits
-from wingspan.tables.cleaning.coordinates import SCALE
 from wingspan.tables.cleaning.numbers import is_missing
 from wingspan.tables.columns import ArrayColumn, Column, ListColumn
 from wingspan.tables.readers.text import to_utf8

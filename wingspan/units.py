@@ -39,6 +39,10 @@ def unit_symbol(text: str) -> str | None:
     return _SYMBOLS.get(text)
 
 
+def is_length(unit: str | None) -> bool:
+    return unit in _LENGTHS
+
+
 def conversion(source: str, target: str) -> float | None:
     """What to multiply a value in `source` by to have it in `target`, or None if nothing will do."""
     for sizes in (_LENGTHS, _MASSES):
