@@ -73,6 +73,22 @@ def test_a_slip_is_stopped_with_its_rows_and_cause_unless_the_caller_decides(par
     assert wingspan.train(table, add_to=parent, promote=True).version.review.findings[0] == finding
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_wrong_measurements_are_not_blamed_on_the_labels_nor_the_reverse(parent, seed):
+    def findings(table):
+        return {each.kind: each for each in wingspan.train(table, add_to=parent, dry_run=True).findings}
+
+    week = bees(400, seed=seed + 10, first_id=201)
+    assert not findings(week).keys() - {"unfamiliar_rows"}
+    assert findings(scaled(week, wing=0.1)).keys() == {"shift", "unfamiliar_rows"}
+
+    is_mislabelled = (week["species"] == SPECIES[0]) & (np.arange(len(week)) % 4 > 0)
+    found = findings(week.assign(species=week["species"].mask(is_mislabelled, SPECIES[1])))
+    assert found.keys() - {"unfamiliar_rows"} == {"labels_disagree"}
+    assert f"{SPECIES[1]!r} looks like {SPECIES[0]!r}" in found["labels_disagree"].detail
+    assert not found["labels_disagree"].stops
+
+
 def test_ordinary_weeks_of_any_mix_go_through(parent):
     mixes = np.random.default_rng(0).dirichlet([0.3] * 3, 60)
     weeks = (bees(25, seed, mix, first_id=201) for seed, mix in enumerate(mixes, 1))
