@@ -20,7 +20,7 @@ import numpy as np
 
 from benchmarks import tables
 from benchmarks.contenders import SERVER_CORE, running
-from benchmarks.post_train import clusters_csv
+from benchmarks.post_train import clusters_csv, seconds_of
 from tests.problems import three_clusters
 from tests.samples import samples, scores_of
 from tests.server import ROOT, Server
@@ -175,17 +175,21 @@ def compare_while_training(folder, rounds, seconds):
         for worker in server.process.children():
             for task in worker.threads():
                 os.sched_setaffinity(task.id, {OTHER_CORE})
-        idle, busy = [], []
+        idle, busy, trainings = [], [], []
         for _ in range(rounds):
             idle.append(predict())
             predicting = thread.submit(predict)
             while not predicting.done():
-                train()
+                took = seconds_of(train)
+                if not predicting.done():
+                    trainings.append(took)
             busy.append(predicting.result())
+        unhindered = seconds_of(train)
     alone, beside = median(idle), median(busy)
     print(
         f"\np99 alone {alone:.1f} ms, beside 1,000,000-row trainings {beside:.1f} ms ({beside / alone:.2f})"
     )
+    print(f"a training takes {unhindered:.2f} s alone, and {median(trainings):.2f} s beside the predictions")
 
 
 def main():

@@ -1,4 +1,4 @@
-"""What a worker process does with a request's body. Training has its own, `TrainingJob`.
+"""What a worker process does with a request's body.
 
 A `version` is a pickled `Predictor`.
 """
@@ -12,14 +12,28 @@ from app.service.prediction.codec import Codec
 from app.service.prediction.totals import Totals
 from app.service.workers import versions
 from app.service.workers.spool import rewrite
+from app.service.workers.worker import Files
 from wingspan import tables
 from wingspan.answers import Answers
 from wingspan.operations import counting, evaluation, model_file
+from wingspan.operations.training import TrainingJob
+from wingspan.progress import Progress
 from wingspan.schemas.catch import Count
 from wingspan.schemas.columns import Columns
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import CountOptions, EvaluateOptions, FileOptions
+from wingspan.schemas.review import DryRun
 from wingspan.schemas.version import StoredVersion
+
+
+def train(job: TrainingJob, files: Files, progress: Progress) -> StoredVersion | DryRun:
+    """Writes the specimens to a second file. Unpickling many would hold up the server's event loop."""
+    table, specimens = files
+    outcome = job(table, progress)
+    if isinstance(outcome, DryRun):
+        return outcome
+    rewrite(specimens, [outcome.specimens or b""])
+    return outcome.version
 
 
 def predict(codec: Codec, version: bytes, file: IO[bytes], limits: Limits) -> tuple[dict[str, str], Totals]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pydantic import ValidationError
 
 from app.service.events import log_event
-from app.store import Store
+from app.store import Data, Store
 from wingspan.errors import Damaged, NotFound
 from wingspan.operations.prediction import Predictor
 from wingspan.schemas.registry import Live, Summary, VersionEntry, WentLive
@@ -74,7 +74,7 @@ class Registry:
     def add(
         self,
         new: StoredVersion,
-        specimens: bytes | None,
+        specimens: Data | None,
         *,
         promote: bool,
         request: dict[str, str] | None = None,

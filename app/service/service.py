@@ -16,7 +16,7 @@ from app.service.training.trainer import Trainer
 from app.service.workers.pool import Pool, Slot
 from app.service.workers.spool import IN_MEMORY_BYTES, Body, closed_on_failure, require_room, size_of, spooled
 from app.service.workers.versions import pickled
-from app.service.workers.worker import Job, T
+from app.service.workers.worker import Files, Job, T
 from app.settings import Settings
 from app.store import open_store
 from wingspan.errors import InvalidInput, NotFound, TooLarge, Unavailable
@@ -143,14 +143,14 @@ class Service:
             limits = self._small_limits.model_copy(update={"max_rows": rows})
             with suppress(TooLarge), Slot(self._small_work) as small:
                 small.take()
-                return await self._run(self._small_work, partial(_without_progress, job, limits), file)
+                return await self._run(self._small_work, partial(_on_one_file, job, limits), [file])
         slot.take()
         require_room(self.limits)
-        return await self._run(self.large_work, partial(_without_progress, job, self.limits), file)
+        return await self._run(self.large_work, partial(_on_one_file, job, self.limits), [file])
 
-    async def _run(self, pool: Pool, job: Job[T], file: IO[bytes], progress: Progress = ignore_progress) -> T:
+    async def _run(self, pool: Pool, job: Job[T], files: Files, progress: Progress = ignore_progress) -> T:
         try:
-            return await pool.run(job, file, self.limits.max_training_seconds, progress)
+            return await pool.run(job, files, self.limits.max_training_seconds, progress)
         except TimeoutError:
             raise InvalidInput(
                 f"The work took more seconds than {self.limits.naming('max_training_seconds')} and was "
@@ -159,7 +159,5 @@ class Service:
             ) from None
 
 
-def _without_progress(
-    job: Callable[[IO[bytes], Limits], T], limits: Limits, file: IO[bytes], _: Progress
-) -> T:
-    return job(file, limits)
+def _on_one_file(job: Callable[[IO[bytes], Limits], T], limits: Limits, files: Files, _: Progress) -> T:
+    return job(files[0], limits)

@@ -9,7 +9,7 @@ from datetime import timedelta
 from obstore.exceptions import AlreadyExistsError, BaseError, PermissionDeniedError
 from obstore.store import S3Store
 
-from app.store.files import Away, ReadOnly, Unconfirmed, refusal_code
+from app.store.files import Away, Data, ReadOnly, Unconfirmed, refusal_code
 from wingspan.errors import Unavailable
 
 SILENT_SECONDS = 5
@@ -47,7 +47,7 @@ class Bucket:
                 retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=SILENT_SECONDS + 2)},
             )
 
-    def create(self, path: str, data: bytes) -> bool:
+    def create(self, path: str, data: Data) -> bool:
         # The bucket is silent until it has all of a put, and obstore counts that time as a stall.
         sending = len(data) // LEAST_BYTES_PER_SECOND
         client = self._client(SILENT_SECONDS + sending) if sending else self.client

@@ -1,12 +1,17 @@
 """What the store asks of a folder or a bucket."""
 
+import os
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Protocol
 
 from wingspan.errors import Code, Unavailable, WingspanError
+
+Data = bytes | memoryview
+
+PIECE_BYTES = 128 * 1024  # with larger ones predictions wait longer, and with smaller ones the storing does
 
 
 class ReadOnly(Unavailable):
@@ -37,7 +42,7 @@ class Files(Protocol):
 
     remote: bool
 
-    def create(self, path: str, data: bytes) -> bool:
+    def create(self, path: str, data: Data) -> bool:
         """Publish `data` whole and durably, unless `path` exists. Say whether `path` now holds `data`."""
 
     def replace(self, path: str, data: bytes) -> None:
@@ -52,6 +57,14 @@ class Files(Protocol):
     def read_many(self, paths: Sequence[str]) -> list[bytes | None]: ...
 
     def children(self, folder: str) -> list[str]: ...
+
+
+def in_pieces(data: Data) -> Iterator[Data]:
+    """Between them, other threads get the core, so that storing much holds up no prediction."""
+    for start in range(0, len(data), PIECE_BYTES):
+        if start:
+            os.sched_yield()
+        yield data[start : start + PIECE_BYTES]
 
 
 def probe(files: Files) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from app.store.files import ReadOnly
+from app.store.files import Data, ReadOnly, in_pieces
 from wingspan.errors import StorageFailed, Unavailable
 
 
@@ -25,7 +25,7 @@ class Folder:
             for folder in missing:
                 _sync_folder(folder.parent)
 
-    def create(self, path: str, data: bytes) -> bool:
+    def create(self, path: str, data: Data) -> bool:
         target = self.root / path
         with _writing():
             with _staged(target, data, durable=True) as staged:
@@ -66,13 +66,13 @@ class Folder:
 
 
 @contextmanager
-def _staged(target: Path, data: bytes, *, durable: bool) -> Iterator[Path]:
+def _staged(target: Path, data: Data, *, durable: bool) -> Iterator[Path]:
     """A temporary file beside `target` that holds `data`."""
     target.parent.mkdir(parents=True, exist_ok=True)
     staged = target.with_name(f".tmp-{target.name}-{secrets.token_hex(8)}")
     try:
         with staged.open("xb") as file:
-            file.write(data)
+            file.writelines(in_pieces(data))
             file.flush()
             if durable:
                 _sync(file.fileno())

@@ -6,7 +6,7 @@ from itertools import count
 
 from app.store import layout
 from app.store.catalog import Catalog
-from app.store.files import Away, Files, probe
+from app.store.files import Away, Data, Files, probe
 from app.store.layout import MODEL_NAME, Document, NewerFormat
 from app.store.log import Entry, Log, Tip
 from app.store.writing import erase, publish
@@ -138,7 +138,7 @@ class Store:
         *,
         promote: bool,
         summary: Document,
-        specimens: bytes | None = None,
+        specimens: Data | None = None,
         request: Document | None = None,
         precondition: Callable[[], None] | None = None,
         guard: Callable[[int], str | None] | None = None,

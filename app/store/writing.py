@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from app.store import layout
-from app.store.files import Away, Unconfirmed
+from app.store.files import Away, Data, Unconfirmed, in_pieces
 from app.store.layout import Document
 from app.store.log import Abandoned, Entry, Log, Tip
 from wingspan.errors import Conflict, StorageFailed, WingspanError
@@ -17,13 +17,13 @@ class _NumberUsed(Conflict):
 
 
 def publish(
-    log: Log, content: Document, specimens: bytes | None, decide: Callable[[Tip, int, str], Entry]
+    log: Log, content: Document, specimens: Data | None, decide: Callable[[Tip, int, str], Entry]
 ) -> bool:
     """Write a version's file, which claims its number, its specimens and its entry. False if it is taken."""
     files, number, data = log.files, content["version"], layout.encode(content)
     path, rows_path = layout.version_path(log.name, number), layout.specimens_path(log.name, number)
     checksum = layout.verify(data, "The new version")
-    rows_checksum = hashlib.sha256(specimens).hexdigest() if specimens else None
+    rows_checksum = _sha256(specimens) if specimens else None
     position = 0  # of the last entry that was sent
 
     def entry(tip: Tip) -> Entry:
@@ -54,6 +54,13 @@ def publish(
     finally:
         remove_abandoned(log)
     return True
+
+
+def _sha256(data: Data) -> str:
+    digest = hashlib.sha256()
+    for piece in in_pieces(data):
+        digest.update(piece)
+    return digest.hexdigest()
 
 
 def remove_abandoned(log: Log) -> None:

@@ -5,19 +5,20 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
-from typing import IO
+from typing import IO, NamedTuple
 from weakref import WeakValueDictionary
 
+from app.service import jobs
 from app.service.events import log_event
 from app.service.registry import Registry
 from app.service.training import idempotency, lineage, promotion
 from app.service.training.idempotency import Fingerprint
-from app.service.workers.spool import Body, spooled
-from app.service.workers.worker import Job, T
+from app.service.workers.spool import Body, mapped, spooled
+from app.service.workers.worker import Files, Job, T
 from app.store import Away
 from wingspan.errors import Conflict, Damaged, NotFound, WingspanError
 from wingspan.operations.demo import demo_csv
-from wingspan.operations.training import Live, Trained, TrainingJob
+from wingspan.operations.training import Live, TrainingJob
 from wingspan.progress import Progress, ignore_progress
 from wingspan.schemas.limits import Limits
 from wingspan.schemas.options import DEFAULT_MODEL, StoreOptions, TrainOptions
@@ -28,19 +29,27 @@ ATTEMPTS = 20  # of an addition, each of which lost to another replica's version
 OUTAGE_SECONDS = 30  # that a training waits for the bucket, sooner than lose its work
 
 
+Outcome = StoredVersion | DryRun
+
+
+class Trained(NamedTuple):
+    version: StoredVersion
+    specimens: memoryview | None
+
+
 class Trainer:
     def __init__(
         self,
         registry: Registry,
         limits: Limits,
-        run: Callable[[Job[Trained | DryRun], IO[bytes], Progress], Awaitable[Trained | DryRun]],
+        run: Callable[[Job[Outcome], Files, Progress], Awaitable[Outcome]],
     ) -> None:
         self._registry, self._limits, self._run = registry, limits, run
         self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def train(
         self, body: Body, content_type: str, options: TrainOptions, key: str | None, progress: Progress
-    ) -> StoredVersion | DryRun:
+    ) -> Outcome:
         with spooled(body) as file:
             if options.dry_run:
                 return await self._attempt(file, content_type, options, None, progress)
@@ -78,7 +87,7 @@ class Trainer:
         try:
             job = TrainingJob("text/csv", TrainOptions(), self._limits)
             with spooled(demo_csv()) as file:
-                demo = await self._run(job, file, ignore_progress)
+                demo = await self._fit(job, file, ignore_progress)
             assert isinstance(demo, Trained)
             self._registry.add(*demo, promote=True, guard=another_worker_won)
         except Conflict:
@@ -101,16 +110,21 @@ class Trainer:
         options: TrainOptions,
         request: Fingerprint | None,
         progress: Progress,
-    ) -> StoredVersion | DryRun:
+    ) -> Outcome:
         started = time.monotonic()
         job = await _outlasting_outage(partial(self._job, content_type, options))
-        trained = await self._run(job, file, progress)
+        trained = await self._fit(job, file, progress)
         if isinstance(trained, DryRun):
             return trained
         stored = await _outlasting_outage(partial(self._store, trained, options, request))
         facts = stored.model_dump(include={"model", "version", "live", "converged"})
         log_event("trained", **facts, rows=stored.data.rows, seconds=round(time.monotonic() - started, 3))
         return stored
+
+    async def _fit(self, job: TrainingJob, table: IO[bytes], progress: Progress) -> Trained | DryRun:
+        with spooled(b"") as specimens:
+            outcome = await self._run(partial(jobs.train, job), [table, specimens], progress)
+            return outcome if isinstance(outcome, DryRun) else Trained(outcome, mapped(specimens))
 
     def _job(self, content_type: str, options: TrainOptions) -> TrainingJob:
         self._registry.store.catch_up(options.model)

@@ -4,9 +4,9 @@ Unlike the standard pools, this one can end one job: its worker is killed and la
 """
 
 import asyncio
-from typing import IO, Self
+from typing import Self
 
-from app.service.workers.worker import Job, T, Worker
+from app.service.workers.worker import Files, Job, T, Worker
 from wingspan.errors import Busy, Unavailable
 from wingspan.progress import Progress, ignore_progress
 
@@ -20,16 +20,14 @@ class Pool:
         self._turns = asyncio.Semaphore(size)
         self._idle: list[Worker] = []
 
-    async def run(
-        self, job: Job[T], file: IO[bytes], seconds: float, progress: Progress = ignore_progress
-    ) -> T:
+    async def run(self, job: Job[T], files: Files, seconds: float, progress: Progress = ignore_progress) -> T:
         """Raises TimeoutError after `seconds` of work. `progress` is called from another thread."""
         async with self._turns:
             self._idle = [worker for worker in self._idle if worker.alive()]
             worker = self._idle.pop() if self._idle else Worker(self._niceness)
             try:
                 async with asyncio.timeout(seconds):
-                    outcome = await asyncio.to_thread(worker.run, job, file, progress)
+                    outcome = await asyncio.to_thread(worker.run, job, files, progress)
             except BaseException:
                 worker.stop()
                 raise

@@ -1,5 +1,6 @@
 """Nameless temporary files, in which large bodies and replies travel between processes."""
 
+import mmap
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -62,6 +63,11 @@ def rewrite(file: IO[bytes], chunks: Iterable[bytes]) -> None:
         file.seek(0)
         file.writelines(chunks)
         file.truncate()
+
+
+def mapped(file: IO[bytes]) -> memoryview | None:
+    """Its content, with no copy made. This outlasts the file's closing."""
+    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)) if size_of(file) else None
 
 
 def discard(body: Body) -> None:

@@ -1,6 +1,6 @@
 """One worker process: the server's handle on it, and the loop that it runs.
 
-A job gets the request's body as an open, nameless file, so no large body passes through the server's memory.
+A job gets open, nameless files, the first with the request's body, so no large one passes through the server.
 """
 
 import mmap
@@ -9,8 +9,8 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection, Pipe
 from multiprocessing.reduction import recv_handle, send_handle
 from pathlib import Path
@@ -21,7 +21,8 @@ from wingspan.errors import Unavailable, WingspanError
 from wingspan.progress import Progress
 
 T = TypeVar("T")
-Job = Callable[[IO[bytes], Progress], T]
+Files = Sequence[IO[bytes]]
+Job = Callable[[Files, Progress], T]
 
 SPARE_BYTES = 256 * 1024 * 1024
 HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # page faults take a fifth of a large job
@@ -44,10 +45,11 @@ class Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def run(self, job: Job[T], file: IO[bytes], progress: Progress) -> T | Exception:
+    def run(self, job: Job[T], files: Files, progress: Progress) -> T | Exception:
         try:
-            self._connection.send(job)
-            send_handle(self._connection, file.fileno(), self._process.pid)
+            self._connection.send((job, len(files)))
+            for file in files:
+                send_handle(self._connection, file.fileno(), self._process.pid)
             while True:
                 finished, message = self._connection.recv()
                 if finished:
@@ -71,11 +73,13 @@ def _exit_with_server() -> None:
     os._exit(0)
 
 
-def _attempt(job: Job[object], connection: Connection) -> object:
-    with os.fdopen(recv_handle(connection), "r+b") as file:
-        file.seek(0)
+def _attempt(connection: Connection) -> object:
+    job, file_count = connection.recv()
+    with ExitStack() as stack:
+        files = [stack.enter_context(os.fdopen(recv_handle(connection), "r+b")) for _ in range(file_count)]
+        files[0].seek(0)
         try:
-            return job(file, lambda stage, fraction: connection.send((False, (stage, fraction))))
+            return job(files, lambda stage, fraction: connection.send((False, (stage, fraction))))
         except Exception as error:
             is_refusal = isinstance(error, WingspanError)
             # Libraries report a failed allocation in many ways, and some of them look like a damaged file.
@@ -106,7 +110,7 @@ def _work(connection: Connection, niceness: int) -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
     with suppress(EOFError, ConnectionError):
         while True:
-            connection.send((True, _attempt(connection.recv(), connection)))
+            connection.send((True, _attempt(connection)))
 
 
 if __name__ == "__main__":

@@ -53,14 +53,19 @@ def recognise(rows: Collection, earlier: Collection) -> Matches:
 
 def match(rows: Collection, earlier: Collection) -> Matches:
     """Both have one version's features and categories, and are `spelt_as` it."""
-    pairing = Pairing(rows, earlier)
     ids, earlier_ids = np.full(len(rows), NO_VALUE), np.full(len(earlier), NO_VALUE)
     has_known_id, is_named = np.zeros(len(rows), np.bool_), np.zeros(len(earlier), np.bool_)
     if rows.spec.id and earlier.spec.id:
         ids, earlier_ids = common_numbers(rows.texts[rows.spec.id], earlier.texts[earlier.spec.id])
         has_known_id = (ids != NO_VALUE) & np.isin(ids, earlier_ids)
         is_named = (earlier_ids != NO_VALUE) & np.isin(earlier_ids, ids)
+    if not len(earlier):
+        is_same, is_stranger, is_guess = np.zeros((3, len(rows)), np.bool_)
+        return Matches(
+            np.full(len(rows), NONE), ids, earlier_ids, has_known_id, is_same, is_stranger, is_guess
+        )
 
+    pairing = Pairing(rows, earlier)
     by_id = Both(ids.astype(np.uint64), earlier_ids.astype(np.uint64))
     by_categories = together([by_id, *pairing.categories])
     if has_known_id.any():
