@@ -58,7 +58,8 @@ declare global {
   // The state
 
   type Mark = { shade: number; colour: string; symbol: string; glyph: string };
-  type MarkedMap = DecisionMap & { order: number[]; marks: Mark[] };
+  type OrderedMap = DecisionMap & { order: number[] };
+  type MarkedMap = OrderedMap & { marks: Mark[] };
   type Model = ModelEntry & { versions: VersionEntry[]; pinned: VersionEntry[]; hasOlder: boolean };
   type MixUp = { from: number; to: number; count: number };
   type Point = [x: number, y: number];
@@ -85,6 +86,7 @@ declare global {
     parent: Version | null;
     axes: number[] | null;
     map: MarkedMap | null;
+    marks: Mark[] | null;
     picked: number | null;
     search: string;
     typed: string[];

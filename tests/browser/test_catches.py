@@ -2,12 +2,14 @@
 
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from tests.bees import FEATURES, bees, scaled
 from tests.browser.steps import download, drop, failure, on_both_screens, plotted, press, rows_of
 from tests.browser.test_reading import text_of_svg
+from tests.samples import as_csv
 
 CATCH = bees(120, seed=1, mix=(5, 2, 1)).drop(columns="species").assign(Trap=["north", "south", "pond"] * 40)
 
@@ -69,3 +71,34 @@ def test_a_shift_is_said_first_and_goes_with_the_mended_file(visit, server, bumb
     expect(page.locator("#batch-result")).not_to_contain_text("measured differently")
     drop(page, "trial", "june.csv", scaled(bees(60, seed=2), wing=1.15).to_csv(index=False))
     expect(page.locator("#verdict > :first-child")).to_contain_text("measured differently")
+
+
+@pytest.mark.parametrize(("screen", "kinds"), [("phone", 3), ("desktop", 12)])
+def test_a_class_has_one_colour_in_every_figure(visit, server, model, kinds):
+    def on_the_map():
+        dots = plotted(page, "map", "data[1]")
+        marks = zip(dots["marker"]["color"], dots["marker"]["symbol"], strict=True)
+        return dict(zip(dots["text"], marks, strict=True))
+
+    random = np.random.default_rng(0)
+    rows = [
+        dict(zip("abc", random.normal(centre, 0.1).tolist(), strict=True)) | {"label": f"Kind {kind}"}
+        for kind, centre in enumerate(random.uniform(5, 15, (kinds, 3)))
+        for _ in range(10)
+    ]
+    server.train(rows, model=model, features=list("abc"), basis="linear", regularization=0.001)
+    page = visit(server.url, f"/#model={model}")
+    marks = on_the_map()
+    page.get_by_label("View").select_option("features")
+    expect(page.locator("#map .xtitle")).to_have_text("a")
+    assert on_the_map() == marks
+
+    catch = [row | {"trap": "AB"[at % 2]} for at, row in enumerate(rows[-24:])]  # in another order of size
+    drop(page, "batch", "may.csv", as_csv(catch))
+    press(page, "Count the catch")
+    traces = plotted(page, "count-chart", "data")
+    counted = {each["name"]: (each["marker"]["color"], each["marker"]["symbol"]) for each in traces}
+    assert len(counted) > 2 and counted.items() <= marks.items()
+    page.get_by_label("Count by").select_option(label="The whole catch")
+    bars = plotted(page, "count-chart", "data[0]")
+    assert bars["marker"]["color"] == [marks[text.split(":")[0]][0] for text in bars["hovertext"]]

@@ -4,7 +4,7 @@ import { call, fetchJson } from "./api.js";
 import { fileCall, savedAs, shiftWarning } from "./batch.js";
 import { bringIntoView, byId, counted, present, save, some } from "./dom.js";
 import { offerAsSvg } from "./figures.js";
-import { COLOURS, SHAPES } from "./marks.js";
+import { marksFor } from "./marks.js";
 import { noteItems } from "./options.js";
 import { axis, draw, plain, shortNames, shortened } from "./plots.js";
 import { attempt, part, state, update } from "./state.js";
@@ -50,20 +50,21 @@ function drawRows(names, traces, rowPixels, more = {}) {
   });
 }
 
-/** @type {(classes: ClassCount[], letters: number) => void} */
-function drawWhole(classes, letters) {
-  const bars = { type: "bar", orientation: "h", y: [...classes.keys()], marker: { color: "#56b4e9" } };
+/** @type {(classes: ClassCount[], marks: Mark[], letters: number) => void} */
+function drawWhole(classes, marks, letters) {
+  const marker = { color: marks.map(({ colour }) => colour) };
+  const bars = { type: "bar", orientation: "h", y: [...classes.keys()], marker };
   const labels = classes.map(({ label }) => label);
   drawRows(shortNames(labels, letters), [{ ...bars, ...withIntervals(classes) }], ROW_PIXELS);
 }
 
-/** @type {(classes: ClassCount[], groups: Group[], letters: number) => void} */
-function drawGroups(classes, groups, letters) {
+/** @type {(classes: ClassCount[], marks: Mark[], groups: Group[], letters: number) => void} */
+function drawGroups(classes, marks, groups, letters) {
   const traces = classes.map(({ label }, at) => ({
     name: plain(shortened(label, 30)),
     mode: "markers",
     y: groups.map((_, row) => row + (0.7 * (at + 0.5)) / classes.length - 0.35),
-    marker: { color: COLOURS[at], symbol: SHAPES[at], size: 8 },
+    marker: { color: marks[at].colour, symbol: marks[at].symbol, size: 8 },
     cliponaxis: false,
     ...withIntervals(groups.map((group) => present(group.classes.find((each) => each.label === label)))),
   }));
@@ -95,13 +96,15 @@ part(["batchResult", "by"], ({ batchResult, by }) => {
   byId("count-by").value = by;
 });
 
-part(["count", "width"], ({ count }) => {
+part(["count", "marks", "width"], ({ version, count, marks }) => {
   byId("count").hidden = !count;
-  if (!count) return Plotly.purge(byId("count-chart"));
+  if (!count || !version) return Plotly.purge(byId("count-chart"));
   const [all, letters] = [commonestFirst(count), byId("count-chart").clientWidth < 450 ? 14 : 30];
   const shown = all.slice(0, count.groups ? GROUPED_CLASSES : MOST_BARS);
-  if (count.groups) drawGroups(shown, count.groups.slice(0, MOST_GROUPS), letters);
-  else drawWhole(shown, letters);
+  const allMarks = marks ?? marksFor(version); // the map may have failed to load
+  const shownMarks = shown.map(({ label }) => allMarks[version.classes.indexOf(label)]);
+  if (count.groups) drawGroups(shown, shownMarks, count.groups.slice(0, MOST_GROUPS), letters);
+  else drawWhole(shown, shownMarks, letters);
   byId("count-caption").textContent = [
     "Each line is an interval that holds the true count nine times in ten.",
     shown.length < all.length && `The chart has the ${shown.length} commonest classes.`,

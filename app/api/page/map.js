@@ -34,7 +34,9 @@ export function loadMap(axes) {
     const order = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
     // With no specimens, there are no directions to give.
     const given = [map.x, map.y].flatMap((along) => along?.feature ?? []);
-    return { axes: given.length ? given : null, map: { ...map, order, marks: marksFor(order, map.regions) } };
+    // The first map settles the marks, so that another view does not recolour the classes.
+    const marks = state.marks ?? marksFor(version, { ...map, order });
+    return { axes: given.length ? given : null, map: { ...map, order, marks }, marks };
   });
 }
 

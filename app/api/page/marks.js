@@ -4,7 +4,7 @@ import { present } from "./dom.js";
 
 // Okabe and Ito's colours for colour-blind readers, with a darker yellow and a grey for their black.
 export const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#4d4d4d", "#b8ab12"];
-export const SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "star", "hexagon", "pentagon"];
+const SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "star", "hexagon", "pentagon"];
 const SYMBOLS = [...SHAPES, ...SHAPES.map((shape) => `${shape}-open`)];
 const GLYPHS = [..."●■▲◆▼★⬢⬟○□△◇▽☆⬡⬠"];
 
@@ -12,7 +12,7 @@ const GLYPHS = [..."●■▲◆▼★⬢⬟○□△◇▽☆⬡⬠"];
  * `order` lists the classes, the most important first. Regions that touch get different colours.
  * @type {(order: number[], regions: number[][]) => Mark[]}
  */
-export function marksFor(order, regions) {
+function dealMarks(order, regions) {
   /** @type {Set<number>[]} */
   const neighbours = order.map(() => new Set());
   for (const [y, row] of regions.entries()) {
@@ -38,6 +38,15 @@ export function marksFor(order, regions) {
     marks[index] = { shade, colour: COLOURS[shade], symbol: SYMBOLS[shape], glyph: GLYPHS[shape] };
   }
   return marks;
+}
+
+/**
+ * Where there are colours enough, a class's position decides, so it keeps its colour in the next version too.
+ * @type {(version: Version, map?: OrderedMap) => Mark[]}
+ */
+export function marksFor({ classes }, map) {
+  const mustShare = map && classes.length > COLOURS.length;
+  return mustShare ? dealMarks(map.order, map.regions) : dealMarks([...classes.keys()], []);
 }
 
 /** @type {(colour: string, strength: number) => string} */

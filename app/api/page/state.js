@@ -10,6 +10,7 @@ export const NO_VERSION = {
   parent: null, // the version that it added to
   axes: null, // two features' positions, or null for the directions that separate the classes
   map: null,
+  marks: null, // each class's colour and symbol, in every figure
   picked: null, // a class's position
   search: "",
   typed: [], // the specimen to name: a text for each feature, then for each category

@@ -5,7 +5,7 @@ import { offerAsSvg } from "./figures.js";
 import { draw, plain, shortened } from "./plots.js";
 
 const MARKED_LANDMARKS = 3;
-const [MEAN, WING, MARKED] = ["#8c959f", "#0072b2", "#d55e00"];
+const [MEAN, WING, MARKED] = ["#8c959f", "#1f2933", "#c4001a"]; // none is a class's colour
 
 /**
  * Fills the box with an empty figure, and gives the function that draws a wing there, or hides it.
