@@ -14,6 +14,7 @@ interface Operations {
   predict: paths["/predict"]["post"];
   loss: paths["/loss"]["get"];
   models: paths["/models"]["get"];
+  [path: `models/${string}/live`]: paths["/models/{name}/live"]["get"];
   [path: `models/${string}/versions`]: paths["/models/{name}/versions"]["get"];
   [path: VersionPath]: paths["/models/{name}/versions/{version}"]["get"];
   [path: `${VersionPath}/map`]: paths["/models/{name}/versions/{version}/map"]["get"];
@@ -60,7 +61,7 @@ declare global {
   type Mark = { shade: number; colour: string; symbol: string; glyph: string };
   type OrderedMap = DecisionMap & { order: number[] };
   type MarkedMap = OrderedMap & { marks: Mark[] };
-  type Model = ModelEntry & { versions: VersionEntry[]; pinned: VersionEntry[]; hasOlder: boolean };
+  type Model = ModelEntry & { versions: VersionEntry[]; pinned: VersionEntry[]; everLive: number[]; hasOlder: boolean };
   type MixUp = { from: number; to: number; count: number };
   type Point = [x: number, y: number];
   type Named = Answer & { notes: string[]; values: (number | null)[]; alignment: Alignment | null };

@@ -17,6 +17,7 @@ LEADING_CLASSES = 3
 FIRST_SUSPECTS = 5
 HISTORY_LINES = 25
 KNOWN_SOURCE = "For rows that name no source but are from a known one, give --known-source."
+STATES = "live", "synthetic", "damaged", "held_back", "serious_findings"
 SURE = 0.9  # a probability
 
 
@@ -191,7 +192,7 @@ def versions(reply: Reply) -> Iterator[str]:
             str(entry["class_count"]),
             entry["basis"],
             "-" if entry["accuracy"] is None else f"{entry['accuracy']:.1%}",
-            " ".join(mark for mark in ("live", "synthetic", "damaged", "held_back") if entry[mark]),
+            " ".join(state for state in STATES if entry.get(state)),
             printable(entry["comment"] or ""),
         )
         for entry in reply["versions"]

@@ -94,6 +94,7 @@ class Registry:
             label=new.label,
             parent=new.parent,
             comment=new.comment,
+            serious_findings=sum(each.stops for each in new.review.findings) if new.review else 0,
         )
         stored = self.store.add(
             new.model,

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from app.cli import reports
 from tests.needs import need_program
 from tests.samples import BUTTERFLY, refusal, samples
 from tests.server import WINGSPAN, Server, clean_environment
@@ -38,6 +39,15 @@ def test_list_roll_back_and_delete(server, model):
     refusal(server.post("/predict", BUTTERFLY, model=model, version=3), 404)
     refusal(server.http.put(f"/models/{model}/live", json={"version": 3}), 404)
     assert server.train(samples(), model=model, folds=0)["version"] == 4
+
+
+def test_the_list_counts_the_serious_findings_of_each_review(server, model):
+    for options in ({}, {}, {"features": ["weight"], "promote": True}):
+        server.train(samples(), model=model, folds=0, **options)
+    entries = listed(server, model)
+    assert [entry["serious_findings"] for entry in entries] == [1, 0, 0]
+    lines = reports.versions({"versions": entries})
+    assert ["serious_findings" in line for line in lines] == [False, True, False, False]
 
 
 @pytest.mark.parametrize(

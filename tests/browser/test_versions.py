@@ -41,10 +41,14 @@ def test_nothing_stale_stays_while_the_server_is_away(visit, empty):
         expect(page.locator("#map .point")).to_have_count(90)
 
 
-def test_promoting_asks_only_where_the_columns_differ(visit, server, model):
+@on_both_screens
+def test_the_table_tells_a_roll_back_from_a_promotion_and_warns_of_a_doubtful_version(visit, server, model):
     for options in ({}, {"features": ["weight"], "promote": False}, {}):
         server.train(samples(), model=model, **options)
     page = visit(server.url, f"/#model={model}")
+    table = page.locator("#versions tbody")
+    expect(table.locator("td:nth-child(2)")).to_have_text(["live", "Promote 2", "Roll back to 1"])
+    expect(table.locator("[data-title=Remarks]")).to_have_text(["", "1 serious finding in its review", ""])
     press(page, "Roll back to 1")
     expect_version(page, f"{model}, version 1live")
     for choice, live in (("Cancel", 1), ("Make it live", 2)):

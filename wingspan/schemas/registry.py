@@ -21,6 +21,9 @@ class Summary(Schema):
     label: str | None = Field(None, description="The column that held the classes.")
     parent: int | None = None
     comment: str | None = None
+    serious_findings: int | None = Field(
+        None, description="How many its review had. Null if an earlier Wingspan stored it, and did not count."
+    )
 
 
 class VersionEntry(Summary):

@@ -76,6 +76,12 @@ export function entriesOf({ versions, pinned }) {
   return [...versions, ...pinned.filter(({ version }) => version < present(versions.at(-1)).version)];
 }
 
+/** @type {(name: string, signal: AbortSignal) => Promise<number[]>} */
+async function wentLive(name, signal) {
+  const live = await unlessRefused(fetchJson("GET", `models/${name}/live`, { signal }));
+  return live?.history.map(({ version }) => version) ?? [];
+}
+
 export function load() {
   return attempt("page", async (signal) => {
     abandon(...ABOUT_A_VERSION);
@@ -91,12 +97,12 @@ export function load() {
     if (!models.length) return;
 
     const { name, live } = named(asked ?? "insects") ?? models[0];
-    const newest = await listVersions(name, null, signal);
+    const [newest, everLive] = await Promise.all([listVersions(name, null, signal), live ? wentLive(name, signal) : []]);
     const number = choice.get("version") ?? live ?? newest.versions[0]?.version;
     const oldest = newest.hasOlder ? present(newest.versions.at(-1)).version : 0;
     const older = [...new Set([Number(number), live ?? 0])].filter((each) => each > 0 && each < oldest);
     const pinned = await Promise.all(older.sort((a, b) => b - a).map((each) => entryOf(name, each, signal)));
-    const model = { name, live, ...newest, pinned: pinned.flat() };
+    const model = { name, live, ...newest, pinned: pinned.flat(), everLive };
     update({ model });
     if (!number) throw new Refusal({ detail: `Model '${name}' has no version left.` });
     const version = await fetchJson("GET", versionPath({ model: name, version: number }), { signal });

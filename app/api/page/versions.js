@@ -1,7 +1,7 @@
 // The table of a model's versions: showing, promoting and deleting them.
 
 import { call, fetchJson, versionPath } from "./api.js";
-import { badge, button, byId, confirmed, counted, listed, percent, present, withUnit } from "./dom.js";
+import { badge, button, byId, confirmed, counted, element, listed, percent, present, some, withUnit } from "./dom.js";
 import { entriesOf, entryOf, listVersions, openAfter, openAndFocus } from "./place.js";
 import { attempt, part, state } from "./state.js";
 import { fillTable } from "./tables.js";
@@ -62,18 +62,22 @@ async function deleteModel() {
   attempt("versions", () => openAfter(call("DELETE", `models/${name}`)));
 }
 
+/** @type {(entry: VersionEntry) => Content} */
+function remarks({ serious_findings: serious, held_back: heldBack, parent, comment }) {
+  const text = [heldBack && "Held back", parent && `Added to ${parent}`, comment].filter(Boolean).join(" · ");
+  if (!serious) return text;
+  const warning = element("strong", { className: "grave" }, `${some(serious, "serious finding")} in its review`);
+  return element("span", {}, warning, text && ` · ${text}`);
+}
+
 /** @type {(model: Model) => TableColumn<VersionEntry>[]} */
-function columnsFor({ name, live }) {
+function columnsFor({ name, live, everLive }) {
   /** @type {(entry: VersionEntry) => HTMLElement} */
-  const makeLive = ({ version, held_back: heldBack }) =>
-    button(live !== null && version < live && !heldBack ? `Roll back to ${version}` : `Promote ${version}`, () =>
-      promote({ model: name, version }, "versions"),
-    );
-  /** @type {(entry: VersionEntry) => string} */
-  const remarks = (entry) =>
-    [entry.held_back && !entry.live && "Held back", entry.parent && `Added to ${entry.parent}`, entry.comment]
-      .filter(Boolean)
-      .join(" · ");
+  function makeLive({ version }) {
+    const goesBack = version < (live ?? 0) && everLive.includes(version);
+    const text = goesBack ? `Roll back to ${version}` : `Promote ${version}`;
+    return button(text, () => promote({ model: name, version }, "versions"));
+  }
   /** @type {(entry: VersionEntry) => string} */
   const trained = (entry) => new Date(entry.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   return [
