@@ -97,7 +97,10 @@ export function load() {
     if (!models.length) return;
 
     const { name, live } = named(asked ?? "insects") ?? models[0];
-    const [newest, everLive] = await Promise.all([listVersions(name, null, signal), live ? wentLive(name, signal) : []]);
+    const [newest, everLive] = await Promise.all([
+      listVersions(name, null, signal),
+      live ? wentLive(name, signal) : [],
+    ]);
     const number = choice.get("version") ?? live ?? newest.versions[0]?.version;
     const oldest = newest.hasOlder ? present(newest.versions.at(-1)).version : 0;
     const older = [...new Set([Number(number), live ?? 0])].filter((each) => each > 0 && each < oldest);

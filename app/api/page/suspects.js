@@ -71,14 +71,26 @@ part(["corrections", "busy"], ({ corrections, busy }) => {
   byId("correcting").textContent = busy.corrections ? "Training the new version…" : "";
 });
 
-/** @type {(version: Version, corrections: Map<number, string>, signal: AbortSignal) => Promise<Version | null>} */
-async function corrected({ model, version, label, parent, held_back: heldBack }, corrections, signal) {
-  const rows = [...corrections].map(([row, name]) => ({ specimen_row: row, [label]: name }));
-  const file = new File([JSON.stringify(rows)], "corrections.json");
+/**
+ * An empty cell of a correction changes nothing. An absent column would be noted, as a likely slip.
+ * @type {(version: Version, corrections: Map<number, string>) => File}
+ */
+function asFile({ features, categories, group, id, label }, corrections) {
+  const names = [...[...features, ...categories].map(({ name }) => name), group];
+  // A column of ids would name the specimens in place of their rows.
+  const empty = Object.fromEntries(names.filter((name) => name && name !== id).map((name) => [name, null]));
+  const rows = [...corrections].map(([row, name]) => ({ ...empty, specimen_row: row, [label]: name }));
+  return new File([JSON.stringify(rows)], "corrections.json");
+}
+
+/** @type {(shown: Version, corrections: Map<number, string>, signal: AbortSignal) => Promise<Version | null>} */
+async function corrected(shown, corrections, signal) {
+  const { model, version, parent, held_back: heldBack } = shown;
+  const file = asFile(shown, corrections);
   const live = (await listModels(signal)).find(({ name }) => name === model)?.live;
   // A correction of an older version must not displace the live one, and with it the rows added since.
   const mayGoLive = version === live || (Boolean(heldBack) && parent === live);
-  const options = { model, add_to: version, comment: `${some(rows.length, "suspect")} corrected or withdrawn` };
+  const options = { model, add_to: version, comment: `${some(corrections.size, "suspect")} corrected or withdrawn` };
   try {
     return await train(file, { ...options, promote: mayGoLive ? null : false }, () => {}, signal);
   } catch (error) {
