@@ -15,7 +15,8 @@ def test_a_tps_file_is_trained_with_its_table_of_genera_and_epithets(visit, serv
     labels[::-1].to_csv(tmp_path / "labels.csv", index=False)
     page = visit(server.url)
     press(page, "Train from a file")
-    file = tps_file(tmp_path / "wings.TPS", wings, [{"IMAGE": f"{tag}.jpg"} for tag in tags])
+    fields = [{"IMAGE": f"{tag}.jpg", "ID": at % 7} for at, tag in enumerate(tags)]
+    file = tps_file(tmp_path / "wings.TPS", wings, fields)
     page.set_input_files("#draft [type=file]", file)
     with page.expect_file_chooser() as chooser:
         press(page, "Choose a table of labels")
@@ -23,6 +24,8 @@ def test_a_tps_file_is_trained_with_its_table_of_genera_and_epithets(visit, serv
     expect(role_of(page, "species")).to_have_value("label")
     expect(role_of(page, "y6")).to_have_value("features")
     expect(role_of(page, "y6")).to_be_hidden()
+    expect(page.locator("#first-column")).to_have_value("x1")
+    expect(page.locator("#last-column")).to_have_value("y6")
     role_of(page, "genus").select_option("genus")
     type_into(page.get_by_label("Model name"), f"{model}\n")
     expect_version(page, f"{model}, version 1live")

@@ -146,7 +146,7 @@ def test_the_download_is_trained_again_with_its_options(visit, server, model):
 def test_many_columns_get_their_role_at_once_and_the_source_is_picked(visit, server, model):
     rows = [
         {f"m{at}": round(row["weight"] + (at * number % 7), 2) for at in range(20)}
-        | {"label": row["label"], "remark": "dry", "who": "ABC"[number % 3]}
+        | {"Tube ID": number % 13, "label": row["label"], "remark": "dry", "who": "ABC"[number % 3]}
         | {f"m{at}": round(row["wing_span"] + (at * number % 11), 2) for at in range(20, 40)}
         for number, row in enumerate(samples())
     ]
@@ -155,10 +155,13 @@ def test_many_columns_get_their_role_at_once_and_the_source_is_picked(visit, ser
     press(page, "Train")
     expect(failure(page, "training")).to_contain_text("“Measurement”")
     expect(page.locator("#last-column")).to_have_value("m19")
+    role_of(page, "Tube ID").select_option(label="Group")
     page.get_by_role("combobox", name="To", exact=True).select_option("m39")
     press(page, "Set their role")
     expect(failure(page, "training")).to_be_hidden()
-    expect(page.locator("#many-done")).to_have_text("40 columns set. Passed over: label, remark, who.")
+    expect(page.locator("#many-done")).to_have_text(
+        "40 columns set. Passed over: Tube ID, label, remark, who."
+    )
     page.get_by_role("combobox", name="From", exact=True).select_option("m39")
     page.get_by_role("combobox", name="To", exact=True).select_option("m22")
     page.get_by_label("Each is").select_option(label="unused")

@@ -4,6 +4,7 @@ import { some } from "./dom.js";
 
 const MOSTLY_EMPTY = 0.5;
 const FEWEST_IN_A_CLASS = 3; // on average
+const ID = /(^|[^a-z])id$/i;
 
 /** @type {(name: string) => string} */
 const bare = (name) =>
@@ -79,14 +80,17 @@ function plainRoles(table) {
 }
 
 /**
- * The longest unbroken run of columns that could be measurements.
+ * The longest unbroken run of columns that could be measurements. A format such as TPS says which those are.
  * @type {(table: Table, roles: string[]) => Column[]}
  */
-export function likelyRange({ columns, rows }, roles) {
+export function likelyRange({ columns, features, rows }, roles) {
+  /** @type {(column: Column) => boolean} */
+  const couldBe = (column) =>
+    features.length ? features.includes(column.name) : !ID.test(column.name) && !objection(column, "features", rows);
   /** @type {Column[][]} */
   const runs = [[]];
   for (const [at, column] of columns.entries()) {
-    if (roles[at] === "label" || objection(column, "features", rows)) runs.push([]);
+    if (roles[at] === "label" || !couldBe(column)) runs.push([]);
     else runs[runs.length - 1].push(column);
   }
   return runs.sort((a, b) => b.length - a.length)[0];
