@@ -322,3 +322,16 @@ def test_training_and_naming_from_the_keyboard_at_phone_width(visit, empty, tmp_
     page.keyboard.press("Enter")
     expect_version(page, "notes, version 1live")
     expect(page.locator("#version-title")).to_be_focused()
+
+
+def test_the_kernel_is_never_called_landmarks(visit, server, model):
+    page = visit(server.url)
+    start(page, f"{model}.csv", samples())
+    touch(page.get_by_text("Further options"))
+    page.get_by_label("Basis").select_option(label="RBF kernel")
+    press(page, "Train")
+    expect_version(page, f"{model}, version 1live")
+    assert server.http.get(f"/models/{model}/versions/1").json()["options"]["basis"] == "landmarks"
+    expect(page.locator("#version-facts")).to_contain_text("RBF kernel SVM")
+    expect(page.locator("#methods")).to_contain_text("(RBF) kernel")
+    assert "landmark" not in page.locator("main").inner_text().lower()

@@ -8,7 +8,7 @@ const TERMS = {
   log: "the logarithms of the measurements",
   quadratic: "the measurements and their pairwise products",
   log_quadratic: "the logarithms of the measurements and their pairwise products",
-  landmarks: "a Nyström approximation of a radial basis function kernel",
+  landmarks: "a Nyström approximation of a radial basis function (RBF) kernel",
 };
 
 /** @type {(items: string[]) => string} */

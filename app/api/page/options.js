@@ -3,12 +3,13 @@
 import { Refusal } from "./api.js";
 import { element, setValue } from "./dom.js";
 
-const BASES = {
+/** The API's `landmarks` are the kernel's centres, which a person would take for those of a wing. */
+export const BASES = {
   linear: "Linear",
-  log: "Log",
+  log: "Log-linear",
   quadratic: "Quadratic",
-  log_quadratic: "Log quadratic",
-  landmarks: "Landmarks (a kernel)",
+  log_quadratic: "Log-quadratic",
+  landmarks: "RBF kernel",
 };
 
 /**
@@ -129,7 +130,8 @@ export function wording(name, value) {
   if (name === "add_to") return value === "live" ? "“Add to its specimens”" : `“Add to version ${value}”`;
   if (name in ROLES) return value ? `the column name ${value}` : `“${ROLES[name]}”`;
   const control = CONTROLS[name];
-  return control && (value && !control.tick ? `“${control.title}: ${value}”` : `“${control.title}”`);
+  if (!control) return undefined;
+  return value && !control.tick ? `“${control.title}: ${control.choices?.[value] ?? value}”` : `“${control.title}”`;
 }
 
 // The server writes an option as name=value. What stands in quotes is the user's own text.

@@ -1,7 +1,7 @@
 // What the version on show is, how good it is, why it is not live, and what it changed.
 
 import { badge, byId, counted, element, listed, paragraph, percent, present, some } from "./dom.js";
-import { restated } from "./options.js";
+import { BASES, restated } from "./options.js";
 import { reviewContent } from "./review.js";
 import { part, state } from "./state.js";
 import { discard, promote } from "./versions.js";
@@ -15,7 +15,7 @@ part(["version", "model"], ({ version, model }) => {
   byId("version-facts").textContent = [
     some(version.data.rows, "specimen"),
     `${counted(version.classes.length)} classes from the column “${version.label}”`,
-    `${version.options.basis.replace("_", " ")} basis`,
+    `${BASES[version.options.basis]} SVM`,
     ...(version.comment ? [version.comment] : []),
   ].join(" · ");
   byId("version-accuracy").replaceChildren(...accuracies(version));
