@@ -34,6 +34,7 @@ declare global {
   type Column = Schemas["Column"];
   type DecisionMap = Schemas["DecisionMap"];
   type Evaluation = Schemas["Evaluation"];
+  type Excerpt = Schemas["Excerpt"];
   type Feature = Schemas["Feature"];
   type Finding = Schemas["Finding"];
   type Group = Schemas["Group"];
@@ -41,6 +42,7 @@ declare global {
   type ModelEntry = Schemas["ModelEntry"];
   type Problem = Schemas["Problem"];
   type Review = Schemas["Review"];
+  type Row = Schemas["Row"];
   type Suspect = Schemas["Suspect"];
   type Table = Schemas["Columns"];
   type Version = Schemas["Version"];

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -98,7 +99,7 @@ class Registry:
         )
         stored = self.store.add(
             new.model,
-            new.model_dump(exclude={"live", "held_back"}),
+            _document(new),
             promote=promote,
             summary=summary.model_dump(),
             specimens=specimens,
@@ -127,3 +128,12 @@ class Registry:
         with suppress(NotFound):  # deleted just now
             held_back = self.store.entry(name, number).held_back
         return {"live": live, "held_back": None if live else held_back}
+
+
+def _document(version: StoredVersion) -> dict[str, Any]:
+    """Without what the log says of it. If it keeps no specimens, its review must not quote any."""
+    document = version.model_dump(exclude={"live", "held_back"})
+    if version.review and not version.data.kept:
+        for finding in document["review"]["findings"]:
+            finding.pop("excerpt", None)
+    return document

@@ -50,6 +50,27 @@ def test_the_list_counts_the_serious_findings_of_each_review(server, model):
     assert ["serious_findings" in line for line in lines] == [False, True, False, False]
 
 
+@pytest.mark.parametrize("kept", [True, False])
+def test_a_stored_review_quotes_rows_only_if_the_version_keeps_specimens(server, model, kept):
+    server.train(samples(), model=model)
+    slip = [row | {"weight": row["weight"] + 50} for row in samples(seed=1)]
+    options = {"model": model, "add_to": 1, "promote": True, "keep_specimens": kept}
+    found = server.post("/train", slip, dry_run=True, **options).json()["review"]["findings"]
+    assert [each["row"] for each in found[0]["excerpt"]["rows"]] == found[0]["rows"][:20]
+    server.train(slip, **options)
+    stored = server.http.get(f"/models/{model}/versions/2").json()["review"]["findings"]
+    assert ["excerpt" in each for each in stored] == [kept] * len(found)
+
+
+def test_a_finding_on_stored_rows_quotes_those_and_not_the_tables(server, model):
+    rows = samples()
+    server.train(rows, model=model)
+    again = [*rows[1:], *samples(1, seed=1)]
+    found = server.post("/train", again, model=model, add_to=1, dry_run=True).json()["review"]["findings"]
+    ((shown,),) = (each["excerpt"]["rows"] for each in found if each["kind"] == "not_sent_again")
+    assert (shown["row"], float(shown["cells"][1])) == (2, pytest.approx(rows[0]["wing_span"]))
+
+
 @pytest.mark.parametrize(
     "body", [b"", b"[]", b'{"version": true}', b'{"version": 1.5}', b'{"v": 1}', b"\xff"]
 )

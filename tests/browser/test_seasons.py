@@ -35,17 +35,24 @@ def numbers(server, model):
 
 @on_both_screens
 def test_a_week_is_reviewed_with_its_doubtful_rows_and_mended(visit, server, model):
-    server.train(samples(), model=model)
+    server.train(tagged(samples()), model=model, id="tag")
     page = visit(server.url, f"/#model={model}")
-    review, week = page.locator("#review"), samples(10, seed=1)
-    review_addition(page, [*week[:10], *moved(week[10:], 50)])
+    review, week = page.locator("#review"), tagged(samples(10, seed=1), "<b>")
+    slips = moved(week[10:], 50)
+    review_addition(page, [*week[:10], *slips])
     expect(review).to_contain_text(re.compile("Serious.*Rows to check: 12–31.*30 added"))
     expect(review.locator(".serious").first).to_be_in_viewport()
+    shown = review.locator(".warning", has_text="Rows to check: 12–31").locator("tr")
+    expect(shown.first.locator("th")).to_have_text(["Row", "tag", "label", "wing_span", "weight"])
+    row, tag, label, *numbers_shown = shown.nth(1).locator("td").all_inner_texts()
+    assert (row, tag, label) == ("12", "<b>10", slips[0]["label"])
+    assert list(map(float, numbers_shown)) == pytest.approx([slips[0]["wing_span"], slips[0]["weight"]])
     press(page, "Do not go on")
     expect(review).to_be_hidden()
     press(page, "Review the file")
     expect(review).to_be_visible()
-    drop(page, "draft", "week.csv", as_csv([row | {"label": "Moth"} for row in moved(samples(4), 30)]))
+    moths = [row | {"label": "Moth"} for row in moved(samples(4), 30)]
+    drop(page, "draft", "week.csv", as_csv(tagged(moths, "m")))
     expect(review).to_be_hidden()
     press(page, "Review the file")
     expect(review).to_contain_text("New classes: Moth")

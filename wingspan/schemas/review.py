@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from wingspan.errors import listing, quote
-from wingspan.schemas.base import Schema
+from wingspan.schemas.base import Schema, omitted_if_none
+from wingspan.schemas.columns import Row
 
 Kind = Literal[
     "other_columns", "lacks_classes", "fewer_specimens", "nothing_new",
@@ -16,11 +17,19 @@ Kind = Literal[
 MOST_ROWS = 100
 
 
+class Excerpt(Schema):
+    """Rows as they were read: in the model's units, and with what a correction leaves as it was."""
+
+    columns: list[str] = Field(description="The id and the label come first. A wide table's are cut short.")
+    rows: list[Row]
+
+
 class Finding(Schema):
     kind: Kind
     stops: bool = Field(description="Whether it stops the training, unless `promote` is given.")
     detail: str = Field(description="What is doubtful, its likely cause, and the way on.")
     rows: list[int] = Field([], description=f"The first {MOST_ROWS} that it is about, numbered as in errors.")
+    excerpt: Excerpt | None = omitted_if_none("The cells of the first of `rows`.")
 
 
 class Review(Schema):

@@ -2,6 +2,7 @@
 
 import { counted, element, listed, paragraph } from "./dom.js";
 import { restated } from "./options.js";
+import { sheetRows } from "./tables.js";
 
 const KINDS = /** @type {const} */ (["added", "replaced", "relabelled", "withdrawn", "unchanged"]);
 const MOST_ROWS = 100; // that a finding lists
@@ -16,8 +17,18 @@ function runs(rows) {
   return starts.map((start, at) => (start === ends[at] ? start : `${start}–${ends[at]}`)).join(", ");
 }
 
+/** @type {(excerpt: Excerpt, listedRows: number) => HTMLElement[]} */
+function excerptContent({ columns, rows }, listedRows) {
+  const box = element(
+    "div",
+    { className: "scroll short excerpt", tabIndex: 0, role: "region", ariaLabel: "The rows to check" },
+    element("table", { className: "sheet" }, ...sheetRows(columns, rows)),
+  );
+  return rows.length < listedRows ? [box, paragraph("quiet", `The table has the first ${rows.length}.`)] : [box];
+}
+
 /** @type {(finding: Finding) => HTMLElement} */
-function findingBox({ stops, detail, rows }) {
+function findingBox({ stops, detail, rows, excerpt }) {
   const which = `${rows.length < MOST_ROWS ? "Rows" : "The first rows"} to check: ${runs(rows)}`;
   return element(
     "div",
@@ -25,6 +36,7 @@ function findingBox({ stops, detail, rows }) {
     element("strong", {}, stops ? "Serious. " : "Doubtful. "),
     restated(detail),
     rows.length ? paragraph("quiet", which) : "",
+    ...(excerpt ? excerptContent(excerpt, rows.length) : []),
   );
 }
 

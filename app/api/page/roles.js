@@ -1,10 +1,11 @@
 // A file's first rows, and the role that each column has in a training.
 
 import { Refusal } from "./api.js";
-import { byId, cell, counted, element, listed, paragraph, present, some } from "./dom.js";
+import { byId, element, listed, paragraph, present, some } from "./dom.js";
 import { likelyRange, objection, rolesFor } from "./likely-roles.js";
 import { ROLES, noteItems } from "./options.js";
 import { part, state, update } from "./state.js";
+import { sheetRows } from "./tables.js";
 
 const FOR_ONE_COLUMN = ["label", "id", "group", "genus"];
 const FEW_COLUMNS = 6;
@@ -80,10 +81,8 @@ part(["table"], ({ table }) => {
   const header = table?.header_row ? `, below the header in row ${table.header_row}` : "";
   const sheet = table && table.sheets.length > 1 ? ` of the sheet “${table.sheet}”` : "";
   byId("file-summary").textContent = table ? `${some(table.rows, "row")}${header}${sheet}. The first ones:` : "";
-  byId("first-rows").replaceChildren(
-    element("tr", {}, ...["Row", ...columns.map(({ name }) => name)].map((name) => element("th", {}, name))),
-    ...rows.map(({ row, cells }) => element("tr", {}, ...[counted(row), ...cells].map((text) => cell(text)))),
-  );
+  const names = columns.map(({ name }) => name);
+  byId("first-rows").replaceChildren(...sheetRows(names, rows));
   byId("file-notes").replaceChildren(...noteItems(notes));
 });
 

@@ -1,6 +1,6 @@
 // Tables of results. On a phone each row wraps, and each cell then bears its column's title.
 
-import { element } from "./dom.js";
+import { cell, counted, element } from "./dom.js";
 
 /**
  * A name such as Lucilia_eximia may break at its underscore, as it would at a space.
@@ -15,13 +15,13 @@ export function fillTable(table, columns, items) {
   const rows = items.map((item) => {
     const cells = columns.map(({ title, kind = "", of }) => {
       const content = of(item);
-      const cell = element(
+      const data = element(
         "td",
         { className: kind },
         ...(typeof content === "string" ? breakable(content) : [content]),
       );
-      cell.dataset.title = title;
-      return cell;
+      data.dataset.title = title;
+      return data;
     });
     return element("tr", {}, ...cells);
   });
@@ -29,3 +29,12 @@ export function fillTable(table, columns, items) {
   table.replaceChildren(element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows));
   return rows;
 }
+
+/**
+ * A person's own rows, which stay in their columns on a phone too, as in a spreadsheet.
+ * @type {(columns: string[], rows: Row[]) => HTMLElement[]}
+ */
+export const sheetRows = (columns, rows) => [
+  element("tr", {}, ...["Row", ...columns].map((name) => element("th", {}, name))),
+  ...rows.map(({ row, cells }) => element("tr", {}, ...[counted(row), ...cells].map((text) => cell(text)))),
+];

@@ -12,13 +12,15 @@ import numpy as np
 from wingspan.dataset import Dataset
 from wingspan.errors import Code, Conflict
 from wingspan.operations.review import agreement, contract, identity
-from wingspan.schemas.review import Finding, Review
+from wingspan.operations.review.findings import with_excerpt
+from wingspan.schemas.review import Finding, Kind, Review
 from wingspan.schemas.version import StoredVersion
 from wingspan.tables import Collection, ColumnSpec, header_key
 from wingspan.tables.cleaning.labels import Labels, tidy
 from wingspan.tables.merging import Changes, as_replacement
 
 OWN_CODES: tuple[Code, ...] = ("other_columns", "lacks_classes", "nothing_new")
+ON_STORED_ROWS: tuple[Kind, ...] = ("not_sent_again",)  # the others number the table's rows
 
 
 def of_addition(changes: Changes, parent: StoredVersion, sha256: str) -> Review:
@@ -90,6 +92,10 @@ def _all_added(
 def _summed_up(changes: Changes, version: StoredVersion, findings: Iterable[Finding]) -> Review:
     rows = changes.rows.take(np.flatnonzero(changes.added | changes.corrected))
     new_values = {each.name: _new(rows.texts[each.name], each.values) for each in version.categories}
+    shown = [
+        with_excerpt(each, changes.earlier if each.kind in ON_STORED_ROWS else changes.rows)
+        for each in findings
+    ]
     return Review(
         added=changes.added.sum(),
         replaced=changes.replaced.sum(),
@@ -98,7 +104,7 @@ def _summed_up(changes: Changes, version: StoredVersion, findings: Iterable[Find
         unchanged=changes.unchanged.sum(),
         new_classes=_new(rows.labels, version.classes),
         new_values={name: values for name, values in new_values.items() if values},
-        findings=sorted(findings, key=lambda finding: not finding.stops),
+        findings=sorted(shown, key=lambda finding: not finding.stops),
     )
 
 
