@@ -32,12 +32,15 @@ class AlignmentCodec(NamedTuple):
     def decode(self, body: bytes, predictor: Predictor, limits: Limits) -> Decoded:
         upload = open_upload(body, self.content_type, self.options)
         queries = read_queries(upload, predictor.spec, limits, id_column=self.options.id)
+        asked = Asked(coverage=None)
 
-        def encode(blocks: Iterable[Answers]) -> Reply:
-            found = alignment(predictor.classifier, queries.values, concatenate(blocks))
+        def encode(_counted: Iterable[Answers]) -> Reply:
+            # Answers that are taken from `_counted` go into the metrics, and a drawing is no prediction.
+            answers = concatenate(predictor.answer(queries, limits, asked))
+            found = alignment(predictor.classifier, queries.values, answers)
             return Reply({"content-type": JSON}, [found.model_dump_json().encode()])
 
-        return Decoded(queries, encode, Asked(coverage=None))
+        return Decoded(queries, encode, asked)
 
 
 @router.post("/align", openapi_extra=TABLE, response_model=Alignment)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import wingspan
-from tests.samples import BUTTERFLY
+from tests.samples import BUTTERFLY, samples
 from tests.wings import NAMES, columns, photographed, wings
 
 
@@ -48,3 +48,11 @@ def test_the_oddest_wing_comes_first_and_its_moved_landmark_differs_most(aligned
 def test_a_version_with_no_shape_has_no_landmarks(server):
     (wing,) = server.post("/align", [BUTTERFLY]).json()["wings"]
     assert (wing["landmarks"], wing["features"]) == ([], list(BUTTERFLY.values()))
+
+
+def test_a_drawing_does_not_count_as_a_prediction(server, model):
+    server.train(samples(), model=model)
+    assert server.post("/align", [BUTTERFLY] * 5, model=model).json()["rows"] == 5
+    server.predict(BUTTERFLY, model=model)
+    counted = f'wingspan_rows_predicted_total{{model="{model}",version="1"}} 1.0'
+    assert counted in server.http.get("/metrics").text.splitlines()
