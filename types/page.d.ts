@@ -47,6 +47,8 @@ declare global {
   type Table = Schemas["Columns"];
   type Version = Schemas["Version"];
   type VersionEntry = Schemas["VersionEntry"];
+  type Limits = { type?: string; minimum?: number; maximum?: number; maxLength?: number };
+  type Parameter = { name: string; schema: Limits & { anyOf?: Limits[] } };
   type Progress = { stage: string; fraction: number };
 
   // Calling it
@@ -162,8 +164,6 @@ declare global {
     separator?: string;
     inputMode?: string;
     placeholder?: string;
-    maxLength?: number;
-    range?: [least: number, most: number];
   }
 
   interface SlotSettings {

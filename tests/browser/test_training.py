@@ -209,7 +209,11 @@ def test_a_bad_option_is_refused_in_the_pages_words_with_the_servers_limits(visi
     schemas = {each["name"]: each["schema"].get("anyOf", [each["schema"]])[0] for each in parameters}
     page = visit(server.url)
     start(page, f"{model}.csv", samples())
-    page.get_by_text("Further options").click()
+    touch(page.get_by_text("Further options"))
+    page.get_by_label("Comment").fill("x" * (schemas["comment"]["maxLength"] + 1))
+    press(page, "Train")
+    expect(failure(page, "training")).to_contain_text(f"takes up to {schemas['comment']['maxLength']} char")
+    page.get_by_label("Comment").clear()
     for name in ("folds", "tolerance", "regularization"):
         type_into(page.locator(f"[name={name}]"), "-1")
         press(page, "Train")

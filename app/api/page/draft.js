@@ -4,7 +4,7 @@ import { Refusal, fetchJson } from "./api.js";
 import { byId, confirmed, listed, present, setValue } from "./dom.js";
 import { fileSlot } from "./files.js";
 import { absentColumns, rolesFor, templateFor } from "./likely-roles.js";
-import { checked, optionField, showOptions } from "./options.js";
+import { optionField, showOptions } from "./options.js";
 import { columnOptions } from "./roles.js";
 import { NO_DRAFT, abandon, part, state, update } from "./state.js";
 
@@ -75,7 +75,7 @@ export function trainingOptions(now) {
   const { name, intent } = now;
   if (taken(now) && !intent)
     throw new Refusal({ detail: `There is a model ${name} already. Choose what to do with it.` });
-  const options = { model: name, ...checked({ ...present(now.draft).options, ...furtherOptions(now) }) };
+  const options = { model: name, ...present(now.draft).options, ...furtherOptions(now) };
   if (!isAdding(now)) return { ...options, ...columnOptions(now) };
   // Only a number leaves out other additions, so it is sent only if the form has told of them.
   return { ...options, add_to: now.base ?? ((laterAdditions(now).length && taken(now)?.live) || "live") };

@@ -2,7 +2,8 @@
 
 import { Refusal, fetchJson } from "./api.js";
 import { button, byId, element, paragraph, present } from "./dom.js";
-import { checked, optionField, setChoices, showOptions } from "./options.js";
+import { checked } from "./limits.js";
+import { optionField, setChoices, showOptions } from "./options.js";
 import { attempt, part, state, update } from "./state.js";
 
 const FOLDED = ["decimal", "na", "charset", "literal_labels", "literal_numbers"];
@@ -18,7 +19,7 @@ export function fileSlot(key, { prompt, inSight = [], folded = [], forget, use }
     update({ [key]: slot, ...forget(isNewFile, slot.file) });
     attempt(key, async (signal) => {
       try {
-        checked(slot.options);
+        await checked(slot.options, signal);
         return await use(slot, signal);
       } catch (error) {
         const offers = error instanceof Refusal ? error.remedies.filter(({ option }) => option === "sheet") : [];

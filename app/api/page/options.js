@@ -1,6 +1,5 @@
 // The API's options as the page's controls, and the server's sentences in those terms.
 
-import { Refusal } from "./api.js";
 import { element, setValue } from "./dom.js";
 
 /** The API's `landmarks` are the kernel's centres, which a person would take for those of a wing. */
@@ -13,23 +12,23 @@ export const BASES = {
 };
 
 /**
- * `tick` is the value that a checkbox gives, and `range` has a number's least and greatest value.
+ * `tick` is the value that a checkbox gives.
  * @type {Record<string, Control>}
  */
-const CONTROLS = {
+export const CONTROLS = {
   sheet: { title: "Sheet", choices: {} },
-  header_row: { title: "Header row", inputMode: "numeric", placeholder: "Automatic", range: [1, 10000] },
+  header_row: { title: "Header row", inputMode: "numeric", placeholder: "Automatic" },
   label: { title: "Label", placeholder: "the column's name" },
   decimal: { title: "Decimal mark", choices: { point: "Point", comma: "Comma" } },
   na: { title: "Cells that mean missing", placeholder: "such as 0; unknown", separator: ";" },
-  charset: { title: "Encoding", placeholder: "such as cp1250", maxLength: 40 },
+  charset: { title: "Encoding", placeholder: "such as cp1250" },
   literal_labels: { title: "Take labels as typed", tick: "true" },
   literal_numbers: { title: "Take runs of nines as numbers", tick: "true" },
   basis: { title: "Basis", choices: BASES },
-  regularization: { title: "Regularization", inputMode: "decimal", range: [1e-12, 1e12] },
-  tolerance: { title: "Tolerance", inputMode: "decimal", range: [1e-9, 0.5] },
-  folds: { title: "Folds", inputMode: "numeric", range: [0, 20] },
-  comment: { title: "Comment", maxLength: 500 },
+  regularization: { title: "Regularization", inputMode: "decimal" },
+  tolerance: { title: "Tolerance", inputMode: "decimal" },
+  folds: { title: "Folds", inputMode: "numeric" },
+  comment: { title: "Comment" },
   class_weight: { title: "Count rare classes as much as common ones", tick: "balanced" },
   missing: { title: "Leave out rows with gaps", tick: "skip" },
   shape: { title: "Do not align landmarks", tick: "false" },
@@ -71,27 +70,11 @@ addEventListener("click", release, { capture: true }); // before the button acts
 addEventListener("mouseup", () => setTimeout(release)); // for a press that slid off
 
 /**
- * With a decimal point in every number. One out of its range is refused here, in the page's own words.
- * @type {(options: Options) => Options}
- */
-export function checked(options) {
-  const numbers = Object.entries(options).flatMap(([name, typed]) => {
-    const { title, range, inputMode } = CONTROLS[name] ?? {};
-    if (!range || typed === null) return [];
-    const [number, isWhole] = [Number(String(typed).replace(",", ".")), inputMode === "numeric"];
-    if (number >= range[0] && number <= range[1] && (!isWhole || Number.isInteger(number))) return [[name, number]];
-    const [least, most] = range.map((end) => (end > 1e6 ? end.toExponential() : end));
-    throw new Refusal({ detail: `“${title}” takes a ${isWhole ? "whole " : ""}number from ${least} to ${most}.` });
-  });
-  return { ...options, ...Object.fromEntries(numbers) };
-}
-
-/**
  * `change` is called with the option's new value, which is null for its default.
  * @type {(name: string, change: (value: string | string[] | null) => void) => HTMLElement}
  */
 export function optionField(name, change) {
-  const { title, tick, choices, separator, range: _, ...properties } = CONTROLS[name];
+  const { title, tick, choices, separator, ...properties } = CONTROLS[name];
   if (tick) {
     const box = element("input", { name, type: "checkbox", onchange: () => change(box.checked ? tick : null) });
     return element("label", { className: "choice" }, box, title);

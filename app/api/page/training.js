@@ -3,6 +3,7 @@
 import { Refusal, call, dryRun, train } from "./api.js";
 import { bringIntoView, button, byId, present } from "./dom.js";
 import { isAdding, reconsider, taken, trainingOptions } from "./draft.js";
+import { checked } from "./limits.js";
 import { listModels, openAndFocus } from "./place.js";
 import { reviewContent } from "./review.js";
 import { NO_DRAFT, abandon, attempt, finished, part, state, update } from "./state.js";
@@ -38,7 +39,7 @@ function submit() {
     await finished("draft"); // the file may be being read again, with an option that was just typed
     if (state.failures.draft) return;
     await listModels(signal); // the name may have been taken since the page was drawn
-    const [{ file }, options] = [present(state.draft), trainingOptions(state)];
+    const [{ file }, options] = [present(state.draft), await checked(trainingOptions(state), signal)];
     if (!needsReview(state)) return fit(file, { ...options, promote: taken(state) ? false : null }, signal);
     update({ progress: { stage: "reviewing", fraction: 0 } });
     return { review: { found: await dryRun(file, options, signal), file, options } };
