@@ -62,6 +62,8 @@ declare global {
 
   // The state
 
+  type Cell = { x: number; y: number };
+  type Dot = Cell & { index: number };
   type Mark = { shade: number; colour: string; symbol: string; glyph: string };
   type OrderedMap = DecisionMap & { order: number[] };
   type MarkedMap = OrderedMap & { marks: Mark[] };

@@ -18,7 +18,7 @@ def train(server, model, unit=""):
     return points
 
 
-@pytest.mark.parametrize("unit", ["", " [mm]"])
+@pytest.mark.parametrize(("screen", "unit"), [("desktop", ""), ("phone", " [mm]")])
 def test_a_region_asks_about_its_class_and_a_typed_wing_is_marked_on_its_dot(visit, server, model, unit):
     points = train(server, model, unit)
     page = visit(server.url, f"/#model={model}")
@@ -46,3 +46,17 @@ def test_the_oddest_wing_of_a_file_is_drawn_with_the_landmark_that_differs(visit
     expect(page.locator("#file-wing p")).to_contain_text("landmarks 3 (")
     page.locator("#which-wing").select_option("p2: Kind 2")
     assert "Mean of Kind 2" in text_of_svg(page, "wing of the file")
+
+
+def test_a_class_that_stands_apart_is_named_though_it_has_no_region(visit, server, model):
+    train(server, model)
+    page = visit(server.url, "/#model=absent")
+    map_ = server.http.get(f"/models/{model}/versions/1/map?separating=true").json()
+    map_["borne_out"] = (np.array(map_["borne_out"]) & (np.array(map_["regions"]) != 1)).tolist()
+    page.route("**/map?*", lambda route: route.fulfill(json=map_))
+    page.get_by_role("combobox", name="Model").select_option(model)
+    names = {each["text"]: each for each in plotted(page, "map", "layout.annotations")}
+    assert sorted(names) == ["Kind 0", "Kind 1", "Kind 2"]
+    dots, name = plotted(page, "map", "data[1]"), names["Kind 1"]
+    nearest = np.hypot(np.subtract(dots["x"], name["x"]), np.subtract(dots["y"], name["y"])).argmin()
+    assert (dots["text"][nearest], dots["marker"]["color"][nearest]) == ("Kind 1", name["bordercolor"])

@@ -68,6 +68,7 @@ function caption({ features, categories, data }, map) {
     isSlice && "Each region is the answer for a specimen of which only the axes are known.",
     map.borne_out ? "It is coloured only where most dots nearby get that answer too." : "Pale areas are unfamiliar.",
     isSlice && shown && share < FAIR_AGREEMENT && `Two axes show only a part of this model: ${agreement}.`,
+    isSlice && shown && "Classes that overlap here may differ in other ways.",
     "Click a dot for its own answer, or press a class to fade the others.",
   ]
     .filter(Boolean)

@@ -1,13 +1,11 @@
 // Drawing the decision regions, with the specimens on top.
 
 import { present, withUnit } from "./dom.js";
+import { namesInPlace } from "./map-names.js";
 import { COLOURS, paler } from "./marks.js";
-import { axis, draw, logTicks, plain, shortNames, shortened } from "./plots.js";
+import { axis, draw, logTicks, plain, shortened } from "./plots.js";
 
 const FILLS = [...[0.26, 0.09].flatMap((strength) => COLOURS.map((colour) => paler(colour, strength))), "white"];
-const MAX_NAMED_REGIONS = 14;
-const LETTER_PIXELS = 8;
-const LINE_PIXELS = 24;
 
 /**
  * The geometry of a map, as docs/api.md gives it.
@@ -45,6 +43,20 @@ const dotPlaces = (map) =>
     // With one feature there is no height, so the golden ratio spreads the points evenly.
     map.y ? placeOf(map, map.y, row) : ((position * 0.618) % 1) * 0.9 - 0.45,
   ]);
+
+/**
+ * The cell of each dot that lies within the axes. With one feature, a dot's height means nothing.
+ * @type {(map: DecisionMap) => Dot[]}
+ */
+function dotCells(map) {
+  const up = map.y;
+  if (!up) return [];
+  /** @type {(along: Axis, value: number | null) => number} */
+  const step = (along, value) => along.values.findIndex((each) => each >= (value ?? Infinity));
+  return dotPlaces(map)
+    .map(([x, y], at) => ({ x: step(map.x, x), y: step(up, y), index: map.specimen_classes[at] }))
+    .filter(({ x, y }) => x > 0 && y > 0);
+}
 
 /**
  * The point under a pointer, with the nearest dot within `reach` pixels. Null outside the axes.
@@ -117,10 +129,16 @@ export function drawRegions(plot, version, map, picked, answer) {
   /** @type {(along: Axis, direction: string) => string} */
   const title = ({ feature }, direction) =>
     feature === null ? direction : shortened(withUnit(version.features[feature]), 50);
+  const held = cells((index, isHeld) => (isHeld ? index : null));
+  const inPlace = namesInPlace(plot, version.classes, map, held, dotCells(map), picked).map(({ x, y, ...rest }) => ({
+    x: onAxis(map.x, map.x.values[x]),
+    y: onAxis(map.y, heights[y]),
+    ...rest,
+  }));
   return draw(plot, [regions, specimens], {
     xaxis: scale(map.x, title(map.x, "Best separating direction")),
     yaxis: map.y ? scale(map.y, title(map.y, "Second best")) : { visible: false, range: rangeOf(null) },
-    annotations: [...regionNames(plot, version.classes, map, picked), ...(answer ? askedMark(map, answer.values) : [])],
+    annotations: [...inPlace, ...(answer ? askedMark(map, answer.values) : [])],
     hovermode: "closest",
     hoverdistance: 3,
   });
@@ -160,42 +178,4 @@ function scale(along, title) {
     showgrid: false,
     ticks: "outside",
   });
-}
-
-/**
- * Names the largest regions in place, wherever a name has room.
- * @type {(plot: Plot, classes: string[], map: DecisionMap, picked: number | null) => object[]}
- */
-function regionNames(plot, classes, map, picked) {
-  const heights = map.y?.values ?? [0];
-  /** @type {{ name: string, index: number, cells: { x: number, y: number }[] }[]} */
-  const areas = shortNames(classes, 24).map((name, index) => ({ name, index, cells: [] }));
-  for (const [y, row] of map.regions.entries()) {
-    for (const [x, index] of row.entries()) if (holds(map, x, y)) areas[index].cells.push({ x, y });
-  }
-  const columns = map.x.values.length;
-  const columnsPerLetter = (LETTER_PIXELS * columns) / plot.clientWidth;
-  const rowsPerLine = (LINE_PIXELS * heights.length) / plot.clientHeight;
-
-  const smallest = (columns * heights.length) / 400;
-  /** @type {{ text: string, x: number, y: number, reach: number }[]} */
-  const named = [];
-  for (const { name: text, index, cells } of areas.sort((a, b) => b.cells.length - a.cells.length)) {
-    if (picked === null ? cells.length < smallest : index !== picked || !cells.length) continue;
-    const middleRow = cells.filter(({ y }) => y === cells[cells.length >> 1].y);
-    const { x, y } = middleRow[middleRow.length >> 1];
-    const reach = ((text.length + 2) * columnsPerLetter) / 2;
-    /** @type {(other: { x: number, y: number, reach: number }) => boolean} */
-    const collides = (other) => Math.abs(other.x - x) < other.reach + reach && Math.abs(other.y - y) < rowsPerLine;
-    if (!named.some(collides)) named.push({ text, x, y, reach });
-  }
-  return named.slice(0, MAX_NAMED_REGIONS).map(({ text, x, y, reach }) => ({
-    text: plain(text),
-    x: onAxis(map.x, map.x.values[x]),
-    y: onAxis(map.y, heights[y]),
-    xanchor: x < reach ? "left" : x > columns - reach ? "right" : "center",
-    showarrow: false,
-    bgcolor: "rgba(255, 255, 255, 0.8)",
-    font: { size: 11 },
-  }));
 }
