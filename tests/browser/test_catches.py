@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.bees import FEATURES, bees, scaled
-from tests.browser.steps import download, drop, failure, on_both_screens, plotted, press, rows_of
+from tests.browser.steps import download, drop, failure, on_a_phone, on_both_screens, plotted, press, rows_of
 from tests.browser.test_reading import text_of_svg
 from tests.samples import as_csv
 
@@ -19,6 +19,7 @@ def bumblebees(server):
     return server.train(bees(150).to_csv(index=False), model="page-catches", features=FEATURES)["model"]
 
 
+@on_a_phone
 def test_a_file_is_named_and_the_advice_names_none_of_its_own_columns(visit, server):
     page = visit(server.url, refusals=[422])
     drop(page, "batch", "wrong.csv", "length,weight\n1,2\n")

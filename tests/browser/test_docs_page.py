@@ -4,19 +4,20 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from playwright.sync_api import expect
 
+from tests.browser.steps import on_a_phone, touch
 from tests.samples import as_csv, samples
 from tests.server import Server
 
 
 def try_out(page, operation):
     block = page.locator(f".opblock[id$='-{operation}']")
-    block.locator(".opblock-summary-control").click()
-    block.get_by_role("button", name="Try it out").click()
+    touch(block.locator(".opblock-summary-control"))
+    touch(block.get_by_role("button", name="Try it out"))
     return block
 
 
 def execute(block, status):
-    block.get_by_role("button", name="Execute").click()
+    touch(block.get_by_role("button", name="Execute"))
     reply = block.locator(".live-responses-table tbody")
     expect(reply.locator(".response-col_status")).to_contain_text(str(status))
     return reply
@@ -45,6 +46,7 @@ def test_the_map_call_is_shown_without_a_node_for_each_number(visit, empty):
     assert reply.locator("*").count() < 1000
 
 
+@on_a_phone
 def test_a_call_that_changes_a_model_needs_its_name_typed(visit, server):
     page = visit(server.url, "/docs")
     expect(execute(try_out(page, "read_live"), 200)).to_contain_text('"model": "insects"')

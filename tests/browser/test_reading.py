@@ -47,7 +47,7 @@ def test_the_figures_are_the_versions(visit, server, model):
     expect(page.locator("#accuracy")).to_contain_text("commonest class33.3%")
 
 
-@pytest.mark.parametrize("decades", [1.5, 2.9, 9])
+@pytest.mark.parametrize(("screen", "decades"), [("desktop", 1.5), ("phone", 2.9), ("desktop", 9)])
 def test_the_labels_of_a_steep_loss_do_not_overlap(visit, server, decades):
     page = visit(server.url, "/#model=absent")
     history = [{"iteration": at, "loss": 10 ** (-decades * at / 20)} for at in range(21)]
@@ -60,6 +60,7 @@ def test_the_labels_of_a_steep_loss_do_not_overlap(visit, server, decades):
     assert len(boxes) > 2 and all(upper["bottom"] <= lower["top"] for upper, lower in pairwise(boxes))
 
 
+@on_both_screens
 def test_a_specimen_is_named_as_it_is_typed(visit, server, model):
     server.train(four_measurements(), model=model, features=list("abcd"), categories="sex")
     page = visit(server.url, f"/#model={model}")
@@ -186,6 +187,7 @@ def test_the_plot_agrees_with_the_model_on_four_measurements(visit, server, mode
     assert typed == [str(table[furthest][name]) for name in [*"abcd", "sex"]]
 
 
+@on_a_phone
 def test_two_versions_are_compared(visit, server, model):
     rows = samples(100)
     server.train(rows[:90], model=model)
@@ -201,6 +203,7 @@ def test_two_versions_are_compared(visit, server, model):
     expect(page.locator("#verdict")).to_contain_text("Version 2 names")
 
 
+@on_a_phone
 def test_one_class_is_found_among_many_with_long_names(visit, server, model):
     random = np.random.default_rng(0)
     rows = [
@@ -213,7 +216,6 @@ def test_one_class_is_found_among_many_with_long_names(visit, server, model):
         rows, model=model, features=list("abc"), basis="log", regularization=0.001, folds=2
     )
     page = visit(server.url, f"/#model={model}")
-    page.set_viewport_size({"width": 390, "height": 800})
     expect(page.locator("#legend button")).to_have_count(120)
     marker = plotted(page, "map", "data[1].marker")
     assert len(set(zip(marker["color"], marker["symbol"], strict=True))) > 100
@@ -221,6 +223,10 @@ def test_one_class_is_found_among_many_with_long_names(visit, server, model):
     confusion = np.array(version["evaluation"]["confusion"]) * (1 - np.eye(120, dtype=int))
     true, named = (version["classes"][at] for at in np.unravel_index(confusion.argmax(), confusion.shape))
     expect(page.locator("#mix-ups tbody tr").first).to_have_text(f"{true}{named}{confusion.max()} of 4")
+    for table in ("mix-ups", "classes"):
+        assert page.locator(f"#{table}").evaluate(
+            "table => table.scrollWidth <= table.parentNode.clientWidth"
+        )
     page.get_by_label("View").select_option("features")
     expect(page.locator("#map .xtitle")).to_have_text("a")
     assert plotted(page, "map", "layout.xaxis.type") == "log"

@@ -10,11 +10,13 @@ from tests.browser.steps import (
     drop,
     expect_version,
     failure,
+    on_a_phone,
     on_both_screens,
     press,
     role_of,
     rows_of,
     start_training,
+    touch,
 )
 from tests.samples import as_csv, four_measurements, partly_mislabelled, samples, tagged
 
@@ -65,11 +67,11 @@ def test_a_week_is_reviewed_with_its_doubtful_rows_and_mended(visit, server, mod
 
 
 @pytest.mark.parametrize(
-    ("intent", "way_on", "outcome"),
+    ("screen", "intent", "way_on", "outcome"),
     [
-        ("Add to its specimens", "Go on anyway", "live"),
-        ("Add to its specimens", "Train it, but not to go live", "not live"),
-        ("Replace the live version", "Go on anyway", "live"),
+        ("desktop", "Add to its specimens", "Go on anyway", "live"),
+        ("phone", "Add to its specimens", "Train it, but not to go live", "not live"),
+        ("phone", "Replace the live version", "Go on anyway", "live"),
     ],
 )
 def test_a_file_with_a_slip_is_stopped_until_the_person_goes_on(
@@ -78,7 +80,7 @@ def test_a_file_with_a_slip_is_stopped_until_the_person_goes_on(
     server.train(samples(), model=model)
     page = visit(server.url, f"/#model={model}")
     start_training(page, f"{model}.csv", as_csv(moved(samples(seed=1), 50)))
-    page.get_by_label(intent).check()
+    touch(page.get_by_label(intent))
     press(page, "Review the file")
     expect(page.locator("#review .serious").first).to_contain_text("'weight'")
     assert numbers(server, model) == [1]
@@ -172,6 +174,7 @@ def test_suspects_are_corrected_and_withdrawn_in_one_version(visit, server, mode
     expect_version(page, f"{model}, version 3not live")
 
 
+@on_a_phone
 def test_a_correction_that_the_review_stops_asks_first(visit, server, model):
     rows = four_measurements(300)
     for row in rows[1:60:3]:
@@ -188,6 +191,7 @@ def test_a_correction_that_the_review_stops_asks_first(visit, server, model):
     expect_version(page, f"{model}, version 2live")
 
 
+@on_a_phone
 def test_the_roles_of_the_version_on_show_are_not_copied_unremarked(visit, server, model):
     server.train(four_measurements(), model=model, features=list("abc"), categories="sex")
     page = visit(server.url, f"/#model={model}")

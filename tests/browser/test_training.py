@@ -9,6 +9,7 @@ from tests.browser.steps import (
     drop,
     expect_version,
     failure,
+    on_a_phone,
     on_both_screens,
     press,
     role_of,
@@ -204,6 +205,7 @@ def test_a_filled_form_outlasts_stray_presses_and_another_header_row(visit, serv
     expect(page.locator("#training-form")).to_be_hidden()
 
 
+@on_a_phone
 def test_a_bad_option_is_refused_in_the_pages_words_with_the_servers_limits(visit, server, model):
     parameters = server.http.get("/openapi.json").json()["paths"]["/train"]["post"]["parameters"]
     schemas = {each["name"]: each["schema"].get("anyOf", [each["schema"]])[0] for each in parameters}
@@ -251,7 +253,7 @@ def test_advice_names_the_pages_controls_and_can_be_followed(visit, server, mode
     expect(failure(page, "training")).to_contain_text(
         re.compile("92.*'label=lost'.*“Cells that mean missing”")
     )
-    page.locator("#draft summary").click()
+    touch(page.locator("#draft summary"))
     type_into(page.locator("#draft").get_by_label("Cells that mean missing"), "unknown; label=lost")
     expect(failure(page, "training")).to_be_hidden()
     press(page, "Train")
@@ -281,6 +283,7 @@ def test_a_training_is_not_lost_in_silence(visit, empty):
     assert [each["rows"] for each in empty.http.get("/models/second/versions").json()["versions"]] == [90]
 
 
+@on_a_phone
 def test_a_workbook_of_several_sheets(visit, server, model, tmp_path):
     with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
         for name, rows in (("May", samples(10)), ("June", samples(20))):

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import button, expect_version, failure, on_both_screens, press, type_into
+from tests.browser.steps import button, expect_version, failure, on_a_phone, on_both_screens, press, type_into
 from tests.samples import samples
 from tests.server import Server
 
@@ -59,10 +59,12 @@ def test_the_table_tells_a_roll_back_from_a_promotion_and_warns_of_a_doubtful_ve
         assert server.http.get(f"/models/{model}/live").json()["version"] == live
 
 
+@on_a_phone
 def test_deleting_needs_a_confirmation(visit, empty):
     for _ in range(2):
         empty.train(samples())
     page = visit(empty.url, "/#model=insects&version=1")
+    assert page.locator("#history .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
     for name in ("Delete 1", "Delete this model"):
         press(page, name)
         expect(button(page, "Cancel")).to_be_focused()
@@ -93,6 +95,7 @@ def test_the_shown_and_the_live_version_stay_in_a_long_list(visit, server, model
     expect(shown).to_have_text([f"Show {number}" for number in range(24, 0, -1)])
 
 
+@on_a_phone
 def test_the_key_can_be_declined_mistyped_and_forgotten(visit, keep_running, tmp_path):
     def answer(question, key):
         expect(page.get_by_role("dialog")).to_contain_text(question)
