@@ -7,7 +7,17 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.bees import FEATURES, bees, scaled
-from tests.browser.steps import download, drop, failure, on_a_phone, on_both_screens, plotted, press, rows_of
+from tests.browser.steps import (
+    download,
+    drop,
+    failure,
+    name_specimen,
+    on_a_phone,
+    on_both_screens,
+    plotted,
+    press,
+    rows_of,
+)
 from tests.browser.test_reading import text_of_svg
 from tests.samples import as_csv
 
@@ -93,6 +103,12 @@ def test_a_class_has_one_colour_in_every_figure(visit, server, model, kinds):
     page.get_by_label("View").select_option("features")
     expect(page.locator("#map .xtitle")).to_have_text("a")
     assert on_the_map() == marks
+
+    name_specimen(page, *(rows[-1][name] for name in "abc"))
+    red, green, blue = bytes.fromhex(marks[rows[-1]["label"]][0][1:])
+    expect(page.locator("#answer .track div").first).to_have_css(
+        "background-color", f"rgb({red}, {green}, {blue})"
+    )
 
     catch = [row | {"trap": "AB"[at % 2]} for at, row in enumerate(rows[-24:])]  # in another order of size
     drop(page, "batch", "may.csv", as_csv(catch))

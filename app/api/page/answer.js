@@ -1,6 +1,7 @@
 // The answer for one specimen: any doubt about it first, and then a name or a shortlist.
 
-import { bringIntoView, byId, element, listed, paragraph, shareBar } from "./dom.js";
+import { breakable, bringIntoView, byId, element, listed, paragraph, shareBar } from "./dom.js";
+import { markOf } from "./marks.js";
 import { noteItems } from "./options.js";
 import { part } from "./state.js";
 import { wingFigure } from "./wing.js";
@@ -19,11 +20,11 @@ function headline({ label, unfamiliar, shortlist }) {
   return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(shortlist);
 }
 
-/** @type {(answer: Answer) => Content[]} */
-function candidates(answer) {
+/** @type {(answer: Answer, now: State) => Content[]} */
+function candidates(answer, now) {
   const { label, scores, probabilities, shortlist, typicality, unfamiliar, error } = answer;
   if (label === null || !scores) return [paragraph("warning", error ?? "It got no answer.")];
-  const verdict = paragraph("verdict", headline(answer));
+  const verdict = paragraph("verdict", ...breakable(headline(answer)));
   if (unfamiliar) {
     const why = `It is unlike any specimen that the model learnt from, so the nearest class, ${label}, is only a guess. Check the measurements and their units.`;
     return [verdict, paragraph("warning", why)];
@@ -34,7 +35,9 @@ function candidates(answer) {
   if (!probabilities) return [verdict, paragraph("", `Next: ${listed(leading.slice(1))}.`)];
   const isUnsure = shortlist !== null && shortlist.length > 1;
   const odd = `Atypical: under ${100 * ATYPICAL}% of known specimens look as odd. Check the measurements. It may also be of a class that the model lacks.`;
-  const bars = (isUnsure ? shortlist : leading).map((name) => shareBar(name, probabilities[name]));
+  const bars = (isUnsure ? shortlist : leading).map((name) =>
+    shareBar(name, probabilities[name], markOf(now, name).colour),
+  );
   return [
     (typicality ?? 1) < ATYPICAL ? paragraph("warning", odd) : "",
     verdict,
@@ -50,11 +53,12 @@ const remarks = ({ filled, new_source: isFromElsewhere, notes }) => [
   element("ul", { className: "notes" }, ...noteItems(notes)),
 ];
 
-part(["answer", "tapped"], ({ version, answer, tapped }) => {
+part(["answer", "tapped", "marks"], (now) => {
+  const { version, answer, tapped } = now;
   // On a phone the answer stands above the plot, which must stay under the finger that tapped it.
   const [box, top] = [byId("naming-result"), byId("map").getBoundingClientRect().top];
   box.style.minHeight = tapped ? `${box.offsetHeight}px` : "";
-  byId("answer").replaceChildren(...(answer ? [...candidates(answer), ...remarks(answer)] : []));
+  byId("answer").replaceChildren(...(answer ? [...candidates(answer, now), ...remarks(answer)] : []));
   showWing(version, answer?.alignment);
   byId("map-answer").textContent = answer && tapped ? `✖ ${headline(answer)}` : "";
   if (tapped) scrollBy(0, byId("map").getBoundingClientRect().top - top);

@@ -4,7 +4,7 @@ import { call, fetchJson } from "./api.js";
 import { fileCall, savedAs, shiftWarning } from "./batch.js";
 import { bringIntoView, byId, counted, present, save, some } from "./dom.js";
 import { offerAsSvg } from "./figures.js";
-import { marksFor } from "./marks.js";
+import { markOf } from "./marks.js";
 import { noteItems } from "./options.js";
 import { axis, draw, plain, shortNames, shortened } from "./plots.js";
 import { attempt, part, state, update } from "./state.js";
@@ -96,15 +96,15 @@ part(["batchResult", "by"], ({ batchResult, by }) => {
   byId("count-by").value = by;
 });
 
-part(["count", "marks", "width"], ({ version, count, marks }) => {
+part(["count", "marks", "width"], (now) => {
+  const { count } = now;
   byId("count").hidden = !count;
-  if (!count || !version) return Plotly.purge(byId("count-chart"));
+  if (!count) return Plotly.purge(byId("count-chart"));
   const [all, letters] = [commonestFirst(count), byId("count-chart").clientWidth < 450 ? 14 : 30];
   const shown = all.slice(0, count.groups ? GROUPED_CLASSES : MOST_BARS);
-  const allMarks = marks ?? marksFor(version); // the map may have failed to load
-  const shownMarks = shown.map(({ label }) => allMarks[version.classes.indexOf(label)]);
-  if (count.groups) drawGroups(shown, shownMarks, count.groups.slice(0, MOST_GROUPS), letters);
-  else drawWhole(shown, shownMarks, letters);
+  const marks = shown.map(({ label }) => markOf(now, label));
+  if (count.groups) drawGroups(shown, marks, count.groups.slice(0, MOST_GROUPS), letters);
+  else drawWhole(shown, marks, letters);
   byId("count-caption").textContent = [
     "Each line is an interval that holds the true count nine times in ten.",
     shown.length < all.length && `The chart has the ${shown.length} commonest classes.`,

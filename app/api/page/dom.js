@@ -43,12 +43,20 @@ export function listed(names, most = 8) {
   return names.slice(0, most).join(", ") + (names.length > most ? ` and ${counted(names.length - most)} more` : "");
 }
 
-/** @type {(name: string, share: number) => HTMLElement} */
-export function shareBar(name, share) {
+/**
+ * A name such as Lucilia_eximia may break at its underscore, as it would at a space.
+ * @type {(text: string) => Content[]}
+ */
+export const breakable = (text) =>
+  text.split(/(?<=_)/).flatMap((piece, at) => (at ? [element("wbr", {}), piece] : piece || []));
+
+/** @type {(name: string, share: number, colour?: string) => HTMLElement} */
+export function shareBar(name, share, colour = "") {
   const fill = element("div", {});
   fill.style.width = `${100 * share}%`;
+  fill.style.background = colour;
   const track = element("div", { className: "track" }, fill);
-  return element("div", { className: "share" }, element("span", {}, name), percent(share), track);
+  return element("div", { className: "share" }, element("span", {}, ...breakable(name)), percent(share), track);
 }
 
 /**

@@ -49,6 +49,15 @@ export function marksFor({ classes }, map) {
   return mustShare ? dealMarks(map.order, map.regions) : dealMarks([...classes.keys()], []);
 }
 
+/**
+ * For a figure other than the map, which may not have loaded.
+ * @type {(now: State, label: string) => Mark}
+ */
+export function markOf({ version, marks }, label) {
+  const shown = present(version);
+  return (marks ?? marksFor(shown))[shown.classes.indexOf(label)];
+}
+
 /** @type {(colour: string, strength: number) => string} */
 export function paler(colour, strength) {
   const channels = present(colour.match(/\w\w/g)).map((hex) => Math.round(255 - (255 - parseInt(hex, 16)) * strength));

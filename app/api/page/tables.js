@@ -1,13 +1,6 @@
 // Tables of results. On a phone each row wraps, and each cell then bears its column's title.
 
-import { cell, counted, element } from "./dom.js";
-
-/**
- * A name such as Lucilia_eximia may break at its underscore, as it would at a space.
- * @type {(text: string) => Content[]}
- */
-const breakable = (text) =>
-  text.split(/(?<=_)/).flatMap((piece, at) => (at ? [element("wbr", {}), piece] : piece || []));
+import { breakable, cell, counted, element } from "./dom.js";
 
 /** @type {<T>(table: HTMLTableElement, columns: TableColumn<T>[], items: T[]) => HTMLElement[]} */
 export function fillTable(table, columns, items) {
