@@ -132,6 +132,7 @@ def test_a_tap_asks_once_about_its_own_point_and_the_plot_stays(visit, server):
         page.touchscreen.tap(box["x"] + across * box["width"], box["y"] + (1 - up) * box["height"])
         settle(page)
         expect(page.locator("#map-answer")).to_contain_text(page.locator("#answer .verdict").inner_text())
+        expect(page.locator("#map .hovertext")).to_have_count(0)
         assert len(asked) == taps and abs(area.bounding_box()["y"] - box["y"]) < 1
         wanted = [np.interp(share, [0, 1], ends) for share, ends in zip((across, up), ranges, strict=True)]
         np.testing.assert_allclose(list(asked[-1][0].values()), wanted, atol=0.1)

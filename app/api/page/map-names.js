@@ -54,9 +54,14 @@ export function namesInPlace(plot, classes, map, held, dots, picked) {
   const rowsPerLine = (LINE_PIXELS * rows) / plot.clientHeight;
   /** @type {(index: number) => number} */
   const reach = (index) => ((names[index].length + 2) * columnsPerLetter) / 2;
+  /** @type {(place: Dot) => "left" | "center" | "right"} */
+  const anchor = ({ x, index }) => (x < reach(index) ? "left" : x > columns - reach(index) ? "right" : "center");
+  /** @type {(place: Dot) => number} */
+  const middle = (place) => place.x + { left: 1, center: 0, right: -1 }[anchor(place)] * reach(place.index);
   /** @type {(one: Dot, other: Dot) => boolean} */
   const collide = (one, other) =>
-    Math.abs(one.x - other.x) < reach(one.index) + reach(other.index) && Math.abs(one.y - other.y) < rowsPerLine;
+    Math.abs(middle(one) - middle(other)) < reach(one.index) + reach(other.index) &&
+    Math.abs(one.y - other.y) < rowsPerLine;
 
   const regions = regionMiddles(held, picked === null ? SMALLEST_REGION * rows * columns : 1);
   const clusters = map.borne_out ? clusterTops(dots) : [];
@@ -72,7 +77,7 @@ export function namesInPlace(plot, classes, map, held, dots, picked) {
       text: plain(names[index]),
       x,
       y,
-      xanchor: x < reach(index) ? "left" : x > columns - reach(index) ? "right" : "center",
+      xanchor: anchor(place),
       yanchor: isCluster && y < rows - rowsPerLine ? "bottom" : "middle",
       showarrow: false,
       bgcolor: "rgba(255, 255, 255, 0.8)",

@@ -139,7 +139,8 @@ export function drawRegions(plot, version, map, picked, answer) {
     xaxis: scale(map.x, title(map.x, "Best separating direction")),
     yaxis: map.y ? scale(map.y, title(map.y, "Second best")) : { visible: false, range: rangeOf(null) },
     annotations: [...inPlace, ...(answer ? askedMark(map, answer.values) : [])],
-    hovermode: "closest",
+    // After a tap, the label would stay and hide the mark.
+    hovermode: matchMedia("(hover: none)").matches ? false : "closest",
     hoverdistance: 3,
   });
 }
