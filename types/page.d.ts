@@ -34,7 +34,6 @@ declare global {
   type Column = Schemas["Column"];
   type DecisionMap = Schemas["DecisionMap"];
   type Evaluation = Schemas["Evaluation"];
-  type Excerpt = Schemas["Excerpt"];
   type Feature = Schemas["Feature"];
   type Finding = Schemas["Finding"];
   type Group = Schemas["Group"];

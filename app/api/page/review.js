@@ -17,36 +17,44 @@ function runs(rows) {
   return starts.map((start, at) => (start === ends[at] ? start : `${start}–${ends[at]}`)).join(", ");
 }
 
-/** @type {(excerpt: Excerpt, listedRows: number) => HTMLElement[]} */
-function excerptContent({ columns, rows }, listedRows) {
-  const box = element(
+/** @type {(finding: Finding, open: boolean) => Content} */
+function rowsToCheck({ rows, excerpt }, open) {
+  if (!rows.length) return "";
+  const which = `${rows.length < MOST_ROWS ? "Rows" : "The first rows"} to check: ${runs(rows)}`;
+  if (!excerpt) return paragraph("quiet", which);
+  const cells = element(
     "div",
-    { className: "scroll short excerpt", tabIndex: 0, role: "region", ariaLabel: "The rows to check" },
-    element("table", { className: "sheet" }, ...sheetRows(columns, rows)),
+    { className: "scroll excerpt", tabIndex: 0, role: "region", ariaLabel: "The rows to check" },
+    element("table", { className: "sheet" }, ...sheetRows(excerpt.columns, excerpt.rows)),
   );
-  return rows.length < listedRows ? [box, paragraph("quiet", `The table has the first ${rows.length}.`)] : [box];
+  const more =
+    excerpt.rows.length < rows.length ? paragraph("quiet", `These are the first ${excerpt.rows.length}.`) : "";
+  return element("details", { open }, element("summary", {}, which), cells, more);
 }
 
-/** @type {(finding: Finding) => HTMLElement} */
-function findingBox({ stops, detail, rows, excerpt }) {
-  const which = `${rows.length < MOST_ROWS ? "Rows" : "The first rows"} to check: ${runs(rows)}`;
+/** @type {(finding: Finding, showsCells: boolean) => HTMLElement} */
+function findingBox(finding, showsCells) {
   return element(
     "div",
-    { className: stops ? "warning serious" : "warning" },
-    element("strong", {}, stops ? "Serious. " : "Doubtful. "),
-    restated(detail),
-    rows.length ? paragraph("quiet", which) : "",
-    ...(excerpt ? excerptContent(excerpt, rows.length) : []),
+    { className: finding.stops ? "warning serious" : "warning" },
+    element("strong", {}, finding.stops ? "Serious. " : "Doubtful. "),
+    restated(finding.detail),
+    rowsToCheck(finding, showsCells),
   );
 }
 
-/** @type {(review: Review) => HTMLElement[]} */
-export function reviewContent(review) {
+/**
+ * Findings often share their rows, so only the first has its cells unfolded, and only while it awaits a decision.
+ * @type {(review: Review, isPending?: boolean) => HTMLElement[]}
+ */
+export function reviewContent(review, isPending = false) {
+  const unfolded = isPending ? review.findings.find(({ excerpt }) => excerpt) : null;
+  const boxes = review.findings.map((finding) => findingBox(finding, finding === unfolded));
   const counts = KINDS.filter((kind) => review[kind]).map((kind) => `${counted(review[kind])} ${kind}`);
   const lines = [
     `Rows: ${counts.join(", ") || "none would change"}.`,
     ...(review.new_classes.length ? [`New classes: ${listed(review.new_classes)}.`] : []),
     ...Object.entries(review.new_values).map(([name, values]) => `New values of ${name}: ${listed(values)}.`),
   ];
-  return [...review.findings.map(findingBox), ...lines.map((line) => paragraph("", line))];
+  return [...boxes, ...lines.map((line) => paragraph("", line))];
 }

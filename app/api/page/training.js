@@ -88,7 +88,7 @@ part(["review"], (now) => {
   if (!now.review) return;
   const { found } = now.review;
   const stops = found.findings.some((finding) => finding.stops);
-  byId("review-content").replaceChildren(...reviewContent(found));
+  byId("review-content").replaceChildren(...reviewContent(found, true));
   byId("review-outcome").textContent = [
     found.findings.length ? "Nothing is stored yet." : "Nothing in it looks doubtful.",
     stops && "If you go on anyway, the new version goes live whatever its accuracy.",
