@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -83,6 +82,8 @@ class Registry:
         guard: Callable[[int], str | None] | None = None,
     ) -> StoredVersion:
         """As `Store.add`."""
+        if new.review and not new.data.kept:  # or else it would store some specimens after all
+            new = new.model_copy(update={"review": new.review.without_excerpts()})
         summary = Summary(
             synthetic=new.synthetic,
             features=new.features,
@@ -99,7 +100,7 @@ class Registry:
         )
         stored = self.store.add(
             new.model,
-            _document(new),
+            new.model_dump(exclude={"live", "held_back"}),
             promote=promote,
             summary=summary.model_dump(),
             specimens=specimens,
@@ -128,12 +129,3 @@ class Registry:
         with suppress(NotFound):  # deleted just now
             held_back = self.store.entry(name, number).held_back
         return {"live": live, "held_back": None if live else held_back}
-
-
-def _document(version: StoredVersion) -> dict[str, Any]:
-    """Without what the log says of it. If it keeps no specimens, its review must not quote any."""
-    document = version.model_dump(exclude={"live", "held_back"})
-    if version.review and not version.data.kept:
-        for finding in document["review"]["findings"]:
-            finding.pop("excerpt", None)
-    return document

@@ -1,6 +1,6 @@
 """The review of a table that would change a live model."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -29,7 +29,7 @@ class Finding(Schema):
     stops: bool = Field(description="Whether it stops the training, unless `promote` is given.")
     detail: str = Field(description="What is doubtful, its likely cause, and the way on.")
     rows: list[int] = Field([], description=f"The first {MOST_ROWS} that it is about, numbered as in errors.")
-    excerpt: Excerpt | None = omitted_if_none("The cells of the first of `rows`.")
+    excerpt: Excerpt | None = omitted_if_none("The cells of the first of `rows`. A refusal has none.")
 
 
 class Review(Schema):
@@ -45,6 +45,10 @@ class Review(Schema):
     @property
     def stops(self) -> bool:
         return any(finding.stops for finding in self.findings)
+
+    def without_excerpts(self) -> Self:
+        findings = [finding.model_copy(update={"excerpt": None}) for finding in self.findings]
+        return self.model_copy(update={"findings": findings})
 
     def summary(self) -> str:
         """In one line, without the findings."""
