@@ -54,10 +54,14 @@ export function namesInPlace(plot, classes, map, held, dots, picked) {
   const rowsPerLine = (LINE_PIXELS * rows) / plot.clientHeight;
   /** @type {(index: number) => number} */
   const reach = (index) => ((names[index].length + 2) * columnsPerLetter) / 2;
-  /** @type {(place: Dot) => "left" | "center" | "right"} */
-  const anchor = ({ x, index }) => (x < reach(index) ? "left" : x > columns - reach(index) ? "right" : "center");
-  /** @type {(place: Dot) => number} */
-  const middle = (place) => place.x + { left: 1, center: 0, right: -1 }[anchor(place)] * reach(place.index);
+  /**
+   * Moved in from the edge, as far as its name needs.
+   * @type {(place: Dot) => number}
+   */
+  const middle = ({ x, index }) => {
+    const margin = Math.min(reach(index), columns / 2);
+    return Math.round(Math.min(Math.max(x, margin), columns - 1 - margin));
+  };
   /** @type {(one: Dot, other: Dot) => boolean} */
   const collide = (one, other) =>
     Math.abs(middle(one) - middle(other)) < reach(one.index) + reach(other.index) &&
@@ -71,13 +75,13 @@ export function namesInPlace(plot, classes, map, held, dots, picked) {
     if (!named.some((other) => other.index === place.index || collide(other, place))) named.push(place);
   }
   return named.slice(0, MOST_NAMES).map((place) => {
-    const { x, y, index } = place;
+    const { y, index } = place;
     const isCluster = clusters.includes(place);
     return {
       text: plain(names[index]),
-      x,
+      x: middle(place),
       y,
-      xanchor: anchor(place),
+      xanchor: "center",
       yanchor: isCluster && y < rows - rowsPerLine ? "bottom" : "middle",
       showarrow: false,
       bgcolor: "rgba(255, 255, 255, 0.8)",
