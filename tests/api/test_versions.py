@@ -56,7 +56,7 @@ def test_a_stored_review_quotes_rows_only_if_the_version_keeps_specimens(server,
     slip = [row | {"weight": row["weight"] + 50} for row in samples(seed=1)]
     options = {"model": model, "add_to": 1, "promote": True, "keep_specimens": kept}
     found = server.post("/train", slip, dry_run=True, **options).json()["review"]["findings"]
-    assert [each["row"] for each in found[0]["excerpt"]["rows"]] == found[0]["rows"][:20]
+    assert [each["row"] for each in found[0]["excerpt"]["rows"]] == found[0]["rows"][:10]
     server.train(slip, **options)
     stored = server.http.get(f"/models/{model}/versions/2").json()["review"]["findings"]
     assert ["excerpt" in each for each in stored] == [kept] * len(found)

@@ -70,7 +70,7 @@ def refusal(findings: Iterable[Finding], review: Review | None = None) -> Confli
     detail = " ".join(finding.detail for finding in stopping[:2])
     way_on = "" if "promote=true" in detail else " If the table is right as it is, give promote=true."
     error = Conflict(f"{detail} Nothing was stored.{way_on}", code=code)
-    error.review = review and review.without_excerpts()  # errors are logged, so they stay short
+    error.review = review
     return error
 
 

@@ -8,7 +8,7 @@ from wingspan.schemas.review import MOST_ROWS, Excerpt, Finding, Kind
 from wingspan.tables import Collection
 from wingspan.tables.cleaning.left_out import naming_rows
 
-SHOWN_ROWS, SHOWN_MEASUREMENTS, SHOWN_CHARACTERS = 20, 12, 40
+SHOWN_ROWS, SHOWN_MEASUREMENTS, SHOWN_CHARACTERS = 10, 12, 40
 
 
 def about(kind: Kind, stops: object, row_numbers: Ints, detail: str, **texts: object) -> Finding:
