@@ -14,6 +14,7 @@ interface Operations {
   predict: paths["/predict"]["post"];
   loss: paths["/loss"]["get"];
   models: paths["/models"]["get"];
+  [path: `models/${string}/live`]: paths["/models/{name}/live"]["get"];
   [path: `models/${string}/versions`]: paths["/models/{name}/versions"]["get"];
   [path: VersionPath]: paths["/models/{name}/versions/{version}"]["get"];
   [path: `${VersionPath}/map`]: paths["/models/{name}/versions/{version}/map"]["get"];
@@ -40,10 +41,13 @@ declare global {
   type ModelEntry = Schemas["ModelEntry"];
   type Problem = Schemas["Problem"];
   type Review = Schemas["Review"];
+  type Row = Schemas["Row"];
   type Suspect = Schemas["Suspect"];
   type Table = Schemas["Columns"];
   type Version = Schemas["Version"];
   type VersionEntry = Schemas["VersionEntry"];
+  type Limits = { type?: string; minimum?: number; maximum?: number; maxLength?: number };
+  type Parameter = { name: string; schema: Limits & { anyOf?: Limits[] } };
   type Progress = { stage: string; fraction: number };
 
   // Calling it
@@ -57,9 +61,12 @@ declare global {
 
   // The state
 
+  type Cell = { x: number; y: number };
+  type Dot = Cell & { index: number };
   type Mark = { shade: number; colour: string; symbol: string; glyph: string };
-  type MarkedMap = DecisionMap & { order: number[]; marks: Mark[] };
-  type Model = ModelEntry & { versions: VersionEntry[]; pinned: VersionEntry[]; hasOlder: boolean };
+  type OrderedMap = DecisionMap & { order: number[] };
+  type MarkedMap = OrderedMap & { marks: Mark[] };
+  type Model = ModelEntry & { versions: VersionEntry[]; pinned: VersionEntry[]; everLive: number[]; hasOlder: boolean };
   type MixUp = { from: number; to: number; count: number };
   type Point = [x: number, y: number];
   type Named = Answer & { notes: string[]; values: (number | null)[]; alignment: Alignment | null };
@@ -85,6 +92,7 @@ declare global {
     parent: Version | null;
     axes: number[] | null;
     map: MarkedMap | null;
+    marks: Mark[] | null;
     picked: number | null;
     search: string;
     typed: string[];
@@ -157,8 +165,6 @@ declare global {
     separator?: string;
     inputMode?: string;
     placeholder?: string;
-    maxLength?: number;
-    range?: [least: number, most: number];
   }
 
   interface SlotSettings {

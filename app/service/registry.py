@@ -82,6 +82,8 @@ class Registry:
         guard: Callable[[int], str | None] | None = None,
     ) -> StoredVersion:
         """As `Store.add`."""
+        if new.review and not new.data.kept:  # or else it would store some specimens after all
+            new = new.model_copy(update={"review": new.review.without_excerpts()})
         summary = Summary(
             synthetic=new.synthetic,
             features=new.features,
@@ -94,6 +96,7 @@ class Registry:
             label=new.label,
             parent=new.parent,
             comment=new.comment,
+            serious_findings=sum(each.stops for each in new.review.findings) if new.review else 0,
         )
         stored = self.store.add(
             new.model,

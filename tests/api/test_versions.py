@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from app.cli import reports
 from tests.needs import need_program
 from tests.samples import BUTTERFLY, refusal, samples
 from tests.server import WINGSPAN, Server, clean_environment
@@ -38,6 +39,36 @@ def test_list_roll_back_and_delete(server, model):
     refusal(server.post("/predict", BUTTERFLY, model=model, version=3), 404)
     refusal(server.http.put(f"/models/{model}/live", json={"version": 3}), 404)
     assert server.train(samples(), model=model, folds=0)["version"] == 4
+
+
+def test_the_list_counts_the_serious_findings_of_each_review(server, model):
+    for options in ({}, {}, {"features": ["weight"], "promote": True}):
+        server.train(samples(), model=model, folds=0, **options)
+    entries = listed(server, model)
+    assert [entry["serious_findings"] for entry in entries] == [1, 0, 0]
+    lines = reports.versions({"versions": entries})
+    assert ["serious_findings" in line for line in lines] == [False, True, False, False]
+
+
+@pytest.mark.parametrize("kept", [True, False])
+def test_a_stored_review_quotes_rows_only_if_the_version_keeps_specimens(server, model, kept):
+    server.train(samples(), model=model)
+    slip = [row | {"weight": row["weight"] + 50} for row in samples(seed=1)]
+    options = {"model": model, "add_to": 1, "promote": True, "keep_specimens": kept}
+    found = server.post("/train", slip, dry_run=True, **options).json()["review"]["findings"]
+    assert [each["row"] for each in found[0]["excerpt"]["rows"]] == found[0]["rows"][:10]
+    server.train(slip, **options)
+    stored = server.http.get(f"/models/{model}/versions/2").json()["review"]["findings"]
+    assert ["excerpt" in each for each in stored] == [kept] * len(found)
+
+
+def test_a_finding_on_stored_rows_quotes_those_and_not_the_tables(server, model):
+    rows = samples()
+    server.train(rows, model=model)
+    again = [*rows[1:], *samples(1, seed=1)]
+    found = server.post("/train", again, model=model, add_to=1, dry_run=True).json()["review"]["findings"]
+    ((shown,),) = (each["excerpt"]["rows"] for each in found if each["kind"] == "not_sent_again")
+    assert (shown["row"], float(shown["cells"][1])) == (2, pytest.approx(rows[0]["wing_span"]))
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,13 @@ from tests.browser.steps import (
     drop,
     expect_version,
     failure,
+    on_a_phone,
     on_both_screens,
     press,
     role_of,
     rows_of,
     start_training,
+    touch,
 )
 from tests.samples import as_csv, four_measurements, partly_mislabelled, samples, tagged
 
@@ -35,17 +37,27 @@ def numbers(server, model):
 
 @on_both_screens
 def test_a_week_is_reviewed_with_its_doubtful_rows_and_mended(visit, server, model):
-    server.train(samples(), model=model)
+    server.train(tagged(samples()), model=model, id="tag")
     page = visit(server.url, f"/#model={model}")
-    review, week = page.locator("#review"), samples(10, seed=1)
-    review_addition(page, [*week[:10], *moved(week[10:], 50)])
+    review, week = page.locator("#review"), tagged(samples(10, seed=1), "<b>")
+    slips = moved(week[10:], 50)
+    review_addition(page, [*week[:10], *slips])
     expect(review).to_contain_text(re.compile("Serious.*Rows to check: 12–31.*30 added"))
     expect(review.locator(".serious").first).to_be_in_viewport()
+    expect(review.locator("table:visible")).to_have_count(1)
+    folded = review.locator("details", has_text="Rows to check: 12–31")
+    touch(folded.locator("summary"))
+    shown = folded.locator("tr:visible")
+    expect(shown.first.locator("th")).to_have_text(["Row", "tag", "label", "wing_span", "weight"])
+    row, tag, label, *numbers_shown = shown.nth(1).locator("td").all_inner_texts()
+    assert (row, tag, label) == ("12", "<b>10", slips[0]["label"])
+    assert list(map(float, numbers_shown)) == pytest.approx([slips[0]["wing_span"], slips[0]["weight"]])
     press(page, "Do not go on")
     expect(review).to_be_hidden()
     press(page, "Review the file")
     expect(review).to_be_visible()
-    drop(page, "draft", "week.csv", as_csv([row | {"label": "Moth"} for row in moved(samples(4), 30)]))
+    moths = [row | {"label": "Moth"} for row in moved(samples(4), 30)]
+    drop(page, "draft", "week.csv", as_csv(tagged(moths, "m")))
     expect(review).to_be_hidden()
     press(page, "Review the file")
     expect(review).to_contain_text("New classes: Moth")
@@ -58,11 +70,11 @@ def test_a_week_is_reviewed_with_its_doubtful_rows_and_mended(visit, server, mod
 
 
 @pytest.mark.parametrize(
-    ("intent", "way_on", "outcome"),
+    ("screen", "intent", "way_on", "outcome"),
     [
-        ("Add to its specimens", "Go on anyway", "live"),
-        ("Add to its specimens", "Train it, but not to go live", "not live"),
-        ("Replace the live version", "Go on anyway", "live"),
+        ("desktop", "Add to its specimens", "Go on anyway", "live"),
+        ("phone", "Add to its specimens", "Train it, but not to go live", "not live"),
+        ("phone", "Replace the live version", "Go on anyway", "live"),
     ],
 )
 def test_a_file_with_a_slip_is_stopped_until_the_person_goes_on(
@@ -71,7 +83,7 @@ def test_a_file_with_a_slip_is_stopped_until_the_person_goes_on(
     server.train(samples(), model=model)
     page = visit(server.url, f"/#model={model}")
     start_training(page, f"{model}.csv", as_csv(moved(samples(seed=1), 50)))
-    page.get_by_label(intent).check()
+    touch(page.get_by_label(intent))
     press(page, "Review the file")
     expect(page.locator("#review .serious").first).to_contain_text("'weight'")
     assert numbers(server, model) == [1]
@@ -150,6 +162,8 @@ def test_suspects_are_corrected_and_withdrawn_in_one_version(visit, server, mode
     press(page, "Save 2 changes as a new version")
     expect_version(page, f"{model}, version 2live")
     expect(page.locator("#changes")).to_contain_text("Rows: 1 relabelled, 1 withdrawn.")
+    expect(page.locator("#notes")).to_contain_text("Earlier specimens withdrawn")
+    expect(page.locator("#notes")).not_to_contain_text("has no column")
     kept = {(row["b"], row["c"]): row["label"] for row in rows_of(download(page, "Download the specimens"))}
     assert [kept.get((str(rows[at]["b"]), str(rows[at]["c"]))) for at in (40, 43, 46)] == [
         "Plain",
@@ -163,6 +177,7 @@ def test_suspects_are_corrected_and_withdrawn_in_one_version(visit, server, mode
     expect_version(page, f"{model}, version 3not live")
 
 
+@on_a_phone
 def test_a_correction_that_the_review_stops_asks_first(visit, server, model):
     rows = four_measurements(300)
     for row in rows[1:60:3]:
@@ -179,6 +194,7 @@ def test_a_correction_that_the_review_stops_asks_first(visit, server, model):
     expect_version(page, f"{model}, version 2live")
 
 
+@on_a_phone
 def test_the_roles_of_the_version_on_show_are_not_copied_unremarked(visit, server, model):
     server.train(four_measurements(), model=model, features=list("abc"), categories="sex")
     page = visit(server.url, f"/#model={model}")

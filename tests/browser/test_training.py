@@ -9,6 +9,7 @@ from tests.browser.steps import (
     drop,
     expect_version,
     failure,
+    on_a_phone,
     on_both_screens,
     press,
     role_of,
@@ -146,7 +147,7 @@ def test_the_download_is_trained_again_with_its_options(visit, server, model):
 def test_many_columns_get_their_role_at_once_and_the_source_is_picked(visit, server, model):
     rows = [
         {f"m{at}": round(row["weight"] + (at * number % 7), 2) for at in range(20)}
-        | {"label": row["label"], "remark": "dry", "who": "ABC"[number % 3]}
+        | {"Tube ID": number % 13, "label": row["label"], "remark": "dry", "who": "ABC"[number % 3]}
         | {f"m{at}": round(row["wing_span"] + (at * number % 11), 2) for at in range(20, 40)}
         for number, row in enumerate(samples())
     ]
@@ -155,10 +156,13 @@ def test_many_columns_get_their_role_at_once_and_the_source_is_picked(visit, ser
     press(page, "Train")
     expect(failure(page, "training")).to_contain_text("“Measurement”")
     expect(page.locator("#last-column")).to_have_value("m19")
+    role_of(page, "Tube ID").select_option(label="Group")
     page.get_by_role("combobox", name="To", exact=True).select_option("m39")
     press(page, "Set their role")
     expect(failure(page, "training")).to_be_hidden()
-    expect(page.locator("#many-done")).to_have_text("40 columns set. Passed over: label, remark, who.")
+    expect(page.locator("#many-done")).to_have_text(
+        "40 columns set. Passed over: Tube ID, label, remark, who."
+    )
     page.get_by_role("combobox", name="From", exact=True).select_option("m39")
     page.get_by_role("combobox", name="To", exact=True).select_option("m22")
     page.get_by_label("Each is").select_option(label="unused")
@@ -201,12 +205,17 @@ def test_a_filled_form_outlasts_stray_presses_and_another_header_row(visit, serv
     expect(page.locator("#training-form")).to_be_hidden()
 
 
+@on_a_phone
 def test_a_bad_option_is_refused_in_the_pages_words_with_the_servers_limits(visit, server, model):
     parameters = server.http.get("/openapi.json").json()["paths"]["/train"]["post"]["parameters"]
     schemas = {each["name"]: each["schema"].get("anyOf", [each["schema"]])[0] for each in parameters}
     page = visit(server.url)
     start(page, f"{model}.csv", samples())
-    page.get_by_text("Further options").click()
+    touch(page.get_by_text("Further options"))
+    page.get_by_label("Comment").fill("x" * (schemas["comment"]["maxLength"] + 1))
+    press(page, "Train")
+    expect(failure(page, "training")).to_contain_text(f"takes up to {schemas['comment']['maxLength']} char")
+    page.get_by_label("Comment").clear()
     for name in ("folds", "tolerance", "regularization"):
         type_into(page.locator(f"[name={name}]"), "-1")
         press(page, "Train")
@@ -244,7 +253,7 @@ def test_advice_names_the_pages_controls_and_can_be_followed(visit, server, mode
     expect(failure(page, "training")).to_contain_text(
         re.compile("92.*'label=lost'.*“Cells that mean missing”")
     )
-    page.locator("#draft summary").click()
+    touch(page.locator("#draft summary"))
     type_into(page.locator("#draft").get_by_label("Cells that mean missing"), "unknown; label=lost")
     expect(failure(page, "training")).to_be_hidden()
     press(page, "Train")
@@ -274,6 +283,7 @@ def test_a_training_is_not_lost_in_silence(visit, empty):
     assert [each["rows"] for each in empty.http.get("/models/second/versions").json()["versions"]] == [90]
 
 
+@on_a_phone
 def test_a_workbook_of_several_sheets(visit, server, model, tmp_path):
     with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
         for name, rows in (("May", samples(10)), ("June", samples(20))):
@@ -319,3 +329,16 @@ def test_training_and_naming_from_the_keyboard_at_phone_width(visit, empty, tmp_
     page.keyboard.press("Enter")
     expect_version(page, "notes, version 1live")
     expect(page.locator("#version-title")).to_be_focused()
+
+
+def test_the_kernel_is_never_called_landmarks(visit, server, model):
+    page = visit(server.url)
+    start(page, f"{model}.csv", samples())
+    touch(page.get_by_text("Further options"))
+    page.get_by_label("Basis").select_option(label="RBF kernel")
+    press(page, "Train")
+    expect_version(page, f"{model}, version 1live")
+    assert server.http.get(f"/models/{model}/versions/1").json()["options"]["basis"] == "landmarks"
+    expect(page.locator("#version-facts")).to_contain_text("RBF kernel SVM")
+    expect(page.locator("#methods")).to_contain_text("(RBF) kernel")
+    assert "landmark" not in page.locator("main").inner_text().lower()

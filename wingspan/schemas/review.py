@@ -1,11 +1,12 @@
 """The review of a table that would change a live model."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
 from wingspan.errors import listing, quote
-from wingspan.schemas.base import Schema
+from wingspan.schemas.base import Schema, omitted_if_none
+from wingspan.schemas.columns import Row
 
 Kind = Literal[
     "other_columns", "lacks_classes", "fewer_specimens", "nothing_new",
@@ -16,11 +17,19 @@ Kind = Literal[
 MOST_ROWS = 100
 
 
+class Excerpt(Schema):
+    """Rows as they were read: in the model's units, and with what a correction leaves as it was."""
+
+    columns: list[str] = Field(description="The id and the label come first. A wide table's are cut short.")
+    rows: list[Row]
+
+
 class Finding(Schema):
     kind: Kind
     stops: bool = Field(description="Whether it stops the training, unless `promote` is given.")
     detail: str = Field(description="What is doubtful, its likely cause, and the way on.")
     rows: list[int] = Field([], description=f"The first {MOST_ROWS} that it is about, numbered as in errors.")
+    excerpt: Excerpt | None = omitted_if_none("The cells of the first of `rows`.")
 
 
 class Review(Schema):
@@ -36,6 +45,10 @@ class Review(Schema):
     @property
     def stops(self) -> bool:
         return any(finding.stops for finding in self.findings)
+
+    def without_excerpts(self) -> Self:
+        findings = [finding.model_copy(update={"excerpt": None}) for finding in self.findings]
+        return self.model_copy(update={"findings": findings})
 
     def summary(self) -> str:
         """In one line, without the findings."""

@@ -34,7 +34,9 @@ export function loadMap(axes) {
     const order = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
     // With no specimens, there are no directions to give.
     const given = [map.x, map.y].flatMap((along) => along?.feature ?? []);
-    return { axes: given.length ? given : null, map: { ...map, order, marks: marksFor(order, map.regions) } };
+    // The first map settles the marks, so that another view does not recolour the classes.
+    const marks = state.marks ?? marksFor(version, { ...map, order });
+    return { axes: given.length ? given : null, map: { ...map, order, marks }, marks };
   });
 }
 
@@ -66,6 +68,7 @@ function caption({ features, categories, data }, map) {
     isSlice && "Each region is the answer for a specimen of which only the axes are known.",
     map.borne_out ? "It is coloured only where most dots nearby get that answer too." : "Pale areas are unfamiliar.",
     isSlice && shown && share < FAIR_AGREEMENT && `Two axes show only a part of this model: ${agreement}.`,
+    isSlice && shown && "Classes that overlap here may differ in other ways.",
     "Click a dot for its own answer, or press a class to fade the others.",
   ]
     .filter(Boolean)
