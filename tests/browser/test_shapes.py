@@ -44,7 +44,12 @@ def test_the_oddest_wing_of_a_file_is_drawn_with_the_landmark_that_differs(visit
     drop(page, "batch", "wings.csv", table.to_csv(index=False))
     expect(page.locator("#which-wing :checked")).to_have_text("p4: unfamiliar, nearest to Kind 1")
     expect(page.locator("#file-wing p")).to_contain_text("landmarks 3 (")
-    page.locator("#which-wing").select_option("p2: Kind 2")
+    for row in (0, 1, 3, 5, 2):  # of both sides
+        page.locator("#which-wing").select_option(f"p{row}: Kind {row % 3}")
+        drawn = plotted(page, "file-wing", "querySelector('.plot').data.at(-1)")
+        given = table.loc[row, NAMES].to_numpy(float).reshape(-1, 2)
+        given, drawn = (each - each.mean(axis=0) for each in (given, np.transpose([drawn["x"], drawn["y"]])))
+        np.testing.assert_allclose(drawn / np.linalg.norm(drawn), given / np.linalg.norm(given), atol=1e-6)
     assert "Mean of Kind 2" in text_of_svg(page, "wing of the file")
 
 

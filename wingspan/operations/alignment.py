@@ -4,7 +4,7 @@ import numpy as np
 
 from wingspan import svm
 from wingspan.answers import Answers
-from wingspan.arrays import Floats
+from wingspan.arrays import Bools, Floats
 from wingspan.errors import Conflict
 from wingspan.schemas.alignment import AlignedWing, Alignment
 from wingspan.svm.preprocessing.procrustes import Procrustes
@@ -25,6 +25,7 @@ def alignment(model: svm.Classifier, values: Floats, answers: Answers) -> Alignm
     measurements = pipeline.without_categories(pipeline.measurements(values[rows].T))
     features, points = pipeline.features(measurements).T, _landmarks(model, measurements)
     means = dict(zip(answers.classes, _landmarks(model, _class_means(model)), strict=True))
+    mirrored, angles = _poses(model, values[rows], points)
     wings = [
         AlignedWing(
             row=row + 1 if answers.row is None else answers.row[row],
@@ -35,6 +36,8 @@ def alignment(model: svm.Classifier, values: Floats, answers: Answers) -> Alignm
             features=_with_gaps(features[at]),
             landmarks=[tuple(point) if np.isfinite(point).all() else None for point in points[at]],
             distances=_with_gaps(np.linalg.norm(points[at] - means[answers.label[row]], axis=1)),
+            mirrored=mirrored[at],
+            angle=angles[at],
         )
         for at, row in enumerate(rows)
     ]
@@ -59,6 +62,20 @@ def _landmarks(model: svm.Classifier, measurements: Floats) -> Floats:
         return np.empty((measurements.shape[1], 0, 2))
     points = step.reference + measurements[step.landmarks.x] + 1j * measurements[step.landmarks.y]
     return np.stack([points.real.T, points.imag.T], axis=2)
+
+
+def _poses(model: svm.Classifier, values: Floats, points: Floats) -> tuple[Bools, Floats]:
+    """The mirroring and the turn that lay each wing's aligned `points` as it lay in `values`."""
+    if not (step := model.pipeline.step(Procrustes)):
+        return np.zeros(len(values), np.bool_), np.zeros(len(values))
+    given, aligned = values[:, step.landmarks.x] + 1j * values[:, step.landmarks.y], points @ [1, 1j]
+    known = np.isfinite(given + aligned)
+    centroids = np.where(known, given, 0).sum(axis=1, keepdims=True) / known.sum(axis=1, keepdims=True)
+    direct, flipped = (
+        np.where(known, (given - centroids) * each, 0).sum(axis=1) for each in (aligned.conj(), aligned)
+    )
+    mirrored = np.abs(flipped) > np.abs(direct)
+    return mirrored, np.nan_to_num(np.angle(np.where(mirrored, flipped, direct)))
 
 
 def _with_gaps(values: Floats) -> list[float | None]:

@@ -23,6 +23,8 @@ class AlignedWing(Schema):
     features: list[float | None] = Field(description="Aligned, as a map's specimens are. Null is a gap.")
     landmarks: list[Point | None] = Field(description="On the consensus, whose centroid size is 1.")
     distances: list[float | None] = Field(description="Of each landmark from the mean shape of `label`.")
+    mirrored: bool = Field(description="Whether `landmarks` lie as in the table only once y is negated.")
+    angle: float = Field(description="The turn that they then need, in radians from x toward y.")
 
 
 class Alignment(Schema):

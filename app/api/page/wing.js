@@ -29,11 +29,17 @@ export function wingFigure(box, name) {
       .flatMap((distance, landmark) => (distance === null ? [] : [{ landmark, distance }]))
       .sort((a, b) => b.distance - a.distance)
       .slice(0, MARKED_LANDMARKS);
-    const mean = /** @type {Point[]} */ (found.means[wing.label]);
+    const mean = /** @type {Point[]} */ (found.means[wing.label]).map((point) => asItLay(wing, point));
     drawWing(plot, wing, mean, names, new Set(marked.map(({ landmark }) => landmark)));
     const worst = marked.map(({ landmark, distance }) => `${names[landmark]} (${percent(distance)})`);
     caption.textContent = `Furthest from the mean of ${wing.label}, as a share of the wing's centroid size: landmarks ${worst.join(", ")}.`;
   };
+}
+
+/** @type {(wing: AlignedWing, point: Point) => Point} */
+function asItLay({ mirrored, angle }, [x, aligned]) {
+  const [y, cos, sin] = [mirrored ? -aligned : aligned, Math.cos(angle), Math.sin(angle)];
+  return [x * cos - y * sin, x * sin + y * cos];
 }
 
 /**
@@ -70,7 +76,7 @@ function outline(points) {
 
 /** @type {(plot: Plot, wing: AlignedWing, mean: Point[], names: string[], marked: Set<number>) => void} */
 function drawWing(plot, wing, mean, names, marked) {
-  const own = /** @type {(Point | null)[]} */ (wing.landmarks);
+  const own = /** @type {(Point | null)[]} */ (wing.landmarks).map((point) => point && asItLay(wing, point));
   /** @type {(points: (Point | null)[], style: object) => object} */
   const trace = (points, style) => ({
     x: points.map((point) => point?.[0] ?? null),
