@@ -1,51 +1,30 @@
 """POST /align, by which a wing is drawn over its class's mean shape."""
 
-from collections.abc import Iterable
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
 from app.api.access import READ_KEY
-from app.api.predicting import TABLE, answer
+from app.api.bodies import read_body
+from app.api.predicting import TABLE
 from app.api.problems import PROBLEMS
-from app.api.requests import TableType
-from app.service.prediction.codec import Decoded, Reply
-from wingspan.answers import Answers, concatenate
+from app.api.replies import from_file
+from app.api.requests import LargeSlot, TableType, TheService, unless_client_leaves
 from wingspan.media import JSON
-from wingspan.operations.alignment import alignment
-from wingspan.operations.prediction import Predictor
 from wingspan.schemas.alignment import Alignment, AlignOptions
-from wingspan.schemas.limits import Limits
-from wingspan.svm import Asked
-from wingspan.tables import open_upload, read_queries
 
 router = APIRouter(tags=["Train and predict"], dependencies=[READ_KEY], responses=PROBLEMS)
 
 
-class AlignmentCodec(NamedTuple):
-    content_type: str
-    options: AlignOptions
-
-    def is_light(self, body: bytes, predictor: Predictor) -> bool:
-        return False
-
-    def decode(self, body: bytes, predictor: Predictor, limits: Limits) -> Decoded:
-        upload = open_upload(body, self.content_type, self.options)
-        queries = read_queries(upload, predictor.spec, limits, id_column=self.options.id)
-        asked = Asked(coverage=None)
-
-        def encode(_counted: Iterable[Answers]) -> Reply:
-            # Answers that are taken from `_counted` go into the metrics, and a drawing is no prediction.
-            answers = concatenate(predictor.answer(queries, limits, asked))
-            found = alignment(predictor.classifier, queries.values, answers)
-            return Reply({"content-type": JSON}, [found.model_dump_json().encode()])
-
-        return Decoded(queries, encode, asked)
-
-
 @router.post("/align", openapi_extra=TABLE, response_model=Alignment)
 async def align(
-    request: Request, options: Annotated[AlignOptions, Query()], content_type: TableType
+    request: Request,
+    options: Annotated[AlignOptions, Query()],
+    content_type: TableType,
+    service: TheService,
+    slot: LargeSlot,
 ) -> Response:
     """Name each wing, and give its aligned landmarks with the mean shape of its class, for drawing."""
-    return await answer(request, options.model, options.version, AlignmentCodec(content_type, options))
+    body = await read_body(request, service.limits, slot)
+    reply = await unless_client_leaves(request, service.align(body, content_type, options, slot))
+    return from_file(reply, {"content-type": JSON})

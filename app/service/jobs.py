@@ -15,9 +15,10 @@ from app.service.workers.spool import rewrite
 from app.service.workers.worker import Files
 from wingspan import tables
 from wingspan.answers import Answers
-from wingspan.operations import counting, evaluation, model_file
+from wingspan.operations import alignment, counting, evaluation, model_file
 from wingspan.operations.training import TrainingJob
 from wingspan.progress import Progress
+from wingspan.schemas.alignment import AlignOptions
 from wingspan.schemas.catch import Count
 from wingspan.schemas.columns import Columns
 from wingspan.schemas.limits import Limits
@@ -68,6 +69,13 @@ def evaluate(
 def count(content_type: str, options: CountOptions, version: bytes, file: IO[bytes], limits: Limits) -> Count:
     upload = tables.open_upload(file.read(), content_type, options)
     return counting.count(upload, options, versions.unpickled(version), limits)
+
+
+def align(content_type: str, options: AlignOptions, version: bytes, file: IO[bytes], limits: Limits) -> None:
+    """Replaces the request with the JSON reply."""
+    upload = tables.open_upload(file.read(), content_type, options)
+    found = alignment.align(upload, options, versions.unpickled(version), limits)
+    rewrite(file, [found.model_dump_json().encode()])
 
 
 def describe(content_type: str, options: FileOptions, file: IO[bytes], limits: Limits) -> Columns:

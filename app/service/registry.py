@@ -82,8 +82,6 @@ class Registry:
         guard: Callable[[int], str | None] | None = None,
     ) -> StoredVersion:
         """As `Store.add`."""
-        if new.review and not new.data.kept:  # or else it would store some specimens after all
-            new = new.model_copy(update={"review": new.review.without_excerpts()})
         summary = Summary(
             synthetic=new.synthetic,
             features=new.features,

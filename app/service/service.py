@@ -23,6 +23,7 @@ from wingspan.errors import InvalidInput, NotFound, TooLarge, Unavailable
 from wingspan.operations.prediction import Predictor
 from wingspan.operations.training import check_options
 from wingspan.progress import Progress, ignore_progress
+from wingspan.schemas.alignment import AlignOptions
 from wingspan.schemas.catch import Count
 from wingspan.schemas.columns import Columns
 from wingspan.schemas.limits import MIB, Limits
@@ -89,6 +90,14 @@ class Service:
             predictor = await self.registry.predictor(options.model, options.version)
             job = partial(jobs.count, content_type, options, pickled(predictor))
             return await self._by_work(job, file, slot, size_of(body), len(predictor.classes))
+
+    async def align(self, body: Body, content_type: str, options: AlignOptions, slot: Slot) -> IO[bytes]:
+        """An `Alignment` as JSON, in a temporary file that the caller closes."""
+        with closed_on_failure(spooled(body)) as file:
+            predictor = await self.registry.predictor(options.model, options.version)
+            job = partial(jobs.align, content_type, options, pickled(predictor))
+            await self._by_work(job, file, slot, size_of(body), len(predictor.classes))
+        return file
 
     async def evaluate(
         self, body: Body, content_type: str, options: EvaluateOptions, slot: Slot

@@ -50,16 +50,15 @@ def test_the_list_counts_the_serious_findings_of_each_review(server, model):
     assert ["serious_findings" in line for line in lines] == [False, True, False, False]
 
 
-@pytest.mark.parametrize("kept", [True, False])
-def test_a_stored_review_quotes_rows_only_if_the_version_keeps_specimens(server, model, kept):
+def test_a_dry_run_quotes_rows_but_a_stored_review_does_not(server, model):
     server.train(samples(), model=model)
     slip = [row | {"weight": row["weight"] + 50} for row in samples(seed=1)]
-    options = {"model": model, "add_to": 1, "promote": True, "keep_specimens": kept}
+    options = {"model": model, "add_to": 1, "promote": True}
     found = server.post("/train", slip, dry_run=True, **options).json()["review"]["findings"]
     assert [each["row"] for each in found[0]["excerpt"]["rows"]] == found[0]["rows"][:10]
     server.train(slip, **options)
     stored = server.http.get(f"/models/{model}/versions/2").json()["review"]["findings"]
-    assert ["excerpt" in each for each in stored] == [kept] * len(found)
+    assert ["excerpt" in each for each in stored] == [False] * len(found)
 
 
 def test_a_finding_on_stored_rows_quotes_those_and_not_the_tables(server, model):

@@ -70,7 +70,8 @@ def renamed(table, old, new):
 def test_a_slip_is_stopped_with_its_rows_and_cause_unless_the_caller_decides(parent, table, kind, words):
     finding = stopped(table, parent)
     assert (finding.kind, finding.stops) == (kind, True) and words in finding.detail and finding.rows
-    assert wingspan.train(table, add_to=parent, promote=True).version.review.findings[0] == finding
+    recorded = wingspan.train(table, add_to=parent, promote=True).version.review.findings[0]
+    assert recorded == finding.model_copy(update={"excerpt": None})
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -3,18 +3,23 @@
 import numpy as np
 
 from wingspan import svm
-from wingspan.answers import Answers
+from wingspan.answers import concatenate
 from wingspan.arrays import Bools, Floats
 from wingspan.errors import Conflict
-from wingspan.schemas.alignment import AlignedWing, Alignment
+from wingspan.operations.prediction import Predictor
+from wingspan.schemas.alignment import AlignedWing, Alignment, AlignOptions
+from wingspan.schemas.limits import Limits
 from wingspan.svm.preprocessing.procrustes import Procrustes
+from wingspan.tables import Upload, read_queries
 
 MOST_WINGS, MOST_CELLS = 1_000, 100_000
 
 
 @np.errstate(all="ignore")
-def alignment(model: svm.Classifier, values: Floats, answers: Answers) -> Alignment:
-    """`answers` are the model's for the (rows, columns) of `values`."""
+def align(upload: Upload, options: AlignOptions, predictor: Predictor, limits: Limits) -> Alignment:
+    queries = read_queries(upload, predictor.spec, limits, id_column=options.id)
+    model, values = predictor.classifier, queries.values
+    answers = concatenate(predictor.answer(queries, limits, svm.Asked(coverage=None)))
     answered = np.flatnonzero(~answers.unanswered)
     oddest_first = answered
     if answers.typicality is not None:

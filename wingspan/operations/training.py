@@ -110,7 +110,7 @@ class TrainingJob:
             "group": spec.group,
             "source": spec.source and Source(name=spec.source, values=texts[spec.source].values()),
             "found_id": spec.found_id,
-            "review": found,
+            "review": found and found.without_excerpts(),  # which the read key would see
             "superseded": superseded,
         }
         version = version.model_copy(update=lineage)

@@ -29,7 +29,7 @@ class Finding(Schema):
     stops: bool = Field(description="Whether it stops the training, unless `promote` is given.")
     detail: str = Field(description="What is doubtful, its likely cause, and the way on.")
     rows: list[int] = Field([], description=f"The first {MOST_ROWS} that it is about, numbered as in errors.")
-    excerpt: Excerpt | None = omitted_if_none("The cells of the first of `rows`.")
+    excerpt: Excerpt | None = omitted_if_none("The cells of the first of `rows`. A version keeps none.")
 
 
 class Review(Schema):
