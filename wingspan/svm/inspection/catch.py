@@ -54,6 +54,11 @@ class Catch:
     def only(self, rows: Ints) -> "Catch":
         return Catch(self.mixture, self.columns[:, rows], self.handicaps[rows])
 
+    def exchanged(self, first: int, second: int) -> "Catch":
+        columns = self.columns.copy()
+        columns[[first, second]] = columns[[second, first]]
+        return Catch(self.mixture, columns, self.handicaps)
+
     def columns_astray(self) -> Bools:
         """At most one. A factor on a column that has no log changes its scatter, which no offset shows."""
         frame, astray = self.mixture.components, np.zeros(len(self._z), np.bool_)

@@ -62,13 +62,15 @@ def find_factors(mixture: Mixture, measurements: Floats, labels: Ints | None = N
         catch = catch.only(specimens)
         is_shifted = _is_shifted(catch)
     if is_shifted and (swap := _find_swap(catch)):
-        middles = np.nanmedian(catch.columns[swap], axis=1)
-        return Factors(np.array(swap), middles / middles[::-1], is_swap=True)
+        return _as_swap(catch, swap)
 
     frame, astray = mixture.components, catch.columns_astray()
     offset = _plainest(catch).offset if is_shifted else np.zeros(len(measurements))
     if not len(moved := np.flatnonzero((np.abs(offset) > LEAST_LOG_RATIO * frame.logged[:, 0]) | astray)):
         return None
+    # Columns of nearly one size give too small a gain for `_find_swap`.
+    if len(moved) == 2 and offset[moved].prod() < 0 and not _is_shifted(catch.exchanged(*moved)):
+        return _as_swap(catch, moved.tolist())
     ratios = np.array([_ratio(catch, at, offset[at], astray[at]) for at in moved.tolist()])
     is_far = astray.any() or np.linalg.norm(frame.whitening @ offset) > FAR
     return _as_units(catch, moved, ratios) or Factors(moved, ratios, bool(is_far))
@@ -128,6 +130,11 @@ def _ratio(catch: Catch, at: int, offset: float, is_astray: bool) -> float:
         return float(np.nanmean(np.abs(values)) / np.abs(middles).mean())
     is_one_sided = max(np.mean(middles > 0), np.mean(middles < 0)) >= ONE_SIDED
     return float(middle / (middle - offset)) if is_one_sided else np.nan
+
+
+def _as_swap(catch: Catch, columns: list[int]) -> Factors:
+    middles = np.nanmedian(catch.columns[columns], axis=1)
+    return Factors(np.array(columns), middles / middles[::-1], is_swap=True)
 
 
 def _as_units(catch: Catch, moved: Ints, ratios: Floats) -> Factors | None:
@@ -210,9 +217,7 @@ def _find_swap(catch: Catch) -> list[int] | None:
     for first, second in combinations(sorted(suspects.tolist()), 2) if best > 0 else ():
         if catch.free.offset[first] * catch.free.offset[second] > 0:  # one must rise as the other falls
             continue
-        columns = catch.columns.copy()
-        columns[[first, second]] = columns[[second, first]]
-        mended = Catch(catch.mixture, columns, catch.handicaps)
+        mended = catch.exchanged(first, second)
         if (gain := mended.gain(mended.free)) < best:
             best, swap = gain, [first, second]
     return swap
