@@ -2,14 +2,14 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from app.api.access import READ_KEY
 from app.api.bodies import read_body
 from app.api.predicting import TABLE
 from app.api.problems import PROBLEMS
 from app.api.replies import from_file
-from app.api.requests import LargeSlot, TableType, TheService, unless_client_leaves
+from app.api.requests import LargeSlot, TableType, TheService, as_given, unless_client_leaves
 from wingspan.media import JSON
 from wingspan.schemas.alignment import Alignment, AlignOptions
 
@@ -19,7 +19,7 @@ router = APIRouter(tags=["Train and predict"], dependencies=[READ_KEY], response
 @router.post("/align", openapi_extra=TABLE, response_model=Alignment)
 async def align(
     request: Request,
-    options: Annotated[AlignOptions, Query()],
+    options: Annotated[AlignOptions, as_given(AlignOptions)],
     content_type: TableType,
     service: TheService,
     slot: LargeSlot,

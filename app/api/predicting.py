@@ -12,7 +12,15 @@ from app.api.bodies import read_body
 from app.api.openapi import table_body
 from app.api.problems import PROBLEMS
 from app.api.replies import from_file
-from app.api.requests import LargeSlot, TableType, TheService, prefers, table_type, unless_client_leaves
+from app.api.requests import (
+    LargeSlot,
+    TableType,
+    TheService,
+    as_given,
+    prefers,
+    table_type,
+    unless_client_leaves,
+)
 from app.service.prediction.batching import INLINE_BYTES
 from app.service.prediction.codec import Codec
 from app.service.prediction.table_codec import TableCodec, csv_headers
@@ -63,7 +71,7 @@ class Predictions(Schema):
 
 # CSV is not listed as a reply, or a generated client would have to rule it out before each use of the JSON.
 @router.post("/predict", openapi_extra=TABLE, response_model=Predictions)
-async def predict(request: Request, options: Annotated[PredictOptions, Query()]) -> Response:
+async def predict(request: Request, options: Annotated[PredictOptions, as_given(PredictOptions)]) -> Response:
     """Name each specimen. `Accept: text/csv` gives your own rows back with the answers added."""
     headers = dict(request.scope["headers"])
     content_type, as_csv = _formats(headers.get(b"content-type", b""), headers.get(b"accept", b""))
@@ -74,7 +82,7 @@ async def predict(request: Request, options: Annotated[PredictOptions, Query()])
 @router.post("/count", openapi_extra=TABLE, response_model=Count)
 async def count(
     request: Request,
-    options: Annotated[CountOptions, Query()],
+    options: Annotated[CountOptions, as_given(CountOptions)],
     content_type: TableType,
     service: TheService,
     slot: LargeSlot,
@@ -89,7 +97,9 @@ async def count(
 
 
 @router.post("/evaluate", openapi_extra=table_body(LABELLED), response_model=Assessment)
-async def evaluate(request: Request, options: Annotated[EvaluateOptions, Query()]) -> Response:
+async def evaluate(
+    request: Request, options: Annotated[EvaluateOptions, as_given(EvaluateOptions)]
+) -> Response:
     """Test versions on labelled specimens that they were not trained on. Nothing is stored."""
     service: Service = request.scope["state"]["service"]
     content_type = await table_type(request)

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator, Awaitable
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Path, Query, Request
 from starlette.requests import ClientDisconnect
@@ -22,7 +22,6 @@ from wingspan.schemas.options import (
 from wingspan.tables import media_type
 
 T = TypeVar("T")
-Given = TypeVar("Given", bound=Options)
 
 
 async def _service(request: Request) -> Service:
@@ -56,9 +55,16 @@ async def each_option_once(request: Request) -> None:
             )
 
 
-def as_given(options: Given, request: Request) -> Given:
-    """With only what the caller named counting as set. FastAPI sets the defaults too."""
-    return options.model_validate(options.model_dump(include=set(request.query_params)))
+def as_given(kind: type[Options]) -> Any:
+    """A dependency on the query string, in which only what the caller named counts as set.
+
+    FastAPI sets the defaults too, and they would then overrule what a version hands down.
+    """
+
+    async def given(request: Request, options: Annotated[kind, Query()]) -> Options:  # type: ignore[valid-type]
+        return kind.model_validate(kind.model_dump(options, include=set(request.query_params)))
+
+    return Depends(given)
 
 
 TheService = Annotated[Service, Depends(_service)]

@@ -13,10 +13,10 @@ from pydantic import ValidationError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api import predicting
-from app.api.access import Access
+from app.api.access import READ_KEY, Access
 from app.api.v2 import routes as v2
 from wingspan.errors import InvalidInput
-from wingspan.schemas.options import EvaluateOptions, Options, PredictOptions, VersionOptions
+from wingspan.schemas.options import EvaluateOptions, Options, PredictOptions, VersionOptions, parse_options
 
 OPTIONS_OF: dict[object, type[Options]] = {
     predicting.predict: PredictOptions,
@@ -27,6 +27,7 @@ ROUTES = [
     for route in (*predicting.router.routes, *v2.router.routes)
     if isinstance(route, APIRoute) and route.endpoint in (*OPTIONS_OF, v2.infer, v2.version_infer)
 ]
+assert all(READ_KEY in route.dependencies for route in ROUTES), "That is the one key that is checked here."
 
 
 class Shortcut:
@@ -54,7 +55,7 @@ def _call_for(path: str, query: bytes) -> tuple[APIRoute, dict[str, Any]] | None
             continue
         try:
             if route.endpoint in OPTIONS_OF and len(dict(pairs)) == len(pairs):
-                return route, {"options": OPTIONS_OF[route.endpoint].model_validate(dict(pairs))}
+                return route, {"options": parse_options(OPTIONS_OF[route.endpoint], dict(pairs))}
             if not pairs:
                 named = VersionOptions(model=found["name"], version=found.groupdict().get("version"))
                 return route, {"name": named.model} | ({"version": named.version} if named.version else {})

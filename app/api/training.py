@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from starlette.datastructures import Headers
@@ -42,13 +42,12 @@ router = APIRouter(tags=["Train and predict"], dependencies=[FULL_KEY], response
 
 async def _admit(
     request: Request,
-    options: Annotated[TrainOptions, Query()],
+    options: Annotated[TrainOptions, as_given(TrainOptions)],
     content_type: TableType,
     service: TheService,
     idempotency_key: Annotated[str | None, KEY] = None,
 ) -> AsyncIterator[Training]:
     """A training that is ready to run. Its slot and its body are held until the reply is sent."""
-    options = as_given(options, request)
     unstoppable: list[asyncio.Task[Version | DryRun]] = []
 
     async def run(progress: Progress) -> Version | DryRun:

@@ -57,11 +57,12 @@ def evaluate(
     content_type: str,
     options: EvaluateOptions,
     with_specimens: Sequence[tuple[bytes, bytes | None]],
+    are_few: bool,
     file: IO[bytes],
     limits: Limits,
 ) -> None:
     """Replaces the request with the JSON reply, which for many classes would hold up the event loop."""
-    contenders = [versions.contender(*each) for each in with_specimens]
+    contenders = [versions.contender(version, specimens, are_few) for version, specimens in with_specimens]
     found = evaluation.evaluate(file.read(), content_type, options, contenders, limits)
     rewrite(file, [found.model_dump_json().encode()])
 

@@ -60,6 +60,11 @@ class Registry:
     def summary(self, name: str, number: int) -> Summary:
         return Summary.model_validate(self.store.entry(name, number).summary)
 
+    def specimen_bytes(self, name: str, number: int) -> int:
+        """About how much memory a version's specimens take, which is known without reading them."""
+        summary = self.summary(name, number)
+        return 8 * summary.rows * (len(summary.features) + len(summary.categories) + 1)
+
     def page(self, name: str, limit: int, before: int | None) -> list[VersionEntry]:
         return [VersionEntry.model_validate(entry) for entry in self.store.versions(name, limit, before)]
 

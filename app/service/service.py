@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
 from typing import IO
 
@@ -14,7 +14,15 @@ from app.service.prediction.totals import Record
 from app.service.registry import Registry
 from app.service.training.trainer import Trainer
 from app.service.workers.pool import Pool, Slot
-from app.service.workers.spool import IN_MEMORY_BYTES, Body, closed_on_failure, require_room, size_of, spooled
+from app.service.workers.spool import (
+    IN_MEMORY_BYTES,
+    Body,
+    closed_on_failure,
+    require_room,
+    rewrite,
+    size_of,
+    spooled,
+)
 from app.service.workers.versions import pickled
 from app.service.workers.worker import Files, Job, T
 from app.settings import Settings
@@ -55,6 +63,7 @@ class Service:
         self._small_work = Pool(
             1, SMALL_WORK_WAITING, "Too many files are waiting. Try again shortly.", niceness=1
         )
+        self._many_specimens = asyncio.Lock()
         self._small_limits = limits.model_copy(
             update={name: min(most, getattr(limits, name)) for name, most in SMALL_WORK.items()}
         )
@@ -107,13 +116,15 @@ class Service:
         numbers: Iterable[int | None] = dict.fromkeys(options.version) or [None]
         with closed_on_failure(spooled(body)) as file:
             predictors = [await self.registry.predictor(options.model, number) for number in numbers]
-            specimens = [
-                await asyncio.to_thread(self.store.specimens, each.name, each.version) for each in predictors
-            ]
-            contenders = list(zip(map(pickled, predictors), specimens, strict=True))
-            size = max(size_of(body), sum(len(each or b"") for each in specimens))
-            job = partial(jobs.evaluate, content_type, options, contenders)
-            await self._by_work(job, file, slot, size, max(len(each.classes) for each in predictors))
+            held = sum(self.registry.specimen_bytes(each.name, each.version) for each in predictors)
+            async with self._room_for_specimens(held, slot):
+                contenders = [
+                    (pickled(each), await asyncio.to_thread(self.store.specimens, each.name, each.version))
+                    for each in predictors
+                ]
+                job = partial(jobs.evaluate, content_type, options, contenders, held <= IN_MEMORY_BYTES)
+                classes = max(len(each.classes) for each in predictors)
+                await self._by_work(job, file, slot, max(size_of(body), held), classes)
         return file
 
     async def import_version(self, name: str, body: Body, options: StoreOptions, slot: Slot) -> StoredVersion:
@@ -123,11 +134,14 @@ class Service:
 
     async def specimens_csv(self, name: str, number: int) -> IO[bytes]:
         """In a temporary file, which the caller closes."""
-        specimens = await asyncio.to_thread(self.store.specimens, name, number)
-        if specimens is None:
-            raise NotFound(f"Version {number} of '{name}' kept no rows.", code="no_specimens")
-        with Slot(self.large_work) as slot, closed_on_failure(spooled(specimens)) as file:
-            await self._by_work(jobs.specimens_to_csv, file, slot, len(specimens))
+        held = self.registry.specimen_bytes(name, number)
+        with Slot(self.large_work) as slot, closed_on_failure(spooled(b"")) as file:
+            async with self._room_for_specimens(held, slot):
+                specimens = await asyncio.to_thread(self.store.specimens, name, number)
+                if specimens is None:
+                    raise NotFound(f"Version {number} of '{name}' kept no rows.", code="no_specimens")
+                await asyncio.to_thread(rewrite, file, [specimens])
+                await self._by_work(jobs.specimens_to_csv, file, slot, held)
         return file
 
     async def ready(self) -> bool:
@@ -142,6 +156,13 @@ class Service:
             except Unavailable:
                 ready = False
         return ready
+
+    def _room_for_specimens(self, size: int, slot: Slot) -> AbstractAsyncContextManager[object]:
+        """Many are in memory for only one request at a time. The others wait in the queue without theirs."""
+        if size <= IN_MEMORY_BYTES:
+            return nullcontext()
+        slot.take()
+        return self._many_specimens
 
     async def _by_work(
         self, job: Callable[[IO[bytes], Limits], T], file: IO[bytes], slot: Slot, size: int, classes: int = 1

@@ -30,6 +30,18 @@ def test_a_value_that_training_took_literally_is_no_gap_later(server, model):
     assert "filled" not in answer
 
 
+def test_a_call_s_own_option_overrules_the_training_s(server, model):
+    server.train(samples(), model=model, literal_numbers=True, missing="skip")
+    fresh = samples(seed=1)
+    rows = as_csv([*fresh, fresh[0] | {"weight": -999}])
+    for times in (1, 2):  # a repeated option goes through the router
+        inherited, overruled = (
+            server.post("/evaluate", rows, model=[model] * times, **own).json()["rows"]
+            for own in ({}, {"literal_numbers": False})
+        )
+        assert (inherited, overruled) == (len(fresh) + 1, len(fresh))
+
+
 def test_a_promoted_replacement_says_which_classes_it_spells_anew(server, model):
     server.train(samples(), model=model)
     upper = [row | {"label": row["label"].upper()} for row in samples()]

@@ -143,6 +143,18 @@ def test_the_download_is_trained_again_with_its_options(visit, server, model):
     assert server.http.get(f"/models/{model}/versions/2").json()["options"] == first["options"]
 
 
+def test_a_replacement_is_trained_as_it_was_reviewed(visit, server, model):
+    first = server.train(samples(), model=model)
+    page = visit(server.url, f"/#model={model}")
+    press(page, "Train from a file")
+    drop(page, "draft", f"{model}.csv", as_csv([row | {"label": row["label"].upper()} for row in samples()]))
+    page.get_by_label("Replace the live version").check()
+    press(page, "Review the file")
+    press(page, "Replace and train")
+    expect_version(page, f"{model}, version 2live")
+    assert server.http.get(f"/models/{model}/versions/2").json()["classes"] == first["classes"]
+
+
 @on_both_screens
 def test_many_columns_get_their_role_at_once_and_the_source_is_picked(visit, server, model):
     rows = [

@@ -58,6 +58,23 @@ def test_swapped_columns_are_named(trained):
     assert (shift.cause, list(ratios(shift))) == ("swap", ["wing", "tongue"])
 
 
+def test_a_swap_of_columns_of_nearly_one_size_is_named_but_opposite_biases_are_not_taken_for_one():
+    random = np.random.default_rng(0)
+    centres = np.log([10, 11.5, 5, 20]) + random.normal(0, 0.15, (4, 1))
+
+    def draw(rows):
+        labels = random.integers(4, size=rows)
+        values = np.exp(centres[labels] + random.normal(0, 0.1, (rows, 4)))
+        return pd.DataFrame(values, columns=list("abcd")).assign(label=[f"Kind {at}" for at in labels])
+
+    def causes(catches):
+        return [shift and shift.cause for shift in (model.predict(each).shift for each in catches)]
+
+    model, weeks = wingspan.train(draw(400), features=list("abcd")), [draw(25) for _ in range(30)]
+    assert causes(week.assign(a=week.b, b=week.a) for week in weeks).count("swap") >= 27
+    assert "swap" not in causes(week.assign(a=week.a / 1.15, b=week.b * 1.15) for week in weeks)
+
+
 def test_a_factor_on_a_column_around_zero_shows_in_its_scatter():
     def with_angle(table, seed, factor=1):
         return table.assign(angle=factor * np.random.default_rng(seed).normal(0, 3, len(table)))

@@ -60,6 +60,24 @@ def test_predictions_go_on_and_surplus_trainings_are_turned_away(server):
         assert not reply.done()
 
 
+def test_an_evaluation_that_is_turned_away_has_not_read_its_many_specimens(server):
+    server.train(LONG_TABLE, model="long", folds=0)
+    (trainer,) = server.children()
+    server.predict(LONG_TABLE)
+    (worker,) = set(server.children()) - {trainer}
+    specimens = server.store / "long/specimens/000001.parquet"
+    specimens.write_bytes(b"damaged")  # so that reading them shows
+    worker.suspend()
+    with ThreadPoolExecutor(2) as threads:
+        large = [threads.submit(server.post, "/predict", LONG_TABLE) for _ in range(2)]
+        try:
+            wait_until(lambda: any(each.done() for each in large))  # turned away, so the other has the slot
+            assert server.post("/evaluate", samples(), model="long").status_code == 429
+        finally:
+            worker.resume()
+    assert "damaged" in refusal(server.post("/evaluate", samples(), model="long"), 503)
+
+
 def test_a_large_prediction_holds_up_no_small_one(server):
     (trainer,) = server.children()
     server.predict(LONG_TABLE)

@@ -170,6 +170,17 @@ def test_a_damaged_file_is_read_or_refused_and_never_fails(read):
     assert answered > 750
 
 
+def test_a_training_s_literal_numbers_reach_the_reader_of_an_evaluation(tmp_path):
+    def file(seed):
+        wings, names = outlines(seed=seed)
+        wings = wings - wings[:, :1] - 1  # so each starts at -1 -1, the usual mark of a missing landmark
+        return tps_file(tmp_path / f"{seed}.tps", wings, [{"COMMENT": name} for name in names])
+
+    model = wingspan.train(file(0), label="COMMENT", literal_numbers=True, missing="skip")
+    found = model.evaluate(file(1))
+    assert (found.rows, found.versions[0].accuracy) == (30, 1)
+
+
 def test_a_missing_scale_costs_no_row_and_gets_one_note(tmp_path):
     wings, names = outlines()
     fields = [{"COMMENT": name} | ({"SCALE": 0.01} if row % 4 else {}) for row, name in enumerate(names)]

@@ -62,8 +62,13 @@ def evaluate(
 ) -> Assessment:
     needed = replace(_spec(contenders[0].predictor, options), id=None, group=None)
     upload = open_upload(body, content_type, options)
-    table = read_table(upload, needed, limits)
-    readings = [_read(table, upload, options, each, limits) for each in contenders]
+    tables: dict[str, Table] = {}  # by the options that each was read with, which versions mostly share
+    readings = []
+    for contender in contenders:
+        own = contender.predictor.spec.inherit(options)
+        if (key := own.model_dump_json()) not in tables:
+            tables[key] = read_table(upload._replace(options=own), needed, limits)
+        readings.append(_read(tables[key], upload, own, contender, limits))
     numbers = [each.rows.row_numbers for each in readings]
     usable = reduce(lambda some, others: some[np.isin(some, others)], numbers)
     fresh = usable[~np.isin(usable, np.concatenate([each.seen for each in readings]))]
@@ -104,7 +109,6 @@ def _read(
     table: Table, upload: Upload, options: EvaluateOptions, contender: Contender, limits: Limits
 ) -> _Reading:
     version = contender.predictor
-    options = version.spec.inherit(options)
 
     def if_there(name: str | None) -> str | None:
         return None if find_optional(table.header, name) is None else name

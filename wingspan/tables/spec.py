@@ -94,8 +94,9 @@ class ColumnSpec:
         )
 
     def inherit(self, options: Given) -> Given:
-        """With the version's `cell_options`, where a call has none of its own."""
-        taken = {name: value for name, value in self.cell_options.items() if not getattr(options, name)}
+        """With the version's `cell_options`, where a call gives none. Readers need them too."""
+        given = options.model_fields_set
+        taken = {name: value for name, value in self.cell_options.items() if name not in given}
         return options.model_copy(update=taken) if taken else options
 
     @property

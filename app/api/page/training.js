@@ -97,7 +97,7 @@ part(["review"], (now) => {
     .join(" ");
   byId("go-on").textContent = stops ? "Go on anyway" : isAdding(now) ? "Add and train" : "Replace and train";
   byId("go-on").className = stops ? "" : "primary";
-  byId("go-on").onclick = () => goOn(stops || !isAdding(now) || null);
+  byId("go-on").onclick = () => goOn(stops || null);
   byId("go-beside").hidden = !stops;
   byId("review").focus({ preventScroll: true });
   requestAnimationFrame(() => bringIntoView(byId("review"))); // once the progress bar above it has gone

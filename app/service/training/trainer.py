@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
-from typing import IO, NamedTuple
+from typing import IO
 from weakref import WeakValueDictionary
 
 from app.service import jobs
@@ -15,7 +15,7 @@ from app.service.training import idempotency, lineage, promotion
 from app.service.training.idempotency import Fingerprint
 from app.service.workers.spool import Body, mapped, spooled
 from app.service.workers.worker import Files, Job, T
-from app.store import Away
+from app.store import Away, Data
 from wingspan.errors import Conflict, Damaged, NotFound, WingspanError
 from wingspan.operations.demo import demo_csv
 from wingspan.operations.training import Live, TrainingJob
@@ -30,11 +30,6 @@ OUTAGE_SECONDS = 30  # that a training waits for the bucket, sooner than lose it
 
 
 Outcome = StoredVersion | DryRun
-
-
-class Trained(NamedTuple):
-    version: StoredVersion
-    specimens: memoryview | None
 
 
 class Trainer:
@@ -73,7 +68,7 @@ class Trainer:
 
     async def add_imported(self, name: str, version: StoredVersion, options: StoreOptions) -> StoredVersion:
         new = version.model_copy(update={"model": name, "comment": options.comment_line or version.comment})
-        stored = await _outlasting_outage(partial(self._add, Trained(new, None), options.promote))
+        stored = await _outlasting_outage(partial(self._add, new, None, options.promote))
         log_event("imported", model=name, version=stored.version, live=stored.live)
         return stored
 
@@ -86,10 +81,10 @@ class Trainer:
             return
         try:
             job = TrainingJob("text/csv", TrainOptions(), self._limits)
-            with spooled(demo_csv()) as file:
-                demo = await self._fit(job, file, ignore_progress)
-            assert isinstance(demo, Trained)
-            self._registry.add(*demo, promote=True, guard=another_worker_won)
+            with spooled(demo_csv()) as file, spooled(b"") as specimens:
+                demo = await self._run(partial(jobs.train, job), [file, specimens], ignore_progress)
+                assert isinstance(demo, StoredVersion)
+                self._registry.add(demo, mapped(specimens), promote=True, guard=another_worker_won)
         except Conflict:
             pass
         except WingspanError as error:  # the service is of use without it
@@ -113,18 +108,14 @@ class Trainer:
     ) -> Outcome:
         started = time.monotonic()
         job = await _outlasting_outage(partial(self._job, content_type, options))
-        trained = await self._fit(job, file, progress)
-        if isinstance(trained, DryRun):
-            return trained
-        stored = await _outlasting_outage(partial(self._store, trained, options, request))
+        with spooled(b"") as specimens:
+            new = await self._run(partial(jobs.train, job), [file, specimens], progress)
+            if isinstance(new, DryRun):
+                return new
+            stored = await _outlasting_outage(partial(self._store, new, mapped(specimens), options, request))
         facts = stored.model_dump(include={"model", "version", "live", "converged"})
         log_event("trained", **facts, rows=stored.data.rows, seconds=round(time.monotonic() - started, 3))
         return stored
-
-    async def _fit(self, job: TrainingJob, table: IO[bytes], progress: Progress) -> Trained | DryRun:
-        with spooled(b"") as specimens:
-            outcome = await self._run(partial(jobs.train, job), [table, specimens], progress)
-            return outcome if isinstance(outcome, DryRun) else Trained(outcome, mapped(specimens))
 
     def _job(self, content_type: str, options: TrainOptions) -> TrainingJob:
         self._registry.store.catch_up(options.model)
@@ -139,11 +130,13 @@ class Trainer:
                 specimens = self._registry.store.specimens(options.model, live.number)
         return TrainingJob(content_type, options, self._limits, live=Live(live.stored, specimens))
 
-    def _store(self, trained: Trained, options: TrainOptions, request: Fingerprint | None) -> StoredVersion:
+    def _store(
+        self, new: StoredVersion, specimens: Data | None, options: TrainOptions, request: Fingerprint | None
+    ) -> StoredVersion:
         """Checks again what was checked before the fit, since other versions may have come meanwhile."""
         registry = self._registry
         registry.store.catch_up(options.model)
-        new = lineage.noting_others(registry, trained.version)
+        new = lineage.noting_others(registry, new)
 
         def precondition() -> None:
             if request:
@@ -151,17 +144,17 @@ class Trainer:
             if new.parent:
                 lineage.require_standing(registry, options, new.parent)
 
-        return self._add(Trained(new, trained.specimens), options.promote, request, precondition)
+        return self._add(new, specimens, options.promote, request, precondition)
 
     def _add(
         self,
-        trained: Trained,
+        new: StoredVersion,
+        specimens: Data | None,
         promote: bool | None,
         request: Fingerprint | None = None,
         precondition: Callable[[], None] | None = None,
     ) -> StoredVersion:
         """Where `promote` does not decide, the rules for going live do."""
-        new = trained.version
 
         def guard(number: int) -> str | None:
             live = promotion.live_version(self._registry, new.model, number)
@@ -169,7 +162,7 @@ class Trainer:
 
         return self._registry.add(
             new,
-            trained.specimens,
+            specimens,
             promote=promote is not False,
             request=request,
             precondition=precondition,

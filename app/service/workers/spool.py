@@ -66,7 +66,7 @@ def rewrite(file: IO[bytes], chunks: Iterable[bytes]) -> None:
 
 
 def mapped(file: IO[bytes]) -> memoryview | None:
-    """Its content, with no copy made. This outlasts the file's closing."""
+    """Its content, with no copy made. None if it is empty."""
     return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)) if size_of(file) else None
 
 

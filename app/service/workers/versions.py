@@ -7,11 +7,10 @@ import pickle
 from functools import lru_cache
 from typing import cast
 
-from app.service.workers.spool import IN_MEMORY_BYTES
 from wingspan.operations.evaluation import Contender
 from wingspan.operations.prediction import Predictor
 
-KEPT = 2  # as many as are compared
+KEPT = 2  # enough for a comparison of two
 
 
 @lru_cache(KEPT)
@@ -26,10 +25,9 @@ def unpickled(version: bytes) -> Predictor:
     return cast(Predictor, pickle.loads(version))
 
 
-def contender(version: bytes, specimens: bytes | None) -> Contender:
+def contender(version: bytes, specimens: bytes | None, are_few: bool) -> Contender:
     """In a worker. Many specimens would take too much memory to keep."""
-    is_small = len(specimens or b"") <= IN_MEMORY_BYTES
-    return (_kept_contender if is_small else Contender)(unpickled(version), specimens)
+    return (_kept_contender if are_few else Contender)(unpickled(version), specimens)
 
 
 _kept_contender = lru_cache(KEPT)(Contender)

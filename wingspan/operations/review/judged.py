@@ -13,6 +13,7 @@ from wingspan.tables.cleaning.labels import spelling_key
 
 RUNS, RUN_ROWS = 20, 100  # of a long table, only so many runs of rows are judged
 MOST_SCORES = 500_000
+FEW_ROWS = 5  # fewer show nothing as a whole
 NEW_SOURCE = " Or the cause may be that these are from a new source."
 NOT_KNOWN = -1
 
