@@ -37,7 +37,7 @@ def find_groups(
         numberings.append(found[1])
     if len(rows) <= MAX_SEARCHED_ROWS:
         # One row for each set of values, since coarse ones coincide in rows that differ in a category too.
-        distinct = np.unique(first_alike(np.vstack([rows.labels, rows.columns[:features]])))
+        distinct = distinct_rows(np.vstack([rows.labels, rows.columns[:features]]))
         # Uneven sets may as well be small clusters, so whoever names the specimens has the last word on them.
         if close := find_repeats(rows.take(distinct), features, may_be_uneven=not declared):
             sets = np.arange(len(rows))
@@ -74,11 +74,16 @@ def first_alike(columns: Floats) -> Ints:
     return first[which]
 
 
+def distinct_rows(columns: Floats) -> Ints:
+    """The position of the first row with each set of values and gaps."""
+    return np.flatnonzero(first_alike(columns) == np.arange(columns.shape[1]))
+
+
 def _copies_by_chance(columns: Floats, labels: Ints) -> int:
     """How many there are once each column is shuffled within its class."""
     random = np.random.default_rng(0)
     shuffled = [column[np.argsort(labels + random.random(len(labels)))] for column in columns]
-    return len(labels) - len(np.unique(first_alike(np.vstack([np.sort(labels), *shuffled]))))
+    return len(labels) - len(distinct_rows(np.vstack([np.sort(labels), *shuffled])))
 
 
 def joined(numberings: Sequence[Ints]) -> Ints:

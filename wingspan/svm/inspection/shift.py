@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wingspan.arrays import Floats, Ints
-from wingspan.svm.grouping.groups import first_alike
+from wingspan.svm.grouping.groups import distinct_rows
 from wingspan.svm.inspection.catch import Catch, Fit
 from wingspan.svm.inspection.mixture import Mixture
 
@@ -54,7 +54,7 @@ def find_factors(mixture: Mixture, measurements: Floats, labels: Ints | None = N
     handicaps = np.zeros((measurements.shape[1], 1))
     if labels is not None:
         handicaps = np.where(mixture.classes == labels[:, None], 0, OTHER_CLASS)
-    distinct = np.unique(first_alike(measurements))  # a copy is no further evidence
+    distinct = distinct_rows(measurements)  # a copy is no further evidence
     catch = Catch(mixture, measurements[:, distinct], handicaps[distinct]).without_strays()
     is_shifted = _is_shifted(catch)
     # Repeated measurements are none either. They take longer to find, so only now.
