@@ -103,7 +103,7 @@ async def evaluate(
     """Test versions on labelled specimens that they were not trained on. Nothing is stored."""
     service: Service = request.scope["state"]["service"]
     content_type = await table_type(request)
-    with Slot(service.large_work) as slot:
+    with Slot(service.queues.large) as slot:
         body = await read_body(request, service.limits, slot)
         reply = await unless_client_leaves(request, service.evaluate(body, content_type, options, slot))
     return from_file(reply, {"content-type": JSON})
@@ -126,7 +126,7 @@ async def answer(request: Request, model: str, version: int | None, codec: Codec
     """A prediction through any codec: on the event loop if it is small, and else in a worker."""
     service: Service = request.scope["state"]["service"]
     predictor = await service.registry.predictor(model, version)
-    with Slot(service.large_work) as slot:
+    with Slot(service.queues.large) as slot:
         body, outcome = await read_body(request, service.limits, slot), None
         if isinstance(body, bytes) and len(body) <= INLINE_BYTES and codec.is_light(body, predictor):
             outcome = await service.predict_at_once(predictor, codec, body)

@@ -36,7 +36,7 @@ async def table_type(request: Request) -> str:
 
 
 async def _large_slot(request: Request) -> AsyncIterator[Slot]:
-    with Slot(request.state.service.large_work) as slot:
+    with Slot(request.state.service.queues.large) as slot:
         yield slot
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
 from typing import IO
@@ -13,8 +13,9 @@ from app.service.events import log_event
 from app.service.registry import Registry
 from app.service.training import idempotency, lineage, promotion
 from app.service.training.idempotency import Fingerprint
+from app.service.workers.queues import Queues
 from app.service.workers.spool import Body, mapped, spooled
-from app.service.workers.worker import Files, Job, T
+from app.service.workers.worker import T
 from app.store import Away, Data
 from wingspan.errors import Conflict, Damaged, NotFound, WingspanError
 from wingspan.operations.demo import demo_csv
@@ -33,13 +34,8 @@ Outcome = StoredVersion | DryRun
 
 
 class Trainer:
-    def __init__(
-        self,
-        registry: Registry,
-        limits: Limits,
-        run: Callable[[Job[Outcome], Files, Progress], Awaitable[Outcome]],
-    ) -> None:
-        self._registry, self._limits, self._run = registry, limits, run
+    def __init__(self, registry: Registry, limits: Limits, queues: Queues) -> None:
+        self._registry, self._limits, self._queues = registry, limits, queues
         self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def train(
@@ -82,7 +78,7 @@ class Trainer:
         try:
             job = TrainingJob("text/csv", TrainOptions(), self._limits)
             with spooled(demo_csv()) as file, spooled(b"") as specimens:
-                demo = await self._run(partial(jobs.train, job), [file, specimens], ignore_progress)
+                demo = await self._queues.train(partial(jobs.train, job), [file, specimens], ignore_progress)
                 assert isinstance(demo, StoredVersion)
                 self._registry.add(demo, mapped(specimens), promote=True, guard=another_worker_won)
         except Conflict:
@@ -109,7 +105,7 @@ class Trainer:
         started = time.monotonic()
         job = await _outlasting_outage(partial(self._job, content_type, options))
         with spooled(b"") as specimens:
-            new = await self._run(partial(jobs.train, job), [file, specimens], progress)
+            new = await self._queues.train(partial(jobs.train, job), [file, specimens], progress)
             if isinstance(new, DryRun):
                 return new
             stored = await _outlasting_outage(partial(self._store, new, mapped(specimens), options, request))
