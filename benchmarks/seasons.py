@@ -23,7 +23,7 @@ WEEK, WEEKS, SEASONS = 25, 12, 3
 MOST_FIRST_ROWS = 1_500
 MOVED_TABLES = "penguins", "bee_wings", "ants"
 PENGUINS = ["Culmen Length (mm)", "Culmen Depth (mm)", "Flipper Length (mm)", "Body Mass (g)"]
-KINDS = "ordinary", "new source", "names it", "a column x10", "swapped", "labels moved"
+KINDS = "ordinary", "new source", "names it", "x10", "x10 in five", "swapped", "moved", "half wrong"
 
 
 def read(folder, name):
@@ -49,11 +49,15 @@ def draw_week(rest, random):
 def slips(week, rest, features, random):
     """Labels that move within a run of one class change nothing, so that week has the collection's mix."""
     column = random.choice([name for name in features if week[name].notna().mean() > 0.5])
-    yield "a column x10", week.assign(**{column: week[column] * 10})
+    yield "x10", week.assign(**{column: week[column] * 10})
+    yield "x10 in five", week.assign(**{column: week[column] * np.where(np.arange(WEEK) < 5, 10, 1)})
     if (mixed_up := swapped(week[features], rest[features].median(), random)) is not None:
         yield "swapped", week.assign(**dict(mixed_up.items()))
     usual = rest.sample(WEEK, random_state=random)
-    yield "labels moved", usual.assign(label=np.roll(usual["label"], random.choice([-1, 1])))
+    yield "moved", usual.assign(label=np.roll(usual["label"], random.choice([-1, 1])))
+    classes = sorted(rest["label"].unique())
+    another = usual["label"].map(dict(zip(classes, np.roll(classes, 1), strict=True)))
+    yield "half wrong", usual.assign(label=usual["label"].where(np.arange(WEEK) % 2 == 0, another))
 
 
 def play(client, table, features, model, random):
@@ -114,11 +118,13 @@ def main(folder):
         (f"ordinary weeks, of {sum(map(len, stopped['ordinary'].values()))}", share("ordinary"), 0, 2),
         ("from a new source", share("new source"), 0, 20),
         ("of those, with a finding that says so", share("names it"), 100, 100),
-        ("a column x10", share("a column x10"), 100, 100),
+        ("a column x10", share("x10"), 100, 100),
         ("two unlike columns swapped", share("swapped"), 100, 100),
-        *((f"labels moved, {name}", share("labels moved", [name]), 95, 100) for name in MOVED_TABLES),
+        *((f"labels moved, {name}", share("moved", [name]), 95, 100) for name in MOVED_TABLES),
     ]
-    print()
+    print(
+        f"\nx10 in five rows: {share('x10 in five'):.0f}%; half the labels wrong: {share('half wrong'):.0f}%"
+    )
     return meets(checks)
 
 

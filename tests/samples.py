@@ -26,7 +26,7 @@ def partly_mislabelled(rows, column="label"):
     """Enough to spoil a model, but too few for the review to stop them."""
     labels = sorted({row[column] for row in rows})
     wrong = dict(zip(labels, labels[1:] + labels[:1], strict=True))
-    return [row | {column: wrong[row[column]]} if at % 7 in (1, 4) else row for at, row in enumerate(rows)]
+    return [row | {column: wrong[row[column]]} if at % 5 == 1 else row for at, row in enumerate(rows)]
 
 
 def tagged(rows, prefix="t"):

@@ -96,7 +96,7 @@ declare global {
     picked: number | null;
     search: string;
     typed: string[];
-    tapped: boolean;
+    tapped: "dot" | "region" | null;
     knownSource: boolean;
     answer: Named | null;
     batch: Slot | null;

@@ -107,13 +107,22 @@ def test_doubt_comes_before_the_name_and_a_new_source_has_its_own_figures(visit,
     lengths = [
         (len(one["shortlist"]), len(other["shortlist"])) for one, other in zip(new, known, strict=True)
     ]
-    unsure = lengths.index((2, 1))
+    chances = [max(each["probabilities"].values()) for each in known]
+    unsure = next(at for at, pair in enumerate(lengths) if pair == (2, 1) and chances[at] > 0.7)
     name_specimen(page, *rows[unsure].values())
     expect(answer.locator(".verdict")).to_have_text(" or ".join(new[unsure]["shortlist"]))
     expect(answer).to_contain_text("from a new source")
     touch(page.locator("#specimen-source"))
     expect(answer.locator(".verdict")).to_have_text(known[unsure]["label"])
     expect(answer).not_to_contain_text("from a new source")
+
+    doubtful = next(
+        at
+        for at, each in enumerate(known)
+        if lengths[at][1] == 1 and chances[at] < 0.7 and not each["unfamiliar"]
+    )
+    name_specimen(page, *rows[doubtful].values())
+    expect(answer.locator(".verdict")).to_have_text(f"Perhaps {known[doubtful]['label']}")
 
     odd = next(at for at, each in enumerate(known) if each["typicality"] < 0.05 and not each["unfamiliar"])
     name_specimen(page, *rows[odd].values())
@@ -149,6 +158,7 @@ def test_the_model_its_figures_and_its_methods_are_downloaded(visit, server, mod
         "3 classes (label) from a, b, c and d",
         f"fitted to {len(TABLE)} specimens",
         f"accuracy was {evaluation['accuracy']:.1%}",
+        f"), against {evaluation['baseline']:.1%} for always",
         f"(Site, n = 15) held out, accuracy was {evaluation['elsewhere']['accuracy']:.1%}",
     ):
         assert fact in methods

@@ -162,6 +162,7 @@ def test_suspects_are_corrected_and_withdrawn_in_one_version(visit, server, mode
     press(page, "Save 2 changes as a new version")
     expect_version(page, f"{model}, version 2live")
     expect(page.locator("#changes")).to_contain_text("Rows: 1 relabelled, 1 withdrawn.")
+    expect(page.locator("#methods")).to_contain_text("after an earlier fit (n = 2)")
     expect(page.locator("#notes")).to_contain_text("Earlier specimens withdrawn")
     expect(page.locator("#notes")).not_to_contain_text("has no column")
     kept = {(row["b"], row["c"]): row["label"] for row in rows_of(download(page, "Download the specimens"))}

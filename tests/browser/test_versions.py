@@ -54,6 +54,7 @@ def test_the_table_tells_a_roll_back_from_a_promotion_and_warns_of_a_doubtful_ve
     for choice, live in (("Cancel", 1), ("Make it live", 2)):
         press(page, "Promote 2")
         expect(page.get_by_role("dialog")).to_contain_text("from wing_span, weight. Version 2")
+        expect(page.get_by_role("dialog")).to_contain_text("had 1 serious finding")
         press(page, choice)
         expect_version(page, f"{model}, version {live}live")
         assert server.http.get(f"/models/{model}/live").json()["version"] == live

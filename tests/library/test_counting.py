@@ -62,6 +62,15 @@ def test_a_long_catch_whose_classes_take_turns_is_counted_by_all_its_rows(traine
     assert np.abs(column(found, "count") - true).max() < 4_000 and ((low <= true) & (true <= high)).sum() >= 2
 
 
+@pytest.mark.parametrize(
+    ("weeks", "expected"),
+    [([52] * 10 + [1] * 10, ["52", "1"]), ([10, None, 9, 1] * 5, ["1", "9", "10", None])],
+)
+def test_groups_keep_the_order_of_a_sorted_table_and_else_ascend(trained, weeks, expected):
+    catch = bees(20, 1).assign(week=pd.array(weeks, "Int64"))
+    assert [group.value for group in trained.count(catch, by="week").groups] == expected
+
+
 def test_groups_have_their_own_mixes_and_leave_the_whole_as_it_is(trained):
     traps = {"north": (1, 0, 0), "South": (0, 0, 1), None: (0, 1, 0)}
     parts = [

@@ -52,7 +52,14 @@ def renamed(table, old, new):
         (scaled(WEEK, mass=10), "shift", "'mass' runs about 10 times higher"),
         (scaled(WEEK[:4], wing=0.1), "shift", "in cm"),
         (exchanged(WEEK, "wing [mm]", "tongue [mm]"), "shift", "swapped"),
-        (pd.concat([WEEK[:14], scaled(WEEK[14:], wing=10)]), "unfamiliar_rows", "rows 15 to 25"),
+        (pd.concat([WEEK[:14], scaled(WEEK[14:], wing=10)]), "shift", "rows 15 to 25"),
+        (pd.concat([WEEK[:21], scaled(WEEK[21:], wing=0.1)]), "shift", "in cm, where the model has mm"),
+        (pd.concat([WEEK[:14], scaled(WEEK[14:], wing=4)]), "unfamiliar_rows", "rows 15 to 25"),
+        (
+            WEEK.assign(species=WEEK["species"].mask(WEEK.index < 16, SPECIES[0])),
+            "labels_disagree",
+            "mislabelled",
+        ),
         (WEEK.assign(species=np.roll(WEEK["species"], 1)), "labels_moved", "rows above"),
         (WEEK.assign(species=np.roll(WEEK["species"], -1)), "labels_moved", "rows below"),
         (renamed(WEEK, SPECIES, SPECIES[1:] + SPECIES[:1]), "labels_disagree", "exchanged"),
@@ -83,7 +90,7 @@ def test_wrong_measurements_are_not_blamed_on_the_labels_nor_the_reverse(parent,
     assert not findings(week).keys() - {"unfamiliar_rows"}
     assert findings(scaled(week, wing=0.1)).keys() == {"shift", "unfamiliar_rows"}
 
-    is_mislabelled = (week["species"] == SPECIES[0]) & (np.arange(len(week)) % 4 > 0)
+    is_mislabelled = (week["species"] == SPECIES[0]) & (np.arange(len(week)) % 2 > 0)
     found = findings(week.assign(species=week["species"].mask(is_mislabelled, SPECIES[1])))
     assert found.keys() - {"unfamiliar_rows"} == {"labels_disagree"}
     assert f"{SPECIES[1]!r} looks like {SPECIES[0]!r}" in found["labels_disagree"].detail

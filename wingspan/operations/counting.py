@@ -1,5 +1,6 @@
 """A catch, counted: the whole of it, and each of its groups."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -83,7 +84,14 @@ def _groups(table: Table, options: CountOptions, answered: Ints, classes: int) -
             code="looks_like_id",
         )
     members = np.split(np.argsort(which, kind="stable"), np.bincount(which).cumsum()[:-1])
-    return {column.text_at(answered[first[at]]): members[at] for at in np.argsort(first)}
+    groups = {column.text_at(answered[first[at]]): members[at] for at in np.argsort(first)}
+    is_in_runs = np.count_nonzero(np.diff(which)) < len(groups)  # as weeks 51, 52 and 1 may be
+    return groups if is_in_runs else {value: groups[value] for value in sorted(groups, key=_natural_order)}
+
+
+def _natural_order(value: str | None) -> tuple[bool, str]:
+    """So that 9 comes before 10, and the rows with no value last."""
+    return value is None, re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), (value or "").casefold())
 
 
 def _judge(predictor: Predictor, queries: Queries, answered: Ints) -> _Rows:

@@ -113,6 +113,8 @@ class TrainingJob:
             "review": found and found.without_excerpts(),  # which the read key would see
             "superseded": superseded,
         }
+        if parent and found:
+            lineage["revised"] = parent.version.revised + found.relabelled + found.withdrawn
         version = version.model_copy(update=lineage)
         if before := parent or self.live:
             version = version.model_copy(update={"records": records_after(before.version, version)})

@@ -44,7 +44,9 @@ class Count(Counted):
     model: str
     version: int
     by: str | None = omitted_if_none("The column whose values are the `groups`.")
-    groups: list[Group] | None = omitted_if_none("In the order in which their values first appear.")
+    groups: list[Group] | None = omitted_if_none(
+        "In the table's order if it is sorted by them, else ascending."
+    )
     shift: Shift | None = omitted_if_none(SHIFT)
     notes: list[str]
 

@@ -234,6 +234,9 @@ class Version(Schema):
     held_back: str | None = Field(None, description="Why it did not go live by itself.")  # from the log too
     created_at: str = ""
     parent: int | None = Field(None, description="The version that was added to.")
+    revised: int = Field(
+        0, description="Rows that it and its ancestors are known to have relabelled or withdrawn."
+    )
     comment: str | None = None
     review: Review | None = Field(
         None, description="Of its table. Null where that changed no earlier version."

@@ -7,15 +7,17 @@ import { part } from "./state.js";
 import { wingFigure } from "./wing.js";
 
 const ATYPICAL = 0.05;
+const LIKELY = 0.7; // a shortlist of one can be less sure than this, since it is right only on average
 const LEADING_CLASSES = 4;
 const NAMED_IN_A_HEADLINE = 3;
 
 const showWing = wingFigure(byId("specimen-wing"), "wing");
 
 /** @type {(answer: Answer) => string} */
-function headline({ label, unfamiliar, shortlist }) {
+function headline({ label, probabilities, unfamiliar, shortlist }) {
   if (unfamiliar) return "Unfamiliar";
-  if (!shortlist || shortlist.length === 1) return label ?? "No answer";
+  if (label === null) return "No answer";
+  if (!shortlist || shortlist.length === 1) return (probabilities?.[label] ?? 1) < LIKELY ? `Perhaps ${label}` : label;
   if (shortlist.length > NAMED_IN_A_HEADLINE) return `One of ${shortlist.length} classes`;
   return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(shortlist);
 }
@@ -59,6 +61,8 @@ part(["answer", "tapped", "marks"], (now) => {
   const [box, top] = [byId("naming-result"), byId("map").getBoundingClientRect().top];
   box.style.minHeight = tapped ? `${box.offsetHeight}px` : "";
   byId("answer").replaceChildren(...(answer ? [...candidates(answer, now), ...remarks(answer)] : []));
+  if (answer?.alignment && tapped === "region")
+    byId("answer").append(paragraph("quiet", "No specimen lies here. The wing below is what this point stands for."));
   showWing(version, answer?.alignment);
   byId("map-answer").textContent = answer && tapped ? `✖ ${headline(answer)}` : "";
   if (tapped) scrollBy(0, byId("map").getBoundingClientRect().top - top);

@@ -39,10 +39,12 @@ function groupings({ columns, features, rows }) {
   return columns.filter((each) => repeats(each) && !measured.includes(each.name)).map(({ name }) => name);
 }
 
-/** @type {(columns: Column[], signal: AbortSignal) => Promise<Alignment | null>} */
-function aligned(columns, signal) {
+/** @type {(table: Table | null, signal: AbortSignal) => Promise<Alignment | null>} */
+function aligned(table, signal) {
+  const columns = table?.columns ?? [];
   const mostTelling = columns.filter(({ kind }) => kind === "text").sort((a, b) => b.distinct - a.distinct)[0];
-  const id = !present(state.version).id && mostTelling?.looks_like_id ? mostTelling.name : null;
+  const namesWings = mostTelling && (mostTelling.looks_like_id || mostTelling.distinct === table?.rows);
+  const id = !present(state.version).id && namesWings ? mostTelling.name : null;
   return unlessRefused(fetchJson("POST", "align", fileCall({ id, known_source: null }, signal)));
 }
 
@@ -68,7 +70,7 @@ const nameAgain = fileSlot("batch", {
       notes: said("notes") ?? [],
       shift: said("shift"),
       groupings: table ? groupings(table) : [],
-      alignment: present(state.version).transform.shape ? await aligned(table?.columns ?? [], signal) : null,
+      alignment: present(state.version).transform.shape ? await aligned(table, signal) : null,
     };
     const by = [state.by, ...batchResult.groupings.filter((name) => USUAL_GROUPING.test(name))];
     return { batchResult, by: by.find((name) => batchResult.groupings.includes(name)) ?? "" };
@@ -79,7 +81,7 @@ sourceChoice(byId("batch-source"), nameAgain);
 
 part(["batchResult"], ({ batchResult }) => {
   if (!batchResult) return byId("batch-result").replaceChildren();
-  const { blob, rows, unanswered, unfamiliar, fromNewSource, notes, shift } = batchResult;
+  const { blob, rows, unanswered, unfamiliar, fromNewSource, notes, shift, alignment } = batchResult;
   /** @type {(count: number) => string} */
   const are = (count) => some(count, "row is", "rows are");
   byId("batch-result").replaceChildren(
@@ -88,7 +90,7 @@ part(["batchResult"], ({ batchResult }) => {
       ? paragraph("warning", `${are(unfamiliar)} unfamiliar, and only guessed at. The download marks which.`)
       : "",
     unanswered ? paragraph("warning", `${some(unanswered, "row")} got no answer. The download says why.`) : "",
-    paragraph("", `${some(rows, "row")} named.`),
+    paragraph("", `${some(rows, "row")} named.${alignment?.wings.length ? " The wings are drawn below." : ""}`),
     fromNewSource
       ? paragraph("quiet", `${are(fromNewSource)} taken to be from a new source, so the figures are cautious.`)
       : "",

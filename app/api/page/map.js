@@ -51,9 +51,9 @@ function askAbout({ point, dot }) {
   /** @type {(value: number | null, at: number) => string} */
   const asTyped = (value, at) =>
     value === null ? "" : at < count ? String(value) : version.categories[at - count].values[value];
-  if (dot >= 0) return nameSpecimen(map.specimen_cells[dot].map(asTyped), true);
+  if (dot >= 0) return nameSpecimen(map.specimen_cells[dot].map(asTyped), "dot");
   const values = valuesAt(map, point).map((value) => String(Number(value.toPrecision(6))));
-  nameSpecimen([...values, ...map.categories.map((value) => value ?? "")], true);
+  nameSpecimen([...values, ...map.categories.map((value) => value ?? "")], "region");
 }
 
 /** @type {(version: Version, map: DecisionMap) => string} */

@@ -31,12 +31,15 @@ function inputs({ features, categories, transform: { shape } }) {
 }
 
 /** @type {(version: Version) => (string | false | null)[]} */
-function testing({ evaluation, selection, source, id, group, found_id: foundId }) {
+function testing({ evaluation, selection, source, id, group, found_id: foundId, revised }) {
   if (!evaluation) return ["The model was not cross-validated."];
   const related = [id ?? foundId, group].filter((name) => name !== null);
   const { elsewhere } = evaluation;
   return [
-    `In ${evaluation.folds}-fold cross-validation on ${some(evaluation.rows, "specimen")}, accuracy was ${withInterval(evaluation)} and balanced accuracy ${percent(evaluation.balanced_accuracy)}, against ${percent(evaluation.baseline)} for always naming the commonest class.`,
+    `In ${evaluation.folds}-fold cross-validation on ${some(evaluation.rows, "specimen")}, accuracy was ${withInterval(evaluation)}, against ${percent(evaluation.baseline)} for always naming the commonest class.`,
+    `Balanced accuracy, the mean recall of the classes, was ${percent(evaluation.balanced_accuracy)}.`,
+    revised > 0 &&
+      `Labels were changed or specimens withdrawn after an earlier fit (n = ${counted(revised)}), which can make these figures optimistic.`,
     related.length > 0 && `Rows with the same ${related.join(" or ")} were held out together.`,
     selection.length > 1 && `The same specimens served to choose among ${selection.length} candidate settings.`,
     elsewhere &&

@@ -28,9 +28,9 @@ function numberIn(text, name, all) {
 
 /**
  * `typed` has a text for each feature, then for each category.
- * @type {(typed: string[], tapped?: boolean) => void}
+ * @type {(typed: string[], tapped?: State["tapped"]) => void}
  */
-export function nameSpecimen(typed, tapped = false) {
+export function nameSpecimen(typed, tapped = null) {
   update({ typed, tapped, answer: null });
   attempt("specimen", async (signal) => {
     const { model, version, features, categories, transform } = present(state.version);
@@ -81,7 +81,7 @@ sourceChoice(
 );
 byId("measurements").oninput = () => {
   abandon("specimen");
-  update({ typed: controls().map(({ value }) => value), tapped: false, answer: null });
+  update({ typed: controls().map(({ value }) => value), tapped: null, answer: null });
 };
 byId("specimen").onsubmit = (event) => {
   event.preventDefault();

@@ -14,7 +14,7 @@ export const NO_VERSION = {
   picked: null, // a class's position
   search: "",
   typed: [], // the specimen to name: a text for each feature, then for each category
-  tapped: false, // whether it came from the plot
+  tapped: null, // the part of the plot that it came from
   knownSource: false,
   answer: null,
   batch: null,

@@ -24,10 +24,12 @@ export function promote({ model, version }, task) {
     const breaks = now && next && String([now.label, ...inputsOf(now)]) !== String([next.label, ...inputsOf(next)]);
     /** @type {(each: VersionEntry) => string} */
     const role = (each) => `names “${each.label ?? "a class"}” from ${listed(inputsOf(each))}`;
-    if (breaks) {
-      const consequence = `The live version ${role(now)}. Version ${version} ${role(next)}. Programs and files that suit one may not suit the other.`;
-      if (!(await confirmed(`Make version ${version} live?`, consequence, "Make it live"))) return;
-    }
+    const doubts = [
+      next?.serious_findings && `The review of its file had ${some(next.serious_findings, "serious finding")}.`,
+      breaks &&
+        `The live version ${role(now)}. Version ${version} ${role(next)}. Programs and files that suit one may not suit the other.`,
+    ].filter(Boolean);
+    if (doubts.length && !(await confirmed(`Make version ${version} live?`, doubts.join(" "), "Make it live"))) return;
     await openAfter(call("PUT", `models/${model}/live`, { json: { version } }), model, version);
   });
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from wingspan import svm
+from wingspan.arrays import Bools
 from wingspan.operations.review.findings import about
 from wingspan.operations.review.judged import FEW_ROWS, NOT_KNOWN, Judged, judge
 from wingspan.operations.review.labels import on_labels
@@ -18,6 +19,7 @@ from wingspan.tables.merging import Changes
 PROVEN = ("unit", "swap")  # causes of a shift whose undoing leaves sound rows
 SOURCE_FACTOR = 4.0  # by which the specimens of a new source may truly differ
 UNFAMILIAR_SHARE, FEWEST_UNFAMILIAR = 0.4, 3
+SLIPPED_SHARE = 0.05  # fewer are typing errors, which a model outweighs
 
 
 @np.errstate(all="ignore")
@@ -43,11 +45,14 @@ def _on_cause(
     is_judged, numbers = judged.labels != NOT_KNOWN, judged.rows.row_numbers  # a new species is strange
     unfamiliar, are_many = judged.prediction.unfamiliar & is_judged, _many_are_unfamiliar(judged, model)
     shift = _shift(judged, of_labels, version, model) if is_judged.sum() >= FEW_ROWS or are_many else None
+    shifted = is_judged
+    if not (shift and shift.cause in PROVEN) and (of_some := _slip_in(judged, unfamiliar, version, model)):
+        shift, shifted = of_some, unfamiliar
     if shift:
         yield about(
             "shift",
             _is_slip(shift, bool(judged.excuse)) or are_many,
-            numbers[is_judged],
+            numbers[shifted],
             "{shift}{excuse} It shows in {rows}. Mend the column, or state its unit in its name.",
             shift=shift.detail,
             excuse=judged.excuse,
@@ -76,6 +81,14 @@ def _shift(
     if shift and of_labels and shift.cause not in PROVEN and (of_labels.stops or shift.cause == "bias"):
         return find_shift(model, version.features, values)
     return shift
+
+
+def _slip_in(judged: Judged, some: Bools, version: StoredVersion, model: svm.Classifier) -> Shift | None:
+    """A unit or a swap in only these rows, as where one sheet was pasted below another."""
+    if some.sum() < max(FEWEST_UNFAMILIAR, SLIPPED_SHARE * len(some)):
+        return None
+    shift = find_shift(model, version.features, judged.values[some], judged.labels[some])
+    return shift if shift and shift.cause in PROVEN else None
 
 
 def _many_are_unfamiliar(judged: Judged, model: svm.Classifier) -> bool:

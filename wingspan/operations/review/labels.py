@@ -47,15 +47,18 @@ def on_labels(judged: Judged, version: StoredVersion) -> Finding | None:
         return None
 
     right, should = len(labels) - len(wrong), _should_be_right(judged, version.evaluation)
-    is_like_chance = right < should.by_chance + (should.expected - should.by_chance) / 3
-    is_notable = is_like_chance or right < should.expected - NOTABLE_SHARE * len(labels)
+    above_chance = should.expected - should.by_chance
+    is_like_chance = right < should.by_chance + above_chance / 3
+    # Specimens from a new source may truly be named far less well.
+    stops = is_like_chance or (not judged.excuse and right < should.by_chance + above_chance * 2 / 3)
+    is_notable = stops or right < should.expected - NOTABLE_SHARE * len(labels)
     if not (is_notable and right < should.expected - DEVIATIONS * should.deviation):
         return None
     mix_ups = Counter(zip(labels[named != labels].tolist(), named[named != labels].tolist(), strict=True))
     (typed, likelier), commonest = mix_ups.most_common(1)[0]
     return about(
         "labels_disagree",
-        is_like_chance,
+        stops,
         wrong,
         "Of {count:,} labels, {wrong:,} are not what version {version} would give, where about {usual:,.0f} "
         "would be usual: {rows}. In {commonest:,} of them, {typed} looks like {likelier}. {question}{excuse}",
