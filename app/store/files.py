@@ -11,7 +11,7 @@ from wingspan.errors import Code, Unavailable, WingspanError
 
 Data = bytes | memoryview
 
-PIECE_BYTES = 128 * 1024  # with larger ones predictions wait longer, and with smaller ones the storing does
+PIECE_BYTES = 64 * 1024  # with larger ones predictions wait longer, and with smaller ones the storing does
 
 
 class ReadOnly(Unavailable):

@@ -5,6 +5,7 @@ It is what a version keeps of its specimens, and what an addition is merged with
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from wingspan.schemas.version import Category
 from wingspan.tables.cleaning.classes import positions_among, spelt_like
 from wingspan.tables.cleaning.labels import Labels, tidy
 from wingspan.tables.cleaning.names import header_key
+from wingspan.tables.precision import Precision, precision
 from wingspan.tables.spec import ColumnSpec
 
 FIRST_ROW = 2  # of a version's specimens as a CSV, below its header
@@ -79,6 +81,11 @@ class Collection:
     def measurements(self) -> Floats:
         """(rows, features)."""
         return self.values[:, : len(self.spec.features)]
+
+    @cached_property
+    def precisions(self) -> list[Precision]:
+        """Of each feature."""
+        return list(map(precision, self.measurements.T))
 
     @property
     def is_measured(self) -> Bools:

@@ -11,7 +11,8 @@ from wingspan.tables.cleaning.labels import Labels
 from wingspan.tables.cleaning.names import header_key
 from wingspan.tables.collection import FIRST_ROW, Collection
 from wingspan.tables.matching import NONE, Matches, match, recognise
-from wingspan.tables.matching.keys import combined, of_numbers, of_texts, precision
+from wingspan.tables.matching.keys import combined, of_numbers, of_texts
+from wingspan.tables.precision import precision
 
 SPECIMEN_ROW = "specimen_row"
 MOST_SUPERSEDED = 2_000

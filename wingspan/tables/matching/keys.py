@@ -12,8 +12,6 @@ from wingspan.tables.cleaning.labels import Labels, tidy
 Keys = NDArray[np.uint64]
 
 NONE = -1  # in place of a row's partner
-JUDGED_VALUES = 2_000
-MOST_DECIMALS = 10
 _ODD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
@@ -41,35 +39,6 @@ def of_texts(column: Labels) -> Keys:
         by_code[code] = 1 + zlib.crc32(tidy(column.spellings[code]).encode(errors="replace"))
     by_code[column.missing] = 0
     return by_code[column.codes]
-
-
-@np.errstate(all="ignore")
-def at_common_precision(first: Floats, second: Floats) -> tuple[Floats, Floats]:
-    """Two tables' columns, both rounded as the coarser is: to so many decimals, or significant digits.
-
-    Rounding leaves the scatter of a column. A difference that is as large as that of `second` is real.
-    """
-    own = [precision(each) for each in (first, second)]
-    if own[0] == own[1]:
-        return first, second
-    decimals, digits = map(min, zip(*own, strict=True))
-    some = _finite_sample(second)
-    scatter = some.std() if len(some) else 0
-
-    def rounded(values: Floats) -> Floats:
-        step = np.fmax(10.0**-decimals, _magnitudes(values) * 10.0**-digits)
-        steps = np.copysign(np.floor(np.abs(values) / step + 0.5 + 1e-6), values)  # a half goes up
-        return np.where((step > 0) & (step < scatter), steps * step, values)
-
-    return rounded(first), rounded(second)
-
-
-@np.errstate(all="ignore")
-def precision(values: Floats) -> tuple[float, float]:
-    """The decimals of a column, and those of its values' significant digits."""
-    some = _finite_sample(values)
-    some = some[some != 0]
-    return _decimals(some), _decimals(some / _magnitudes(some))
 
 
 def pair(keys: Keys, earlier: Keys) -> Ints:
@@ -100,19 +69,3 @@ def _in_order(order: Ints, ordered: Keys) -> NDArray[np.intp]:
     """With the rows of each key in their own order."""
     runs = np.cumsum(np.r_[True, ordered[1:] != ordered[:-1]][: len(order)])
     return np.asarray(np.sort(runs * len(order) + order) % max(len(order), 1))
-
-
-def _finite_sample(values: Floats) -> Floats:
-    some = values[:: len(values) // JUDGED_VALUES + 1]
-    return np.asarray(some[np.isfinite(some)])
-
-
-def _magnitudes(values: Floats) -> Floats:
-    return np.asarray(10.0 ** np.floor(np.log10(np.abs(values))))
-
-
-def _decimals(values: Floats) -> float:
-    """The fewest that write them all. Infinite if there is no such number."""
-    scaled = values * 10.0 ** np.arange(MOST_DECIMALS + 1)[:, None]
-    are_whole = (np.abs(scaled - scaled.round()) <= 1e-13 * np.abs(scaled)).all(axis=1)
-    return float(are_whole.argmax()) if len(values) and are_whole.any() else np.inf

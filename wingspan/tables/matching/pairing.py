@@ -11,13 +11,13 @@ from wingspan.tables.matching import chance
 from wingspan.tables.matching.keys import (
     NONE,
     Keys,
-    at_common_precision,
     combined,
     count_shared,
     of_numbers,
     of_texts,
     pair,
 )
+from wingspan.tables.precision import at_common_precision
 
 MOSTLY = 0.8  # of either table: with so many paired, it is being sent again
 # Rows that differ in one column are looked into if there are so many, and such a share of those left.
@@ -45,7 +45,9 @@ class Pairing:
         def texts(name: str) -> Both:
             return Both(of_texts(rows.texts[name]), of_texts(earlier.texts[name]))
 
-        measured = zip(rows.measurements.T, earlier.measurements.T, strict=True)
+        measured = zip(
+            rows.measurements.T, earlier.measurements.T, rows.precisions, earlier.precisions, strict=True
+        )
         self._features = [Both(*map(of_numbers, at_common_precision(*both))) for both in measured]
         self._has_value = ~np.isnan(rows.measurements.T)
         self.categories = list(map(texts, rows.spec.category_names))
