@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeVar
 
 from wingspan.errors import InvalidInput, NoSuchColumn, listing, quote
 from wingspan.schemas.version import Feature
@@ -16,6 +18,15 @@ _ONE_LETTER = re.compile(r"(.+?)\s*[(\[][^\W\d][)\]]")
 _SPACING = re.compile(r"[\s_\x00\u200b\ufeff]+|(?<=[^\W\d])[.-](?=\w)|(?<=\d)\.(?=[^\W\d])|\.(?=\()")
 _WIDE_BRACKETS = str.maketrans("（）［］【】〔〕\u3000", "()[][][] ")
 _ID_NAME = re.compile(r"(?i:(\b|_)(id|uuid|barcode))$|[a-z]I[Dd]$")
+_USUAL_LENGTH = 200
+
+T = TypeVar("T")
+
+
+def _remembered(parse: Callable[[str], T]) -> Callable[[str], T]:
+    """A header's names are compared many times over. A long one would take memory, so it is not kept."""
+    cached = lru_cache(maxsize=2048)(parse)
+    return lambda name: cached(name) if len(name) <= _USUAL_LENGTH else parse(name)
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ def names_an_id(name: str) -> bool:
     return bool(_ID_NAME.search(name.strip()))
 
 
+@_remembered
 def split_unit(header: str) -> Feature:
     """`Wing span [cm]` is a name and a unit. `Length (left)` is all name."""
     header = header.strip()
@@ -70,6 +82,7 @@ def as_named(text: str, names: Sequence[str]) -> Feature:
     return column_features([text, *names])[0] if name_key(text) in map(name_key, names) else split_unit(text)
 
 
+@_remembered
 def name_key(name: str) -> str:
     """What all the spellings of a name have in common."""
     return _SPACING.sub("", unicodedata.normalize("NFKC", _with_brackets(name)).casefold()) or name
