@@ -62,6 +62,8 @@ class Registry:
 
     def specimen_bytes(self, name: str, number: int) -> int:
         """About how much memory a version's specimens take, which is known without reading them."""
+        if not self.store.entry(name, number).specimens_sha256:
+            return 0
         summary = self.summary(name, number)
         return 8 * summary.rows * (len(summary.features) + len(summary.categories) + 1)
 

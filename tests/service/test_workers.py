@@ -62,6 +62,7 @@ def test_predictions_go_on_and_surplus_trainings_are_turned_away(server):
 
 def test_an_evaluation_that_is_turned_away_has_not_read_its_many_specimens(server):
     server.train(LONG_TABLE, model="long", folds=0)
+    server.train(LONG_TABLE, model="bare", folds=0, keep_specimens=False)
     (trainer,) = server.children()
     server.predict(LONG_TABLE)
     (worker,) = set(server.children()) - {trainer}
@@ -73,6 +74,7 @@ def test_an_evaluation_that_is_turned_away_has_not_read_its_many_specimens(serve
         try:
             wait_until(lambda: any(each.done() for each in large))  # turned away, so the other has the slot
             assert server.post("/evaluate", samples(), model="long").status_code == 429
+            assert server.post("/evaluate", samples(), model="bare").status_code == 200
         finally:
             worker.resume()
     assert "damaged" in refusal(server.post("/evaluate", samples(), model="long"), 503)
