@@ -11,15 +11,16 @@ Precision = tuple[float, float]
 
 
 @np.errstate(all="ignore")
-def at_common_precision(first: Floats, second: Floats, *own: Precision) -> tuple[Floats, Floats]:
+def at_common_precision(
+    first: Floats, second: Floats, of_first: Precision, of_second: Precision
+) -> tuple[Floats, Floats]:
     """Two tables' columns, both rounded as the coarser is: to so many decimals, or significant digits.
 
-    `own` is the precision of each. Rounding leaves the scatter of a column. A difference that is as large as
-    that of `second` is real.
+    Rounding leaves the scatter of a column. A difference that is as large as that of `second` is real.
     """
-    if own[0] == own[1]:
+    if of_first == of_second:
         return first, second
-    decimals, digits = map(min, zip(*own, strict=True))
+    decimals, digits = map(min, of_first, of_second)
     some = _finite_sample(second)
     scatter = some.std() if len(some) else 0
 

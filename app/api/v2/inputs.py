@@ -24,7 +24,7 @@ from wingspan.tables.readers.json_text import as_numbers
 from wingspan.tables.table import Table
 
 NUMPY_KINDS = {"FP": "f", "INT": "i", "UINT": "u", "BF": "u"}
-NO_OPTIONS = FileOptions()
+DEFAULT_OPTIONS = FileOptions()
 
 
 def with_binary_data(inputs: list[Input], body: bytes, end: int) -> list[Input]:
@@ -57,7 +57,7 @@ def read_tensors(tensors: list[Input], spec: ColumnSpec, known_source: bool, lim
     found = _text_tensors([tensor.name for tensor in tensors], spec)
     measured = [tensor for at, tensor in enumerate(tensors) if at not in found]
     names, values = _measurements(measured, spec.features, limits)
-    rows, options = len(values), spec.inherit(NO_OPTIONS)
+    rows, options = len(values), spec.inherit(DEFAULT_OPTIONS)
     is_as_stored = not found and names == list(map(str, spec.features))
     if is_as_stored and may_be_plain(spec, options) and are_plain(values, spec.placeholders):
         return Queries(
